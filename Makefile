@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+RIG := scripts/rig.sh
+
+.PHONY: modules clean help demo test build run shell lint
+
+modules:
+	@test -d "$(KDIR)" || { echo "No kernel headers in $(KDIR): install them, or set KDIR." >&2; false; }
+	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+
+clean:
+	rm -rf .build
+	if test -d "$(KDIR)"; then $(MAKE) -C $(KDIR) M=$(CURDIR) clean; fi
+
+demo test build shell:
+	@$(RIG) $@
+
+run:
+	@$(RIG) run $(SCRIPT)
+
+lint:
+	@$(RIG) lint $(FILES)
+
+help:
+	@echo 'On this machine:'
+	@echo '  make             build the modules for the running kernel, or for KDIR=dir'
+	@echo '  make clean       remove what was built'
+	@echo
+	@echo 'In QEMU guests, with no RDMA hardware (KERNEL=debug, 6.1, 6.12 or newest):'
+	@echo '  make demo        run some traffic and show its counters'
+	@echo '  make test        run the tests, or only T="scenario scenario/case"; V=1 shows output'
+	@echo '  make shell       open a guest with the modules loaded'
+	@echo '  make run         run SCRIPT=file in a guest'
+	@echo '  make build       only build what the guests need'
+	@echo '  make lint        check the style of everything, or of FILES="file .."'

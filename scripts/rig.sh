@@ -1,0 +1,98 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# The test rig's entry point, which the Makefile fronts. See Documentation/testing.rst.
+#
+#   rig.sh test           run the cases that T names, on the kernels that KERNEL names
+#   rig.sh build          only build, for the kernels that KERNEL names
+#   rig.sh run SCRIPT     run a script in a guest, with the tests' helpers
+#   rig.sh shell          open a shell in a guest
+#   rig.sh demo           run scripts/demo.sh in a guest
+#   rig.sh lint [FILE..]  check the files, or all of them
+#   rig.sh exec COMMAND.. run a command in the sandbox
+#   rig.sh kdir           print KERNEL's build directory, as the sandbox sees it
+set -eu
+shopt -s nullglob inherit_errexit
+SRC=$(realpath "$(dirname "$0")/..")
+
+. "$SRC/scripts/rig/host.sh"
+. "$SRC/scripts/rig/packages.sh"
+. "$SRC/scripts/rig/kernels.sh"
+. "$SRC/scripts/rig/build.sh"
+. "$SRC/scripts/rig/guest.sh"
+. "$SRC/scripts/rig/suite.sh"
+
+# run_single script|shell FILE SECONDS
+run_single() {
+	new_run
+	cp "$2" "$RUN/script.sh"
+	echo "$1 $3" > "$RUN/cases"
+	[[ $KERNEL != debug || ${LEAKS-} != 1 ]] || echo 'kmemleak 600' >> "$RUN/cases"
+	say "booting Linux $RELEASE"
+	run_guest "${CLOCK:-threads}" "${MEMORY:-1024}"
+	grep -q pass "$RESULTS" && ! grep -q fail "$RESULTS"
+}
+
+prepare_single() {
+	need_packages test
+	build_for_tests "$KERNEL"
+	build_programs test
+}
+
+host_setup
+SCRATCH=$(mktemp -d "$BUILD/scratch.XXXX")
+trap 'rm -rf "$SCRATCH"' EXIT
+# Background jobs ignore Ctrl-C, and each guest ends with its job.
+trap 'kill $(jobs -p) 2> /dev/null; exit 130' INT TERM
+RESULTS=$SCRATCH/results
+: > "$RESULTS"
+[[ ! -d $BUILD/runs ]] || find "$BUILD/runs" -mindepth 1 -maxdepth 1 -mtime +0 -exec rm -rf {} +
+
+read -ra kernels <<< "${KERNEL:-debug host 6.1 6.12}"
+KERNEL=${KERNEL:-6.12}
+
+case ${1-} in
+test)
+	need_packages test
+	run_suite "${kernels[@]}"
+	;;
+build)
+	for KERNEL in "${kernels[@]}"; do
+		[[ $KERNEL == host ]] || prepare_single
+	done
+	;;
+run)
+	[[ -r ${2-} ]] || die "name a script to run, as in: make run SCRIPT=try.sh"
+	prepare_single
+	run_single script "$2" "${TIMEOUT:-600}"
+	;;
+shell)
+	[[ -t 0 ]] || die "a shell needs a terminal; \"make run\" runs a script"
+	prepare_single
+	trap 'stty "'"$(stty -g)"'"; rm -rf "$SCRATCH"' EXIT
+	run_single shell "$SRC/tests/lib/shell.sh" 1000000
+	;;
+demo)
+	need_packages
+	build_modules "$KERNEL" "$KERNEL-demo" IBMF_TEST_DIRS=tests/labhca
+	build_programs demo
+	run_single script "$SRC/scripts/demo.sh" 600
+	;;
+lint)
+	need_packages lint
+	need_kernel 6.12
+	locked "$BUILD/lint.lock" sandbox scripts/rig/lint.sh "$KERNEL_DIR" "${@:2}"
+	;;
+exec)
+	need_packages test
+	sandbox "${@:2}"
+	;;
+kdir)
+	need_packages test
+	need_kernel "$KERNEL"
+	echo "$KERNEL_DIR/build"
+	;;
+*)
+	die "usage: rig.sh test|build|run|shell|demo|lint|exec|kdir"
+	;;
+esac

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# Building the checkout into .build/.
+
+# build_modules KERNEL NAME [MAKE_ARGUMENT..]: into .build/NAME, which MODULES is set to.
+build_modules() {
+	need_kernel "$1"
+	MODULES=/src/.build/$2
+	locked "$BUILD/$2.lock" sandbox scripts/rig/modules.sh "$MODULES" "$KERNEL_DIR" "${@:3}"
+}
+
+# build_programs demo|test
+build_programs() {
+	locked "$BUILD/bin.lock" sandbox make -s -j "$(nproc)" -f scripts/rig/programs.mk "$1"
+}
+
+# build_for_tests KERNEL
+build_for_tests() {
+	local dirs='tests/labhca tests/modules'
+
+	[[ $1 != debug ]] || dirs+=' tests/kunit'
+	build_modules "$1" "$1" IBMF_TEST_DIRS="$dirs"
+}

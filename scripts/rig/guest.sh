@@ -1,0 +1,200 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# Booting a guest and judging what it does.
+#
+# The guest's root is the sandbox's, read-only, and /out is a directory under .build/runs. It runs
+# the cases listed in /out/cases and marks their starts and ends in the kernel's log, which arrives
+# on the first serial port: so every kernel complaint falls to the case that caused it. The second
+# serial port is our standard input and output.
+
+COMPLAINT='WARNING:|BUG[: ]|Oops|UBSAN:|Call Trace:|Kernel panic|blocked for more than'
+COMPLAINT+='|detected stall|unreferenced object'
+BOOT_SECONDS=300
+# The guest's own time-out comes first, and it then has the case's leftovers to clear away.
+GRACE_SECONDS=${IBMF_GRACE_SECONDS:-150}
+
+QEMU=(qemu-system-x86_64 -machine q35 -nodefaults -display none -no-reboot)
+
+# /dev/kvm can open and then hang its guests, so it has to get one as far as "no root" first.
+kvm_works() {
+	local verdict=$CACHE/kvm-$HOSTNAME log
+
+	[[ -w /dev/kvm ]] || return
+	if [[ ! -e $verdict ]]; then
+		say "trying KVM"
+		log=$("${SANDBOX[@]}" --dev-bind /dev/kvm /dev/kvm "${ENTER[@]}" timeout -s KILL 8 \
+			"${QEMU[@]}" -accel kvm -cpu host -smp 2 -m 512 -serial stdio \
+			-kernel "$KERNEL_DIR/vmlinuz" -append 'console=ttyS0 panic=-1' < /dev/null 2>&1)
+		if [[ $log == *'Unable to mount root'* ]]; then echo yes; else echo no; fi > "$verdict"
+	fi
+	[[ $(< "$verdict") == yes ]]
+}
+
+# start_qemu CLOCK MEMORY: sets QEMU_PID, and CONSOLE to a descriptor that reads the kernel's log.
+start_qemu() {
+	local binds=(--bind "$RUN" /out --tmpfs /proc) machine input=/dev/null
+	local share=local,security_model=none,multidevs=remap
+	local options='console=ttyS0 loglevel=5 printk.devkmsg=on panic=-1 reboot=t mitigations=off'
+	options+=' nokaslr no_timer_check tsc=reliable cryptomgr.notests sysrq_always_enabled'
+
+	if [[ $1 == icount ]]; then
+		# With no tick, the clock would leap to the next time-out during any wait for 9p.
+		machine=(-cpu qemu64 -smp 1 -icount 'shift=0,sleep=off')
+		options+=' nohz=off'
+	elif kvm_works; then
+		machine=(-accel kvm -cpu host -smp '2,sockets=2')
+		binds+=(--dev-bind /dev/kvm /dev/kvm)
+	else
+		machine=(-accel 'tcg,thread=multi' -cpu qemu64 -smp '2,sockets=2')
+	fi
+	[[ $KERNEL != debug ]] || options+=' kasan_multi_shot'
+	! grep -q '^kmemleak ' "$RUN/cases" || options+=' kmemleak=on'
+	! grep -q '^shell ' "$RUN/cases" || input=/dev/tty
+
+	rm -f "$RUN/console"
+	mkfifo "$RUN/console"
+	"${SANDBOX[@]}" "${binds[@]}" "${ENTER[@]}" "${QEMU[@]}" "${machine[@]}" -m "$2" \
+		-kernel "$KERNEL_DIR/vmlinuz" -initrd "$KERNEL_DIR/initrd" -append "$options" \
+		-virtfs "$share,path=/,mount_tag=root,readonly=on" \
+		-virtfs "$share,path=/out,mount_tag=out" \
+		-serial file:/out/console -chardev stdio,id=user,signal=off -serial chardev:user \
+		< "$input" 2> "$RUN/console" &
+	QEMU_PID=$!
+	exec {CONSOLE}< "$RUN/console"
+}
+
+# report NAME PROBLEM DETAILS: a pass if PROBLEM is empty. One write, since guests run side by side.
+report() {
+	local took=$((SECONDS - STARTED)) text
+
+	if [[ $2 ]]; then
+		text="FAIL $KERNEL $1 (${took}s): $2"$'\n'
+		text+=$(sed '/^$/d; s/^/    /' <<< "$3"$'\n'"logs: ${RUN#"$SRC"/}")
+		echo fail >> "$RESULTS"
+	else
+		text="ok   $KERNEL $1 (${took}s)"
+		echo pass >> "$RESULTS"
+	fi
+	[[ -z $2 && ($1 == script || $1 == shell) ]] || cat <<< "$text"
+	STARTED=$SECONDS
+}
+
+# conclude NAME PROBLEM: report on the stretch of the kernel's log that LOG has gathered.
+conclude() {
+	local problem=$2 output=$RUN/${1//\//.}.log details=
+
+	[[ ! $LOG =~ $COMPLAINT ]] || problem="${problem:+$problem; }the kernel complained"
+	if [[ $problem ]]; then
+		[[ ! -e $output ]] || details=$(tail -n 60 "$output")
+		[[ -z $LOG ]] || details+=$'\n-- kernel log\n'$(sed -n 1,150p <<< "$LOG")
+	fi
+	report "$1" "$problem" "$details"
+	LOG=
+}
+
+# Outside any case, only a complaint is worth a line.
+conclude_quietly() {
+	if [[ $LOG =~ $COMPLAINT ]]; then conclude "$1" ''; fi
+	LOG=
+}
+
+# kunit_line TEXT: a line of KTAP, in which a suite's own cases are indented by four.
+kunit_line() {
+	local result='^    (ok|not ok) [0-9]+ ([^ ]+)( # SKIP)?' problem=
+
+	if [[ $1 == '    # Subtest: '* ]]; then
+		KUNIT_SUITE=${1##* }
+	elif [[ $1 =~ $result ]]; then
+		[[ ${BASH_REMATCH[1]} == ok ]] || problem=failed
+		[[ -z ${BASH_REMATCH[3]} ]] || problem=skipped
+		conclude "kunit/$KUNIT_SUITE.${BASH_REMATCH[2]}" "$problem"
+		KUNIT_CASES=$((KUNIT_CASES + 1))
+	elif [[ $1 == 'not ok '* && $LOG == *'failed to initialize'* ]]; then
+		conclude "kunit/$KUNIT_SUITE" 'failed to start'
+	fi
+}
+
+# end_case NAME PROBLEM
+end_case() {
+	if [[ $1 != kunit* || $2 ]]; then
+		conclude "$1" "$2"
+	elif ((KUNIT_CASES == 0)); then
+		conclude "$1" 'no KUnit case ran'
+	else
+		conclude_quietly "$1"
+	fi
+}
+
+# Follows one boot to its end, and sets BEGUN to the number of cases that it began.
+watch_guest() {
+	local line text name='' seconds left deadline=$((SECONDS + BOOT_SECONDS)) fate='died'
+	BEGUN=0 LOG='' KUNIT_CASES=0
+
+	while :; do
+		left=$((deadline - SECONDS))
+		IFS= read -r -t $((left > 0 ? left : 1)) -u "$CONSOLE" line || {
+			(($? <= 128)) || fate=hung
+			break
+		}
+		line=${line%$'\r'}
+		echo "$line" >> "$RUN/console.log"
+		text=${line#*] }
+		case $text in
+		'rig: begin '*)
+			conclude_quietly boot
+			read -r _ _ name seconds <<< "$text"
+			BEGUN=$((BEGUN + 1)) STARTED=$SECONDS
+			deadline=$((SECONDS + seconds + GRACE_SECONDS))
+			;;
+		'rig: end:'*)
+			end_case "$name" "${text#rig: end:}"
+			name='' deadline=$((SECONDS + BOOT_SECONDS))
+			;;
+		'rig: done')
+			fate=
+			break
+			;;
+		*)
+			((${#LOG} > 200000)) && [[ ! $line =~ $COMPLAINT ]] || LOG+=$line$'\n'
+			[[ $name != kunit* ]] || kunit_line "$text"
+			;;
+		esac
+		((SECONDS <= deadline)) || { fate=hung; break; }
+	done
+
+	if [[ $fate ]]; then
+		conclude "${name:-boot}" "the guest $fate"
+	else
+		conclude_quietly shutdown
+	fi
+	# A guest that is done leaves by itself, once its last output is out.
+	[[ $fate ]] || timeout 20 cat <&"$CONSOLE" > /dev/null || :
+	"${SANDBOX_KILL[@]}" "$QEMU_PID" 2> /dev/null || :
+	wait "$QEMU_PID" || :
+	exec {CONSOLE}<&-
+}
+
+# Sets RUN to a new directory for logs.
+new_run() {
+	mkdir -p "$BUILD/runs"
+	RUN=$(mktemp -d "$BUILD/runs/$KERNEL.XXXX")
+	chmod 755 "$RUN"
+	ln -sfn "${RUN##*/}" "$BUILD/runs/last"
+	STARTED=$SECONDS
+}
+
+# run_guest CLOCK MEMORY: run the lines of $RUN/cases, each "NAME SECONDS", on the kernel and
+# modules that were built last. After a case that wrecks the guest, the rest get a new one.
+run_guest() {
+	local CLOCK=$1 VERBOSE=${V-} SCENARIOS=${SCENARIOS:-tests/scenarios}
+
+	declare -p KERNEL CLOCK MODULES VERBOSE SCENARIOS > "$RUN/settings"
+	while [[ -s $RUN/cases ]]; do
+		start_qemu "$1" "$2"
+		watch_guest
+		((BEGUN)) || break
+		sed -i "1,${BEGUN}d" "$RUN/cases"
+	done
+	rm -f "$RUN/console"
+}

@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# The guests' kernels. Each ends up in the cache as a directory that holds vmlinuz, initrd, build/
+# (to compile against), modules/ and, written last, release.
+
+declare -A KERNEL_SUITE=([6.1]=bookworm [6.12]=$SUITE [newest]=$SUITE-backports)
+
+# The stock modules that guests can load. Keeping all 4,000 would add half a minute of depmod.
+STOCK_MODULES='/kernel/(crypto|lib|drivers/(virtio|infiniband/(core|sw))'
+STOCK_MODULES+='|fs/(9p|netfs|fscache|overlayfs|configfs)|net/(9p|802|8021q|llc|core))/'
+STOCK_MODULES+='|/(veth|dummy|virtio_net|net_failover|sch_netem|(ip6_)?udp_tunnel)\.ko'
+
+# kernel_id KERNEL: its directory's name, which changes with whatever the directory is made from.
+kernel_id() {
+	local sum
+
+	case $1 in
+	debug) sum=$(grep -E '^(# )?CONFIG_' "$SRC/scripts/rig/debug.config" | sha256sum) ;;
+	6.1 | 6.12 | newest) sum=$(cat - "$SRC/scripts/rig/initrd-init.sh" <<< "$STOCK_MODULES" |
+		sha256sum) ;;
+	*) die "no kernel is called \"$1\": choose from debug, 6.1, 6.12 and newest" ;;
+	esac
+	echo "$1-${sum:0:8}"
+}
+
+# download DIR SUITE PACKAGE: with the kernel packages that it depends on.
+download_kernel() {
+	local packages
+
+	apt_open "$2"
+	mapfile -t packages < <(apt_cache depends --recurse --important "${@:3}" |
+		grep -E '^linux-[a-z]+-[0-9]' | grep -v -e -unsigned)
+	((${#packages[@]})) || die "$2 has no $3"
+	(cd "$1" && apt_get download "${packages[@]}")
+}
+
+fetch_stock_kernel() {
+	local name=$1 dir=$CACHE/kernels/$2 inside=/cache/kernels/$2 deb modules
+
+	say "fetching the $name kernel"
+	rm -rf "$dir"
+	mkdir -p "$dir/debs"
+	locked "$CACHE/locks/apt" download_kernel "$dir/debs" "${KERNEL_SUITE[$name]}" \
+		linux-headers-amd64 linux-image-amd64
+	say "unpacking the $name kernel"
+	printf '%s\n' "$dir"/debs/*.deb | xargs -d '\n' -P "$(nproc)" -I {} dpkg-deb -x {} "$dir"
+
+	local headers=("$dir"/usr/src/linux-headers-*-amd64)
+	RELEASE=${headers[0]##*/linux-headers-}
+	ln -s "usr/src/linux-headers-$RELEASE" "$dir/build"
+	sed -i "s| /usr/src/| $inside/usr/src/|" "$dir/build/Makefile"
+	cp "$(find "$dir" -type f -name 'vmlinuz*' -print -quit)" "$dir/vmlinuz"
+
+	modules=$(find "$dir" -type d -path "*/lib/modules/$RELEASE/kernel" -print -quit)
+	mv "${modules%/kernel}" "$dir/modules"
+	find "$dir/modules" -name '*.ko*' | grep -vE "$STOCK_MODULES" | xargs -d '\n' rm
+	find "$dir/modules" -name '*.ko.xz' -exec xz -d {} +
+	find "$dir/modules" -type d -empty -delete
+	rm -rf "${dir:?}"/{debs,boot}
+}
+
+build_debug_kernel() {
+	local dir=$CACHE/kernels/$2 inside=/cache/kernels/$2
+
+	# An interrupted build carries on.
+	if [[ ! -e $dir/unpacked ]]; then
+		say "fetching the debug kernel's source"
+		mkdir -p "$dir/build"
+		locked "$CACHE/locks/apt" download_kernel "$dir" "$SUITE" linux-source-6.12
+		dpkg-deb --fsys-tarfile "$dir"/linux-source-*.deb | tar -xO --wildcards '*.tar.xz' |
+			xz -dT0 | tar -x --no-same-owner --strip-components=1 -C "$dir/build"
+		rm "$dir"/*.deb
+		touch "$dir/unpacked"
+	fi
+	say "building the debug kernel, once: about ten minutes on two cores"
+	sandbox scripts/rig/debug-kernel.sh "$inside"
+	RELEASE=$(< "$dir/build/include/config/kernel.release")
+}
+
+make_kernel() {
+	local dir=$CACHE/kernels/$2
+
+	[[ ! -e $dir/release ]] || return 0
+	if [[ $1 == debug ]]; then
+		build_debug_kernel "$@"
+	else
+		fetch_stock_kernel "$@"
+	fi
+	sandbox scripts/rig/initrd.sh "/cache/kernels/$2" "$RELEASE"
+	echo "$RELEASE" > "$dir/release"
+}
+
+# need_kernel KERNEL: sets KERNEL_DIR, as the sandbox sees it, and RELEASE.
+need_kernel() {
+	local id
+
+	id=$(kernel_id "$1")
+	[[ -e $CACHE/kernels/$id/release ]] ||
+		locked "$CACHE/locks/kernel-$id" make_kernel "$1" "$id"
+	KERNEL_DIR=/cache/kernels/$id
+	RELEASE=$(< "$CACHE/kernels/$id/release")
+}

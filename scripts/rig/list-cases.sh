@@ -1,0 +1,26 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# list-cases.sh KERNEL FILE..: in the sandbox, print a line for each case that is for KERNEL:
+# its name, time limit, clock and memory.
+set -e
+SRC=/src KERNEL=$1 CLOCK=
+# shellcheck source=tests/lib/case.sh
+. "$SRC/tests/lib/case.sh"
+
+for file in "${@:2}"; do (
+	kernels=$KERNEL clock=threads memory=1024 timeout=120
+	# shellcheck source=/dev/null
+	. "$file" >&2
+	[[ " $kernels " == *" $KERNEL "* ]] || exit 0
+	[[ $clock == threads || $clock == icount ]] || fail "$file: clock is threads or icount"
+
+	mapfile -t cases < <(compgen -A function case_)
+	((${#cases[@]})) || [[ $RESTRICTED ]] || fail "$file has no case"
+	((${#cases[@]})) || exit 0
+	shopt -s extdebug
+	scenario=${file##*/}
+	declare -F "${cases[@]}" | sort -k 2n | while read -r name _; do
+		echo "${scenario%.sh}/${name#case_} $((timeout * PATIENCE)) $clock $memory"
+	done
+) done

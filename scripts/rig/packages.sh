@@ -1,0 +1,129 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# The Debian tree that holds the compilers and QEMU and is the guests' root. A private apt fetches
+# packages and they are only unpacked, so that nothing is installed or started on this machine.
+
+SUITE=trixie
+
+# The machine's own Debian mirror if it has one, or else the one that mmdebstrap would choose.
+find_mirror() {
+	local file=$CACHE/mirror
+
+	MIRROR=${IBMF_MIRROR-}
+	# shellcheck disable=SC2016 # apt expands it
+	[[ $MIRROR ]] || MIRROR=$(apt-get indextargets --format '$(REPO_URI)' \
+		'Origin: Debian' 'Label: Debian' | head -n 1)
+	[[ -z $MIRROR ]] || return 0
+
+	if [[ ! -s $file ]]; then
+		type -P mmdebstrap > /dev/null || host_install mmdebstrap
+		# The hook fails on purpose, once it has seen the sources, so that nothing is fetched.
+		# shellcheck disable=SC2016 # the hook's shell expands it
+		as_root mmdebstrap --quiet --variant=extract \
+			--setup-hook='cat "$1"/etc/apt/sources.list >&2; false' "$SUITE" /dev/null 2>&1 |
+			grep -om 1 'https\?://[^ ]*' > "$file" || :
+	fi
+	MIRROR=$(< "$file")
+	[[ $MIRROR ]] || die "found no Debian mirror: name one in IBMF_MIRROR"
+}
+
+# apt_open SUITE: make apt_get and apt_cache work on SUITE's current index.
+apt_open() {
+	APT=$CACHE/apt/$1
+	find_mirror
+	mkdir -p "$APT"/{lists/partial,archives/partial,unpacked,empty}
+	touch "$APT/status"
+	echo "deb [arch=amd64 signed-by=$KEYRING] $MIRROR $1 main" > "$APT/sources.list"
+	# The machine's proxy settings stay; its hooks, pins and package state do not.
+	cat > "$APT/apt.conf" <<-EOF
+		#clear APT::Update;
+		#clear APT::Default-Release;
+		Dir::State "$APT";
+		Dir::State::status "$APT/status";
+		Dir::Cache "$APT";
+		Dir::Cache::archives "$APT/archives";
+		Dir::Cache::pkgcache "pkgcache.bin";
+		Dir::Etc::sourcelist "$APT/sources.list";
+		Dir::Etc::sourceparts "$APT/empty";
+		Dir::Etc::preferences "$APT/empty/none";
+		Dir::Etc::preferencesparts "$APT/empty";
+		APT::Install-Recommends "false";
+		APT::Sandbox::User "root";
+		Acquire::Languages "none";
+		Acquire::Retries "3";
+	EOF
+	apt_get update --error-on=any
+}
+
+apt_get() { apt-get -c "$APT/apt.conf" -qq "$@"; }
+apt_cache() { LC_ALL=C apt-cache -c "$APT/apt.conf" "$@"; }
+
+# What maintainer scripts would have done, as far as it is needed.
+tree_configure() (
+	local compiler
+
+	cd "$CACHE/root" || exit
+	mkdir -p cache src out usr/lib/modules usr/lib/ccache
+	cp usr/share/base-passwd/passwd.master etc/passwd
+	cp usr/share/base-passwd/group.master etc/group
+	echo '127.0.0.1 localhost guest' > etc/hosts
+	ln -sf mawk usr/bin/awk
+	ln -sf gcc usr/bin/cc
+	ln -sf ../proc/self/mounts etc/mtab
+	ln -sfn ../run var/run
+	for compiler in usr/bin/{,x86_64-linux-gnu-}gcc{,-[0-9]*}; do
+		[[ ! -e $compiler ]] || ln -sf ../../bin/ccache "usr/lib/ccache/${compiler##*/}"
+	done
+	sandbox ldconfig -X -C /cache/root/etc/ld.so.cache
+)
+
+tree_unpack() {
+	local root=$CACHE/root deb name
+
+	say "fetching into $root: $*"
+	apt_open "$SUITE"
+	apt_get install --download-only --yes "$@" > /dev/null
+	local debs=("$APT"/archives/*.deb)
+
+	say "unpacking ${#debs[@]} packages"
+	# This one goes first, since it makes /bin and /lib links.
+	for deb in "$APT"/archives/base-files_*.deb; do
+		dpkg-deb -x "$deb" "$root"
+	done
+	printf '%s\n' "${debs[@]}" | xargs -r -d '\n' -P "$(nproc)" -I {} dpkg-deb -x {} "$root"
+	tree_configure
+
+	# Tell apt what the tree holds, so that the next addition fetches only what is new.
+	for deb in "${debs[@]}"; do
+		name=${deb##*/}
+		{ dpkg-deb -f "$deb"; printf 'Status: install ok installed\n\n'; } \
+			> "$APT/unpacked/${name%%_*}"
+	done
+	cat "$APT"/unpacked/* > "$APT/status"
+	rm -f "${debs[@]}"
+	printf '%s\n' "$@" >> "$root/.packages"
+}
+
+# tree_lacks LIST..: sets LACKING.
+tree_lacks() {
+	local list
+
+	mkdir -p "$CACHE/root"
+	: >> "$CACHE/root/.packages"
+	mapfile -t LACKING < <(
+		for list; do
+			sed 's/#.*//' "$SRC/scripts/packages/$list.txt"
+		done | grep -o '[^[:space:]]\+' | grep -vxFf "$CACHE/root/.packages")
+}
+
+tree_complete() {
+	tree_lacks "$@"
+	((${#LACKING[@]} == 0)) || tree_unpack "${LACKING[@]}"
+}
+
+# need_packages LIST..: the tree only ever grows, so running guests are not disturbed.
+need_packages() {
+	tree_lacks demo "$@"
+	((${#LACKING[@]} == 0)) || locked "$CACHE/locks/apt" tree_complete demo "$@"
+}

@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# The programs on a guest's PATH, built in the sandbox. A source file names its libraries and
+# other flags in a line such as:
+#
+#	// build: -libumad -m32 -static
+
+BIN := /src/.build/bin
+CFLAGS := -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror -D_GNU_SOURCE -I/src/include/uapi
+
+vpath %.c tests/tools tests/labhca
+programs = $(patsubst %.c,$(BIN)/%,$(notdir $(wildcard $1)))
+
+.PHONY: demo test ibmfctl
+demo: $(call programs,tests/labhca/bridge.c) $(if $(wildcard scripts/ibmfctl/Makefile),ibmfctl)
+test: demo $(call programs,tests/tools/*.c)
+
+$(BIN)/%: %.c scripts/rig/programs.mk | $(BIN)
+	gcc $(CFLAGS) -MMD -MP -MF $(BIN)/.$*.d -o $@ $< $(shell sed -n 's|^// build:||p' $<)
+
+ibmfctl: | $(BIN)
+	$(MAKE) -C scripts/ibmfctl O=/src/.build/ibmfctl
+	ln -sf ../ibmfctl/ibmfctl $(BIN)/ibmfctl
+
+$(BIN):
+	mkdir -p $@
+
+-include $(wildcard $(BIN)/.*.d)

@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# Assertions. One that fails ends the case, and says where. WHAT is an optional label.
+
+backtrace() {
+	local i
+
+	for ((i = 1; i < ${#BASH_SOURCE[@]}; i++)); do
+		[[ ${BASH_SOURCE[i]} == */tests/lib/* ]] ||
+			echo "  at ${BASH_SOURCE[i]#"$SRC"/}:${BASH_LINENO[i - 1]}" >&2
+	done
+}
+
+# fail MESSAGE
+fail() {
+	echo "$*" >&2
+	backtrace
+	exit 1
+}
+
+# assert_eq ACTUAL EXPECTED [WHAT]
+assert_eq() { [[ $1 == "$2" ]] || fail "${3:+$3: }got '$1', expected '$2'"; }
+
+# assert_ne ACTUAL OTHER [WHAT]
+assert_ne() { [[ $1 != "$2" ]] || fail "${3:+$3: }got '$1', expected anything else"; }
+
+# assert_ge ACTUAL LEAST [WHAT]
+assert_ge() { [ "$1" -ge "$2" ] || fail "${3:+$3: }got '$1', expected at least $2"; }
+
+# assert_le ACTUAL MOST [WHAT]
+assert_le() { [ "$1" -le "$2" ] || fail "${3:+$3: }got '$1', expected at most $2"; }
+
+# assert_match TEXT REGEX [WHAT]
+assert_match() { [[ $1 =~ $2 ]] || fail "${3:+$3: }nothing matches '$2' in: $1"; }
+
+# assert_contains TEXT PART [WHAT]
+assert_contains() { [[ $1 == *"$2"* ]] || fail "${3:+$3: }there is no '$2' in: $1"; }
+
+# assert_fails COMMAND..: errexit takes no notice of "! COMMAND". A missing command is no refusal.
+assert_fails() {
+	local status=0
+
+	"$@" || status=$?
+	((status != 0 && status != 127)) || fail "expected a failure, got status $status from: $*"
+}
+
+# nap SECONDS: a sleep that starts no process, which is dear in an emulator.
+nap() {
+	[[ ${NAP_FD-} ]] || exec {NAP_FD}<> <(:)
+	read -r -t "$1" -u "$NAP_FD" || :
+}
+
+# wait_for [-t SECONDS] COMMAND..: until it succeeds, for at most SECONDS (30) times PATIENCE.
+wait_for() {
+	local _limit=30 _end
+
+	if [[ $1 == -t ]]; then
+		_limit=$2
+		shift 2
+	fi
+	_end=$((SECONDS + _limit * PATIENCE))
+	until "$@"; do
+		if ((SECONDS > _end)); then
+			echo "gave up waiting for: $*" >&2
+			return 1
+		fi
+		nap 0.1
+	done
+}
+
+# file_is FILE TEXT: for wait_for.
+file_is() {
+	local text=
+
+	read -r text 2> /dev/null < "$1" || :
+	[[ $text == "$2" ]]
+}

@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# What every case starts with. It expects SRC and KERNEL to be set.
+
+# SLOW is 1 on the debug kernel, and empty elsewhere. Time limits are multiplied by PATIENCE.
+export SLOW='' PATIENCE=1
+[[ $KERNEL != debug ]] || SLOW=1 PATIENCE=5
+
+. "$SRC/tests/lib/assert.sh"
+. "$SRC/tests/lib/ibmf.sh"
+. "$SRC/tests/lib/rxe.sh"
+
+# only_on 'KERNEL..' CASE..: after the cases' definitions, keeps them off the other kernels.
+only_on() {
+	local name
+
+	for name in "${@:2}"; do
+		declare -F "case_$name" > /dev/null || fail "only_on: there is no case_$name"
+		[[ " $1 " == *" $KERNEL "* ]] || unset -f "case_$name"
+	done
+	export RESTRICTED=1
+}
+
+# strictly COMMAND..: the first command that fails ends the shell, and is named.
+strictly() {
+	set -eE
+	shopt -s inherit_errexit
+	trap 'echo "status $? from: $BASH_COMMAND" >&2; backtrace' ERR
+	"$@"
+}
+
+source_and_call() {
+	# shellcheck source=/dev/null
+	. "$1"
+	if declare -F setup > /dev/null; then setup; fi
+	"$2"
+}
+
+# run_case DIRECTORY SCENARIO/CASE
+run_case() { strictly source_and_call "$SRC/$1/${2%/*}.sh" "case_${2#*/}"; }

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# Modules and counters. PLACE is a path below /sys/class/ibmf: a port such as rxe0-1, or
+# rxe0-1/totals, rxe0-1/owners/NAME, rxe0-1/clients/ID or rxe0-1/subnet.
+
+IBMF=/sys/class/ibmf
+
+# load MODULE [PARAMETER..]: ours or the kernel's, with what it needs.
+load() {
+	if (($# > 1)); then
+		# Or else the parameters would be ignored without a word.
+		modprobe --first-time "$@"
+	else
+		[[ -e /sys/module/$1/initstate ]] || modprobe "$1"
+	fi
+}
+
+# unload MODULE..
+unload() { rmmod "$@"; }
+
+# Sets COUNTER_FILE, looking in counters/, traffic/ and PLACE itself.
+find_counter() {
+	for COUNTER_FILE in "$IBMF/$1"/{counters/,traffic/,}"$2"; do
+		[[ ! -f $COUNTER_FILE ]] || return 0
+	done
+	return 1
+}
+
+# counter PLACE NAME: prints it.
+counter() {
+	local value
+
+	find_counter "$1" "$2" || fail "$1 has no counter $2"
+	read -r value < "$COUNTER_FILE"
+	echo "$value"
+}
+
+# counter_is PLACE NAME VALUE
+counter_is() { find_counter "$1" "$2" && file_is "$COUNTER_FILE" "$3"; }
+
+# assert_counter PLACE NAME VALUE
+assert_counter() { counter_is "$@" || assert_eq "$(counter "$1" "$2")" "$3" "$1 $2"; }
+
+# wait_counter PLACE NAME VALUE
+wait_counter() { wait_for counter_is "$@" || assert_counter "$@"; }
+
+# client PORT NAME: prints the PLACE of a client that has that name.
+client() {
+	local dir
+
+	for dir in "$IBMF/$1"/clients/*; do
+		if file_is "$dir/name" "$2"; then
+			echo "${dir#"$IBMF"/}"
+			return
+		fi
+	done
+	echo "$1 has no client named $2" >&2
+	return 1
+}
+
+# wait_idle PORT: until every activity gauge, summed over the port's clients, is back at 0.
+wait_idle() {
+	local gauge
+
+	for gauge in msgs_active sends_active recvs_active send_cb_active recv_cb_active backlog; do
+		wait_counter "$1/totals" "$gauge" 0
+	done
+	wait_counter "$1" send_wqes_alloced 0
+}

@@ -1,0 +1,53 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# A guest's first process: sets the machine up, runs /out/cases, and marks their starts and ends in
+# the kernel's log. scripts/rig/guest.sh is the other half.
+
+export SRC=/src PATH=/src/.build/bin:/usr/bin:/usr/sbin HOME=/tmp TERM=xterm
+busybox mount -t proc proc /proc || exit
+# BusyBox starts its own commands far faster than the real ones load over 9p.
+# shellcheck disable=SC2016
+busybox sh -ec '
+	mount -t sysfs sys /sys
+	mount -t devtmpfs dev /dev
+	mkdir /dev/pts /dev/shm
+	mount -t devpts devpts /dev/pts
+	for dir in /tmp /run /var/log /var/cache /var/tmp /dev/shm; do
+		mount -t tmpfs tmpfs $dir
+	done
+	mount -t debugfs debugfs /sys/kernel/debug
+	mount -t tracefs tracefs /sys/kernel/tracing
+	mount -t 9p -o trans=virtio,version=9p2000.L,msize=262144 out /out
+	ln -s /proc/self/fd /dev/fd
+	ln -s fd/0 /dev/stdin
+	ln -s fd/1 /dev/stdout
+	ln -s fd/2 /dev/stderr
+	mkfifo /run/status
+	ip link set lo up' || exit
+# shellcheck source=/dev/null
+. /out/settings
+export KERNEL CLOCK
+busybox mount --bind "$MODULES/lib/modules" /usr/lib/modules || exit
+echo guest > /proc/sys/kernel/hostname
+echo 4194304 > /proc/sys/kernel/pid_max
+echo 7 > /proc/sys/kernel/printk
+# A stack dump for each injected failure would read as a complaint.
+for knob in /sys/kernel/debug/fail*/verbose; do
+	[[ ! -e $knob ]] || echo 0 > "$knob"
+done
+exec {STATUS}<> /run/status {TERMINAL}<> /dev/ttyS1
+[[ $(< /out/cases) == shell* ]] || stty -onlcr <&"$TERMINAL"
+
+. "$SRC/tests/lib/case.sh"
+. "$SRC/tests/lib/runner.sh"
+
+mapfile -t cases < /out/cases
+for line in "${cases[@]}"; do
+	supervise "${line% *}" "${line##* }"
+	[[ $HEALTHY ]] || break
+done
+# Setting the line's modes waits until its output has left.
+stty onlcr <&"$TERMINAL"
+mark 'done'
+echo b > /proc/sysrq-trigger

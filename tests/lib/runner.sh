@@ -1,0 +1,141 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# Inside a guest: runs one case under a time limit, and puts the machine back as it was.
+
+mark() { echo "<5>rig: $*" > /dev/kmsg; }
+
+# within SECONDS COMMAND..: sets OUTCOME to the command's exit status, or to "late". A task that is
+# stuck in the kernel cannot be waited for, so the status comes through a FIFO.
+within() {
+	local seconds=$1
+
+	# The instruction clock races ahead while idle, so there the host keeps the time.
+	[[ $CLOCK != icount ]] || seconds=$((seconds * 20))
+	(
+		("${@:2}") {STATUS}>&-
+		echo $? >&"$STATUS"
+	) &
+	disown
+	read -r -t "$seconds" -u "$STATUS" OUTCOME || OUTCOME=late
+}
+
+# Nothing older than the case is left but kernel threads, so only newer processes are looked at.
+leftovers_gone() {
+	local dir stat kthread=0x200000
+
+	for dir in /proc/[0-9]*; do
+		((${dir#/proc/} >= FIRST_PID)) || continue
+		read -ra stat 2> /dev/null < "$dir/stat" || continue
+		# Counted from the end, since a name may hold spaces.
+		((stat[-44] & kthread)) || return 1
+	done
+}
+
+end_leftovers() {
+	kill -KILL -1 2> /dev/null
+	wait_for -t 10 leftovers_gone
+}
+
+# Our modules go while their devices remain. ib_umad goes since ibmf_umad cannot load beside it.
+reset_machine() {
+	local name path link modules=()
+
+	for path in /sys/kernel/debug/fail*/probability; do
+		[[ ! -e $path ]] || echo 0 > "$path"
+	done
+	# The newest is listed first, and so before any that it needs.
+	while read -r name _; do
+		if [[ $name == ib_umad || -e $MODULES/lib/modules/$RELEASE/extra/$name.ko ||
+			-e $MODULES/lib/modules/$RELEASE/extra/${name//_/-}.ko ]]; then
+			modules+=("$name")
+		fi
+	done < /proc/modules
+	((${#modules[@]} == 0)) || rmmod "${modules[@]}" || return
+
+	for path in /sys/class/infiniband/*; do
+		[[ ! -e $path ]] || rdma link delete "${path##*/}" || return
+	done
+	for path in /run/netns/*; do
+		[[ ! -e $path ]] || ip netns delete "${path##*/}" || return
+	done
+	for path in /sys/class/net/*; do
+		link=${path##*/}
+		[[ ! -d $path || $link == lo ]] || ip link delete "$link" || return
+	done
+	cd / && rm -rf /tmp/* /run/fabric
+}
+
+run_kunit() {
+	local module pattern=${1#kunit}
+
+	pattern=${pattern#/}
+	printf %s "${pattern:-*}" > /sys/module/kunit/parameters/filter_glob
+	for module in "/usr/lib/modules/$RELEASE"/extra/*.ko; do
+		[[ $(readlink "$module") != */tests/kunit/* ]] || load "$(basename "$module" .ko)"
+	done
+}
+
+# An object is reported once it is five seconds old and two scans have found it unchanged.
+find_leaks() {
+	local file=/sys/kernel/debug/kmemleak leaks
+
+	sleep 5
+	echo scan > "$file"
+	echo scan > "$file"
+	leaks=$(head -n 55 "$file")
+	[[ -z $leaks ]] || fail "$leaks"
+}
+
+start_case() {
+	cd /tmp || exit
+	case $1 in
+	kunit | kunit/*) strictly run_kunit "$1" ;;
+	kmemleak) strictly find_leaks ;;
+	script) strictly . /out/script.sh ;;
+	shell) setsid -cw bash --rcfile /out/script.sh -i <> /dev/ttyS1 >&0 2>&0 || : ;;
+	*) run_case "$SCENARIOS" "$1" ;;
+	esac
+}
+
+# supervise NAME SECONDS: clears HEALTHY if the guest is unfit for another case.
+supervise() {
+	local log=/run/case.log problem='' tainted died=128 output
+
+	: > "$log"
+	if [[ $VERBOSE || $1 == script ]]; then
+		exec {output}>&"$TERMINAL"
+	else
+		exec {output}>> "$log"
+	fi
+	read -r _ _ _ _ FIRST_PID < /proc/loadavg
+	dmesg -C
+	mark "begin $1 $2"
+
+	within "$2" start_case "$1" < /dev/null >&"$output" 2>&1
+	case $OUTCOME in
+	0) ;;
+	late)
+		problem="timed out after $2s"
+		ps -o pid,stat,wchan:24,args -N --ppid 2 -p 1,2 >&"$output"
+		;;
+	*) problem="exit status $OUTCOME" ;;
+	esac
+
+	if end_leftovers >&"$output" 2>&1; then
+		within $((15 * PATIENCE)) reset_machine >&"$output" 2>&1
+		[[ $OUTCOME == 0 ]] || HEALTHY='' problem+="${problem:+; }a module or device would not go"
+	else
+		HEALTHY='' problem+="${problem:+; }a process would not die"
+	fi
+	[[ $HEALTHY ]] || echo w > /proc/sysrq-trigger
+	read -r tainted < /proc/sys/kernel/tainted
+	((!(tainted & died))) || HEALTHY=
+
+	exec {output}>&-
+	[[ ! -s $log ]] || cp "$log" "/out/${1//\//.}.log"
+	mark "end:$problem"
+}
+
+read -r RELEASE < /proc/sys/kernel/osrelease
+HEALTHY=1
