@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# Bash completion for ibmfctl. Commands and options come from its --help, so only the values of
+# options are described here.
+
+# _ibmfctl_values COMMAND OPTION: prints the choices, or fails if OPTION takes no value.
+_ibmfctl_values() {
+	local ports=/sys/class/ibmf
+
+	case $1:$2 in
+	*:-p | *:--port) compgen -G "$ports/*" | sed 's|.*/||' ;;
+	*:-n | *:--name) compgen -G "$ports/*/owners/*" | sed 's|.*/||' ;;
+	*) return 1 ;;
+	esac
+}
+
+_ibmfctl() {
+	local program=$1 word=$2 option=$3 command=${COMP_WORDS[1]} choices
+
+	# Bash splits --option=value into three words.
+	[[ $option != = ]] || option=${COMP_WORDS[COMP_CWORD - 2]}
+	[[ $word != = ]] || word=
+
+	if ((COMP_CWORD == 1)); then
+		choices="--help --version $("$program" --help | sed -n 's/^  \([a-z]\+\)  .*/\1/p')"
+	elif ! choices=$(_ibmfctl_values "$command" "$option") && [[ $word == -* ]]; then
+		choices=$("$program" "$command" --usage 2> /dev/null | grep -o -- '--[a-z-]*')
+	fi
+	mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+}
+
+# With nothing to offer, file names are completed.
+complete -o default -F _ibmfctl ibmfctl

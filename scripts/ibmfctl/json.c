@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* json-c, with failures made fatal and text made valid. */
+#include <stdlib.h>
+
+#include "ibmfctl.h"
+
+static struct json_object *add(struct json_object *parent, const char *key,
+			       struct json_object *value)
+{
+	return must(json_object_object_add(parent, key, must(value)) ? NULL : value);
+}
+
+struct json_object *json_new(void)
+{
+	return must(json_object_new_object());
+}
+
+struct json_object *json_add_object(struct json_object *parent, const char *key)
+{
+	return add(parent, key, json_object_new_object());
+}
+
+struct json_object *json_add_array(struct json_object *parent, const char *key)
+{
+	return add(parent, key, json_object_new_array());
+}
+
+struct json_object *json_add_text(struct json_object *parent, const char *key, const char *raw)
+{
+	char *text = text_as_utf8(raw, "\t\n\r");
+	struct json_object *value = json_object_new_string(text);
+
+	free(text);
+	return add(parent, key, value);
+}
+
+struct json_object *json_add_u64(struct json_object *parent, const char *key, uint64_t value)
+{
+	return add(parent, key, json_object_new_uint64(value));
+}
+
+struct json_object *json_add_real(struct json_object *parent, const char *key, double value)
+{
+	struct json_object *real = add(parent, key, json_object_new_double(value));
+
+	json_object_set_serializer(real, json_object_double_to_json_string, "%.6f", NULL);
+	return real;
+}
+
+struct json_object *json_append_object(struct json_object *array)
+{
+	struct json_object *object = json_new();
+
+	return must(json_object_array_add(array, object) ? NULL : object);
+}
+
+void json_print(FILE *out, struct json_object *object)
+{
+	int flags = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
+
+	fputs(must((void *)json_object_to_json_string_ext(object, flags)), out);
+	fputc('\n', out);
+	json_object_put(object);
+}
