@@ -11,7 +11,7 @@
 #   rig.sh lint [FILE..]  check the files, or all of them
 #   rig.sh exec COMMAND.. run a command in the sandbox
 #   rig.sh kdir           print KERNEL's build directory, as the sandbox sees it
-set -eu
+set -eu -o pipefail
 shopt -s nullglob inherit_errexit
 SRC=$(realpath "$(dirname "$0")/..")
 
@@ -79,9 +79,10 @@ demo)
 	run_single script "$SRC/scripts/demo.sh" 600
 	;;
 lint)
-	need_packages lint
+	need_packages test lint
 	need_kernel 6.12
-	locked "$BUILD/lint.lock" sandbox scripts/rig/lint.sh "$KERNEL_DIR" "${@:2}"
+	need_source
+	locked "$BUILD/lint.lock" sandbox scripts/rig/lint.sh "$KERNEL_DIR" "$SOURCE_DIR" "${@:2}"
 	;;
 exec)
 	need_packages test

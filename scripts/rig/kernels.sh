@@ -24,7 +24,7 @@ kernel_id() {
 	echo "$1-${sum:0:8}"
 }
 
-# download DIR SUITE PACKAGE: with the kernel packages that it depends on.
+# download_kernel DIR SUITE PACKAGE..: with the kernel packages that they depend on.
 download_kernel() {
 	local packages
 
@@ -49,7 +49,7 @@ fetch_stock_kernel() {
 	local headers=("$dir"/usr/src/linux-headers-*-amd64)
 	RELEASE=${headers[0]##*/linux-headers-}
 	ln -s "usr/src/linux-headers-$RELEASE" "$dir/build"
-	sed -i "s| /usr/src/| $inside/usr/src/|" "$dir/build/Makefile"
+	sed -i "s|/usr/src/|$inside&|" "$dir/build/Makefile"
 	cp "$(find "$dir" -type f -name 'vmlinuz*' -print -quit)" "$dir/vmlinuz"
 
 	modules=$(find "$dir" -type d -path "*/lib/modules/$RELEASE/kernel" -print -quit)
@@ -60,19 +60,34 @@ fetch_stock_kernel() {
 	rm -rf "${dir:?}"/{debs,boot}
 }
 
+# fetch_source ID: the debug kernel's source, which is also where checkpatch comes from.
+fetch_source() {
+	local dir=$CACHE/kernels/$1
+
+	[[ ! -e $dir/unpacked ]] || return 0
+	say "fetching the source of Linux 6.12"
+	rm -rf "$dir"
+	mkdir -p "$dir/build"
+	locked "$CACHE/locks/apt" download_kernel "$dir" "$SUITE" linux-source-6.12
+	dpkg-deb --fsys-tarfile "$dir"/linux-source-*.deb | tar -xO --wildcards '*.tar.xz' |
+		xz -dT0 | tar -x --no-same-owner --strip-components=1 -C "$dir/build"
+	rm "$dir"/*.deb
+	touch "$dir/unpacked"
+}
+
+# Sets SOURCE_DIR, as the sandbox sees it.
+need_source() {
+	local id
+
+	id=$(kernel_id debug)
+	[[ -e $CACHE/kernels/$id/unpacked ]] || locked "$CACHE/locks/kernel-$id" fetch_source "$id"
+	SOURCE_DIR=/cache/kernels/$id/build
+}
+
 build_debug_kernel() {
 	local dir=$CACHE/kernels/$2 inside=/cache/kernels/$2
 
-	# An interrupted build carries on.
-	if [[ ! -e $dir/unpacked ]]; then
-		say "fetching the debug kernel's source"
-		mkdir -p "$dir/build"
-		locked "$CACHE/locks/apt" download_kernel "$dir" "$SUITE" linux-source-6.12
-		dpkg-deb --fsys-tarfile "$dir"/linux-source-*.deb | tar -xO --wildcards '*.tar.xz' |
-			xz -dT0 | tar -x --no-same-owner --strip-components=1 -C "$dir/build"
-		rm "$dir"/*.deb
-		touch "$dir/unpacked"
-	fi
+	fetch_source "$2"
 	say "building the debug kernel, once: about ten minutes on two cores"
 	sandbox scripts/rig/debug-kernel.sh "$inside"
 	RELEASE=$(< "$dir/build/include/config/kernel.release")

@@ -13,7 +13,7 @@ find_mirror() {
 	MIRROR=${IBMF_MIRROR-}
 	# shellcheck disable=SC2016 # apt expands it
 	[[ $MIRROR ]] || MIRROR=$(apt-get indextargets --format '$(REPO_URI)' \
-		'Origin: Debian' 'Label: Debian' | head -n 1)
+		'Origin: Debian' 'Label: Debian' | sed -n 1p)
 	[[ -z $MIRROR ]] || return 0
 
 	if [[ ! -s $file ]]; then

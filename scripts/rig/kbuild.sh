@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# In the sandbox: running Kbuild on the checkout without writing to it.
+
+# sources FIND_ACTION..
+sources() {
+	find /src \( -name '.?*' -o -path /src/scripts -o -path /src/tests/tools \) -prune -o \
+		-type f \( -name '*.[ch]' -o -name Kbuild \) ! -name '*.mod.c' ! -name ibmf_probes.h "$@"
+}
+
+# kbuild OUT KERNEL_DIR MAKE_ARGUMENT..
+# Before 6.13 Kbuild writes beside the sources, so it is given a tree of links in OUT.
+kbuild() {
+	local out=$1 kernel=$2 file
+
+	mkdir -p "$out"
+	find "$out" -xtype l -delete
+	sources -printf '%P\n' | while read -r file; do
+		[[ -L $out/$file ]] || { mkdir -p "$(dirname "$out/$file")" && ln -s "/src/$file" "$out/$file"; }
+	done
+	# Debugging information is a fifth of the compiler's time, and no guest reads it.
+	make -s -k -j "$(nproc)" -C "$kernel/build" M="$out" KCFLAGS=-g0 \
+		CONFIG_DEBUG_INFO_BTF_MODULES= CONFIG_PAHOLE_VERSION=0 "${@:3}" 2>&1 |
+		sed -u "s|$out/||g" >&2
+}

@@ -1,0 +1,74 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# lint.sh KERNEL_DIR SOURCE_DIR [FILE|DIRECTORY..]: in the sandbox, run every check that applies.
+set -u -o pipefail
+shopt -s nullglob
+. scripts/rig/kbuild.sh
+kernel=$1 linux=$2
+shift 2
+
+TEST_DIRS='tests/labhca tests/modules tests/kunit'
+# Advice to use what only the kernel has, and complaints about libraries' names.
+USER_SPACE=BIT_MACRO,CAMELCASE,PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_FALLTHROUGH,PREFER_KERNEL_TYPES
+USER_SPACE+=,SSCANF_TO_KSTRTO,STRCPY,STRNCPY,VOLATILE
+# TRACE_EVENT has a layout of its own.
+TRACE=OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT
+
+kernel_c=() trace_c=() user_c=() shell=() objects=() failed=()
+
+list=$(find "${@:-.}" \( -name .git -o -name .build \) -prune -o -type f \
+	! -name '*.mod.c' ! -name ibmf_probes.h -print | sed 's|^\./||' | sort) || exit
+while read -r file; do
+	case $file in
+	include/trace/*.h) trace_c+=("$file") ;;
+	tests/labhca/bridge.c) user_c+=("$file") ;;
+	include/*.h | drivers/*.[ch] | tests/labhca/*.[ch] | tests/modules/*.[ch] | tests/kunit/*.[ch])
+		kernel_c+=("$file")
+		[[ $file != *.c || $file == drivers/compat/probes/* ]] || objects+=("${file%.c}.o")
+		;;
+	*.[ch]) user_c+=("$file") ;;
+	*.sh | *.bash) shell+=("$file") ;;
+	*) ! head -n 1 "$file" | grep -qa '^#!.*sh$' || shell+=("$file") ;;
+	esac
+done <<< "$list"
+
+# each FILES_VARIABLE COMMAND..: on all cores.
+each() {
+	local -n files=$1
+
+	printf '%s\n' "${files[@]}" | xargs -r -n 4 -P "$(nproc)" "${@:2}"
+}
+
+checkpatch() {
+	local status=0 run=("$linux/scripts/checkpatch.pl" --no-tree --strict --terse --show-types
+		--no-summary --file)
+
+	each kernel_c "${run[@]}" || status=1
+	each trace_c "${run[@]}" --ignore "$TRACE" || status=1
+	each user_c "${run[@]}" --ignore "$USER_SPACE" || status=1
+	return $status
+}
+
+kernel_doc() { each kernel_c "$linux/scripts/kernel-doc" -none -Wall -Werror; }
+
+# A scenario's settings are read by the runner, where shellcheck cannot see.
+shell_check() {
+	! each shell shellcheck --format=gcc --external-sources --shell=bash 2>&1 |
+		grep -vE ': (kernels|clock|memory|timeout) appears unused'
+}
+
+sparse_and_w1() {
+	((${#objects[@]} == 0)) || kbuild /src/.build/lint "$kernel" IBMF_TEST_DIRS="$TEST_DIRS" \
+		W=1 C=1 CF=-Wsparse-error KCFLAGS='-g0 -Werror' "${objects[@]}"
+}
+
+for check in checkpatch kernel_doc shell_check sparse_and_w1; do
+	echo "== $check"
+	$check || failed+=("$check")
+done
+if ((${#failed[@]})); then
+	echo "lint failed: ${failed[*]}"
+	exit 1
+fi
+echo "lint passed"
