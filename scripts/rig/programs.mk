@@ -18,6 +18,8 @@ test: demo $(call programs,tests/tools/*.c)
 $(BIN)/%: %.c scripts/rig/programs.mk | $(BIN)
 	gcc $(CFLAGS) -MMD -MP -MF $(BIN)/.$*.d -o $@ $< $(shell sed -n 's|^// build:||p' $<)
 
+$(BIN)/madpeer $(BIN)/udpeer: $(wildcard tests/tools/peer/*)
+
 ibmfctl: | $(BIN)
 	$(MAKE) -C scripts/ibmfctl O=/src/.build/ibmfctl
 	ln -sf ../ibmfctl/ibmfctl $(BIN)/ibmfctl
