@@ -17,7 +17,7 @@ build_programs() {
 
 # build_for_tests KERNEL
 build_for_tests() {
-	local dirs='tests/labhca tests/modules'
+	local dirs='tests/labhca tests/modules tests/planted'
 
 	[[ $1 != debug ]] || dirs+=' tests/kunit'
 	build_modules "$1" "$1" IBMF_TEST_DIRS="$dirs"

@@ -33,7 +33,8 @@ kvm_works() {
 
 # start_qemu CLOCK MEMORY: sets QEMU_PID, and CONSOLE to a descriptor that reads the kernel's log.
 start_qemu() {
-	local binds=(--bind "$RUN" /out --tmpfs /proc) machine input=/dev/null
+	local machine input=/dev/null binds=(--bind "$RUN" /out --ro-bind "$CACHE/root" /tmp/root
+		--ro-bind "$CACHE" /tmp/root/cache --ro-bind "$SRC" /tmp/root/src)
 	local share=local,security_model=none,multidevs=remap
 	local options='console=ttyS0 loglevel=5 printk.devkmsg=on panic=-1 reboot=t mitigations=off'
 	options+=' nokaslr no_timer_check tsc=reliable cryptomgr.notests sysrq_always_enabled'
@@ -56,7 +57,7 @@ start_qemu() {
 	mkfifo "$RUN/console"
 	"${SANDBOX[@]}" "${binds[@]}" "${ENTER[@]}" "${QEMU[@]}" "${machine[@]}" -m "$2" \
 		-kernel "$KERNEL_DIR/vmlinuz" -initrd "$KERNEL_DIR/initrd" -append "$options" \
-		-virtfs "$share,path=/,mount_tag=root,readonly=on" \
+		-virtfs "$share,path=/tmp/root,mount_tag=root,readonly=on" \
 		-virtfs "$share,path=/out,mount_tag=out" \
 		-serial file:/out/console -chardev stdio,id=user,signal=off -serial chardev:user \
 		< "$input" 2> "$RUN/console" &

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # rig.sh's other parts read its variables
 #
 # The machine that the rig runs on: where things are kept, the little that must be installed,
 # and the sandbox in which everything else runs.

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # rig.sh's other parts read its variables
 #
 # The guests' kernels. Each ends up in the cache as a directory that holds vmlinuz, initrd, build/
 # (to compile against), modules/ and, written last, release.
@@ -36,7 +36,7 @@ download_kernel() {
 }
 
 fetch_stock_kernel() {
-	local name=$1 dir=$CACHE/kernels/$2 inside=/cache/kernels/$2 deb modules
+	local name=$1 dir=$CACHE/kernels/$2 inside=/cache/kernels/$2 modules
 
 	say "fetching the $name kernel"
 	rm -rf "$dir"

@@ -3,15 +3,15 @@
 #
 # lint.sh KERNEL_DIR SOURCE_DIR [FILE|DIRECTORY..]: in the sandbox, run every check that applies.
 set -u -o pipefail
-shopt -s nullglob
+shopt -s extglob
 . scripts/rig/kbuild.sh
 kernel=$1 linux=$2
 shift 2
 
-TEST_DIRS='tests/labhca tests/modules tests/kunit'
+TEST_DIRS='tests/labhca tests/modules tests/planted tests/kunit'
 # Advice to use what only the kernel has, and complaints about libraries' names.
 USER_SPACE=BIT_MACRO,CAMELCASE,PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_FALLTHROUGH,PREFER_KERNEL_TYPES
-USER_SPACE+=,SSCANF_TO_KSTRTO,STRCPY,STRNCPY,VOLATILE
+USER_SPACE+=,SSCANF_TO_KSTRTO,STRCPY,SPLIT_STRING,STRNCPY,VOLATILE
 # TRACE_EVENT has a layout of its own.
 TRACE=OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT
 
@@ -23,7 +23,7 @@ while read -r file; do
 	case $file in
 	include/trace/*.h) trace_c+=("$file") ;;
 	tests/labhca/bridge.c) user_c+=("$file") ;;
-	include/*.h | drivers/*.[ch] | tests/labhca/*.[ch] | tests/modules/*.[ch] | tests/kunit/*.[ch])
+	include/*.h | drivers/*.[ch] | tests/@(labhca|modules|planted|kunit)/*.[ch])
 		kernel_c+=("$file")
 		[[ $file != *.c || $file == drivers/compat/probes/* ]] || objects+=("${file%.c}.o")
 		;;
@@ -41,8 +41,8 @@ each() {
 }
 
 checkpatch() {
-	local status=0 run=("$linux/scripts/checkpatch.pl" --no-tree --strict --terse --show-types
-		--no-summary --file)
+	local status=0 run=(env GIT_DIR=none "$linux/scripts/checkpatch.pl" --no-tree --strict
+		--terse --show-types --no-summary --file)
 
 	each kernel_c "${run[@]}" || status=1
 	each trace_c "${run[@]}" --ignore "$TRACE" || status=1
@@ -54,8 +54,11 @@ kernel_doc() { each kernel_c "$linux/scripts/kernel-doc" -none -Wall -Werror; }
 
 # A scenario's settings are read by the runner, where shellcheck cannot see.
 shell_check() {
-	! each shell shellcheck --format=gcc --external-sources --shell=bash 2>&1 |
-		grep -vE ': (kernels|clock|memory|timeout) appears unused'
+	local findings
+
+	findings=$(each shell shellcheck --format=gcc --external-sources 2>&1 |
+		grep -vE ': (kernels|clock|memory|timeout) appears unused')
+	[[ -z $findings ]] || { echo "$findings"; false; }
 }
 
 sparse_and_w1() {

@@ -4,7 +4,7 @@
 # list-cases.sh KERNEL FILE..: in the sandbox, print a line for each case that is for KERNEL:
 # its name, time limit, clock and memory.
 set -e
-SRC=/src KERNEL=$1 CLOCK=
+export SRC=/src KERNEL=$1
 # shellcheck source=tests/lib/case.sh
 . "$SRC/tests/lib/case.sh"
 

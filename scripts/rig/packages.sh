@@ -72,6 +72,8 @@ tree_configure() (
 	ln -sf gcc usr/bin/cc
 	ln -sf ../proc/self/mounts etc/mtab
 	ln -sfn ../run var/run
+	# libibverbs loads every provider that is listed, which takes seconds in a guest.
+	[[ ! -d etc/libibverbs.d ]] || find etc/libibverbs.d -type f ! -name rxe.driver -delete
 	for compiler in usr/bin/{,x86_64-linux-gnu-}gcc{,-[0-9]*}; do
 		[[ ! -e $compiler ]] || ln -sf ../../bin/ccache "usr/lib/ccache/${compiler##*/}"
 	done

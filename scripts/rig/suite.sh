@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # rig.sh's other parts read its variables
 #
 # "make test": choosing cases, sharing them among guests, and the final count.
 

@@ -46,8 +46,7 @@ reset_machine() {
 	done
 	# The newest is listed first, and so before any that it needs.
 	while read -r name _; do
-		if [[ $name == ib_umad || -e $MODULES/lib/modules/$RELEASE/extra/$name.ko ||
-			-e $MODULES/lib/modules/$RELEASE/extra/${name//_/-}.ko ]]; then
+		if [[ $name == ib_umad || -e $OURS/$name.ko || -e $OURS/${name//_/-}.ko ]]; then
 			modules+=("$name")
 		fi
 	done < /proc/modules
@@ -61,9 +60,9 @@ reset_machine() {
 	done
 	for path in /sys/class/net/*; do
 		link=${path##*/}
-		[[ ! -d $path || $link == lo ]] || ip link delete "$link" || return
+		[[ ! -d $path || $link == lo ]] || busybox ip link delete "$link" || return
 	done
-	cd / && rm -rf /tmp/* /run/fabric
+	cd / && busybox rm -rf /tmp/* /run/fabric
 }
 
 run_kunit() {
@@ -71,7 +70,7 @@ run_kunit() {
 
 	pattern=${pattern#/}
 	printf %s "${pattern:-*}" > /sys/module/kunit/parameters/filter_glob
-	for module in "/usr/lib/modules/$RELEASE"/extra/*.ko; do
+	for module in "$OURS"/*.ko; do
 		[[ $(readlink "$module") != */tests/kunit/* ]] || load "$(basename "$module" .ko)"
 	done
 }
@@ -109,7 +108,7 @@ supervise() {
 		exec {output}>> "$log"
 	fi
 	read -r _ _ _ _ FIRST_PID < /proc/loadavg
-	dmesg -C
+	busybox dmesg -c > /dev/null
 	mark "begin $1 $2"
 
 	within "$2" start_case "$1" < /dev/null >&"$output" 2>&1
@@ -133,9 +132,9 @@ supervise() {
 	((!(tainted & died))) || HEALTHY=
 
 	exec {output}>&-
-	[[ ! -s $log ]] || cp "$log" "/out/${1//\//.}.log"
+	[[ ! -s $log ]] || busybox cp "$log" "/out/${1//\//.}.log"
 	mark "end:$problem"
 }
 
-read -r RELEASE < /proc/sys/kernel/osrelease
+OURS=/usr/lib/modules/$(< /proc/sys/kernel/osrelease)/extra
 HEALTHY=1

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# The rig fails a run for each kind of bug in tests/planted.
+
+timeout=900
+
+# failing_run KERNEL CASES: sets REPORT.
+failing_run() {
+	if REPORT=$(KERNEL=$1 T=$2 SCENARIOS=tests/planted LEAKS=1 "$SRC/scripts/rig.sh" test); then
+		fail "the run passed: $REPORT"
+	fi
+}
+
+# assert_verdict CASE REASON
+assert_verdict() { assert_match "$REPORT" "FAIL [^ ]+ $1 \([0-9]+s\): $2"; }
+
+assert_count() { assert_eq "${REPORT##*$'\n'}" "$1"; }
+
+case_planted_failures() {
+	failing_run 6.12 'bugs stalls/sleep'
+	assert_verdict bugs/warning 'the kernel complained'
+	assert_verdict bugs/failed_command 'exit status 1'
+	assert_verdict bugs/stuck_module 'a module or device would not go'
+	assert_verdict stalls/sleep 'timed out'
+	assert_count '2 passed, 4 failed'
+}
+
+case_planted_memory_and_lock_bugs() {
+	failing_run debug bugs
+	assert_verdict bugs/use_after_free 'the kernel complained'
+	assert_contains "$REPORT" 'BUG: KASAN: slab-use-after-free'
+	assert_verdict bugs/lock_inversion 'the kernel complained'
+	assert_contains "$REPORT" 'possible circular locking dependency'
+	assert_verdict kmemleak 'exit status 1'
+	assert_contains "$REPORT" 'unreferenced object'
+	assert_count '1 passed, 3 failed'
+}
+
+case_planted_hang() {
+	IBMF_GRACE_SECONDS=0 failing_run 6.12 stalls/hang
+	assert_verdict stalls/hang 'the guest hung'
+	assert_count '0 passed, 1 failed'
+}
+
+case_no_case() {
+	failing_run 6.1 ''
+	assert_verdict boot 'there is no case to run'
+	assert_count '0 passed, 1 failed'
+}

@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# Cases that the rig must fail, and a few between them that it must still pass. tests/host/rig.sh
+# runs them.
+
+kernels='6.12 debug'
+
+case_warning() { load planted bug=warning; }
+case_failed_command() { false; true; }
+case_stuck_module() { load planted bug=stuck_module; }
+case_leaves_a_process() { sleep 1000 & }
+case_starts_clean() {
+	assert_fails pgrep sleep
+	assert_fails test -e /sys/module/planted
+}
+case_use_after_free() { load planted bug=use_after_free; }
+case_lock_inversion() { load planted bug=lock_inversion; }
+case_leak() { load planted bug=leak; }
+
+only_on 6.12 warning failed_command stuck_module leaves_a_process starts_clean
+only_on debug use_after_free lock_inversion leak
