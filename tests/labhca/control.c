@@ -3,6 +3,7 @@
 #include <linux/inet.h>
 #include <rdma/ib_cache.h>
 
+#include "ibmf_hex.h"
 #include "labhca.h"
 
 /* Parsing goes on after a mistake and @err remembers it, so a command checks once, then acts. */

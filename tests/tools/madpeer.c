@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A MAD peer on the stock libibumad: a requester, a responder, or a script of raw packets. */
-// build: tests/tools/peer/*.c -libumad
+// build: tests/tools/peer/echo.c tests/tools/peer/options.c tests/tools/peer/raw.c
+// build: tests/tools/peer/requester.c tests/tools/peer/responder.c -libumad
 #include <endian.h>
 #include <err.h>
 #include <errno.h>
