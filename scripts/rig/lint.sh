@@ -40,15 +40,22 @@ each() {
 	printf '%s\n' "${files[@]}" | xargs -r -n 4 -P "$(nproc)" "${@:2}"
 }
 
-checkpatch() {
-	local status=0 run=(env GIT_DIR=none "$linux/scripts/checkpatch.pl" --no-tree --strict
-		--terse --show-types --no-summary --file)
+checkpatch() (
+	local status=0 run=("$linux/scripts/checkpatch.pl" --root="$linux" --strict --terse
+		--show-types --no-summary --file)
 
+	# It caches the kernel's CamelCase names in its directory, so that is done first, and alone.
+	mkdir -p .build/checkpatch && cd .build/checkpatch || exit
+	ln -sfn /src/{drivers,include,scripts,tests} .
+	if ! compgen -G '.checkpatch-camelcase*' > /dev/null; then
+		echo 'int camelCase;' > seed.c
+		"${run[@]}" seed.c > /dev/null
+	fi
 	each kernel_c "${run[@]}" || status=1
 	each trace_c "${run[@]}" --ignore "$TRACE" || status=1
 	each user_c "${run[@]}" --ignore "$USER_SPACE" || status=1
-	return $status
-}
+	exit $status
+)
 
 kernel_doc() { each kernel_c "$linux/scripts/kernel-doc" -none -Wall -Werror; }
 

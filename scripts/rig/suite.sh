@@ -53,11 +53,12 @@ plan_kernel() {
 run_host_cases() {
 	local name seconds output problem
 
+	trap 'kill $! 2> /dev/null; exit' TERM
 	while read -r name seconds; do
 		output=$RUN/${name//\//.}.log problem='' LOG=''
 		mkdir "$RUN/tmp"
 		# shellcheck disable=SC2016 # the case's shell expands them
-		env -u T -u V -u JOBS -u MAKEFLAGS -u MAKELEVEL SRC="$SRC" -C "$RUN/tmp" \
+		env -C "$RUN/tmp" -u T -u V -u JOBS -u MAKEFLAGS -u MAKELEVEL SRC="$SRC" \
 			timeout -k 10 "$seconds" bash -c \
 			'KERNEL=host; export -n KERNEL; . "$SRC/tests/lib/case.sh"; run_case "$@"' - \
 			"${SCENARIOS:-tests/host}" "$name" < /dev/null &> "$output" &

@@ -28,7 +28,7 @@ busybox sh -ec '
 # shellcheck source=/dev/null
 . /out/settings
 export KERNEL CLOCK
-busybox mount --bind "$MODULES/lib/modules" /usr/lib/modules || exit
+busybox mount --bind "${MODULES:?}/lib/modules" /usr/lib/modules || exit
 echo guest > /proc/sys/kernel/hostname
 echo 4194304 > /proc/sys/kernel/pid_max
 echo 7 > /proc/sys/kernel/printk
