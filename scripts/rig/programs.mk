@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# The programs on a guest's PATH, built in the sandbox. A source file names its libraries and
-# other flags in a line such as:
+# The programs on a guest's PATH, built in the sandbox. A source file names its libraries, its other
+# flags and any more sources, kept in a directory of tests/tools, in lines such as:
 #
 #	// build: -libumad -m32 -static
 
@@ -15,7 +15,7 @@ programs = $(patsubst %.c,$(BIN)/%,$(notdir $(wildcard $1)))
 demo: $(call programs,tests/labhca/bridge.c) $(if $(wildcard scripts/ibmfctl/Makefile),ibmfctl)
 test: demo $(call programs,tests/tools/*.c)
 
-$(BIN)/%: %.c scripts/rig/programs.mk | $(BIN)
+$(BIN)/%: %.c scripts/rig/programs.mk $(wildcard tests/tools/*/*.[ch]) | $(BIN)
 	gcc $(CFLAGS) -MMD -MP -MF $(BIN)/.$*.d -o $@ $< $(shell sed -n 's|^// build:||p' $<)
 
 $(BIN)/madpeer $(BIN)/udpeer: $(wildcard tests/tools/peer/*)

@@ -14,8 +14,9 @@ case_starts_clean() {
 	assert_fails pgrep sleep
 	assert_fails test -e /sys/module/planted
 }
-case_use_after_free() { load planted bug=use_after_free; }
+# A KASAN report turns lockdep off, so this comes first.
 case_lock_inversion() { load planted bug=lock_inversion; }
+case_use_after_free() { load planted bug=use_after_free; }
 case_leak() { load planted bug=leak; }
 
 only_on 6.12 warning failed_command stuck_module leaves_a_process starts_clean
