@@ -130,7 +130,7 @@ end_case() {
 # Follows one boot to its end, and sets BEGUN to the number of cases that it began.
 watch_guest() {
 	local line text name='' seconds left deadline=$((SECONDS + BOOT_SECONDS)) fate='died'
-	BEGUN=0 LOG='' KUNIT_CASES=0
+	BEGUN=0 LOG=''
 
 	while :; do
 		left=$((deadline - SECONDS))
@@ -145,7 +145,7 @@ watch_guest() {
 		'rig: begin '*)
 			conclude_quietly boot
 			read -r _ _ name seconds <<< "$text"
-			BEGUN=$((BEGUN + 1)) STARTED=$SECONDS
+			BEGUN=$((BEGUN + 1)) STARTED=$SECONDS KUNIT_CASES=0
 			deadline=$((SECONDS + seconds + GRACE_SECONDS))
 			;;
 		'rig: end:'*)

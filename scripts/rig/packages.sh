@@ -11,8 +11,11 @@ find_mirror() {
 	local file=$CACHE/mirror
 
 	MIRROR=${IBMF_MIRROR-}
+	[[ -z $MIRROR ]] || return 0
+
+	[[ $(apt-get indextargets) ]] || as_root apt-get -qq update
 	# shellcheck disable=SC2016 # apt expands it
-	[[ $MIRROR ]] || MIRROR=$(apt-get indextargets --format '$(REPO_URI)' \
+	MIRROR=$(apt-get indextargets --format '$(REPO_URI)' \
 		'Origin: Debian' 'Label: Debian' | sed -n 1p)
 	[[ -z $MIRROR ]] || return 0
 
