@@ -24,10 +24,16 @@ enum status {
 
 /* The commands. argv[0] is "ibmfctl NAME", ready for argp_parse(). */
 
+int stat_main(int argc, char **argv);
+int top_main(int argc, char **argv);
+int export_main(int argc, char **argv);
+
 /* main.c */
 
 /* Returns @pointer, or exits if the allocation that it came from failed. */
 void *must(void *pointer);
+/* sprintf() into a string to free(). */
+char *format(const char *template, ...) __attribute__((format(printf, 1, 2)));
 
 /* args.c: these exit with STATUS_USAGE and a message that names @what. */
 

@@ -2,6 +2,7 @@
 /* Finds the command that the user named, and runs it. */
 #include <errno.h>
 #include <locale.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,6 +14,9 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
+	{ "stat", stat_main, "Show the counters of ports, owners and clients" },
+	{ "top", top_main, "Show who is sending, live" },
+	{ "export", export_main, "Write the counters as Prometheus metrics" },
 	{}
 };
 
@@ -28,6 +32,18 @@ void *must(void *pointer)
 	if (!pointer)
 		error(STATUS_FAILED, 0, "out of memory");
 	return pointer;
+}
+
+char *format(const char *template, ...)
+{
+	va_list args;
+	char *text;
+	int len;
+
+	va_start(args, template);
+	len = vasprintf(&text, template, args);
+	va_end(args);
+	return must(len < 0 ? NULL : text);
 }
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)

@@ -43,13 +43,6 @@ static void fail(int cause)
 	error(STATUS_FAILED, cause, "cannot write %s", text_for_terminal(target));
 }
 
-static char *join(const char *first, const char *separator, const char *second)
-{
-	char *text;
-
-	return must(asprintf(&text, "%s%s%s", first, separator, second) < 0 ? NULL : text);
-}
-
 FILE *output_open(const char *path, const char *name)
 {
 	struct stat info;
@@ -59,7 +52,7 @@ FILE *output_open(const char *path, const char *name)
 	if (!path || !strcmp(path, "-"))
 		return stdout;
 	if (!stat(path, &info) && S_ISDIR(info.st_mode))
-		target = join(path, "/", name);
+		target = format("%s/%s", path, name);
 	else
 		target = must(strdup(path));
 	/* Renaming would replace a link such as /dev/stdout, or a device such as /dev/null. */
@@ -68,7 +61,7 @@ FILE *output_open(const char *path, const char *name)
 		      text_for_terminal(target));
 
 	/* node_exporter reads only names that end in .prom, and does so as a user of its own. */
-	template = join(target, ".", "XXXXXX");
+	template = format("%s.XXXXXX", target);
 	discard_on_exit();
 	fd = mkstemp(template);
 	if (fd < 0)

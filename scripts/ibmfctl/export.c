@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * ibmfctl export: Prometheus metrics. It never enters clients/ or up_channels/, so neither its
+ * cost nor the number of series depends on how many clients there are. It leaves out totals/,
+ * which is the sum over owners.
+ */
+#include <stdlib.h>
+
+#include "catalog.h"
+#include "histogram.h"
+#include "snapshot.h"
+
+#define FILE_NAME	"ibmf.prom"
+#define RTT		"ibmf_owner_rtt_seconds"
+
+/* A port or an owner. */
+struct subject {
+	const struct node *dir;
+	char *labels;
+};
+
+struct subjects {
+	struct subject *items;
+	size_t count;
+};
+
+static const struct argp_option options[] = {
+	{ .name = "output", .key = 'o', .arg = "PATH",
+	  .doc = "Replace this file, or " FILE_NAME " in this directory, atomically" },
+	{}
+};
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	if (key != 'o')
+		return ARGP_ERR_UNKNOWN;
+	if (!*arg)
+		argp_error(state, "--output needs a file or a directory");
+	*(char **)state->input = arg;
+	return 0;
+}
+
+static const struct argp argp = {
+	.options = options,
+	.parser = parse_option,
+	.doc = "Write the counters as Prometheus metrics.\v"
+	       "They go to standard output unless --output names a place, such as node_exporter's "
+	       "textfile directory.",
+};
+
+static void add_subject(struct subjects *subjects, const struct node *dir, char *labels)
+{
+	subjects->items = must(reallocarray(subjects->items, subjects->count + 1,
+					    sizeof(*subjects->items)));
+	subjects->items[subjects->count++] = (struct subject) { .dir = dir, .labels = labels };
+}
+
+static void clear_subjects(struct subjects *subjects)
+{
+	for (size_t i = 0; i < subjects->count; i++)
+		free(subjects->items[i].labels);
+	free(subjects->items);
+}
+
+static const struct node *find_counter(const struct metric_set *set, const struct node *dir,
+				       const char *file)
+{
+	if (set == &owner_metrics)
+		return node_find_number(node_find(dir, "counters"), file) ?:
+		       node_find_number(node_find(dir, "traffic"), file);
+	return node_find_number(set->dir ? node_find(dir, set->dir) : dir, file);
+}
+
+static void write_set(FILE *out, const struct metric_set *set, const struct subjects *subjects)
+{
+	for (const struct metric *metric = set->metrics; metric->file; metric++) {
+		const char *type = metric->is_total ? "counter" : "gauge";
+		char *name = format("%s%s%s", set->prefix, metric->name,
+				    metric->is_total ? "_total" : "");
+		size_t written = 0;
+
+		for (size_t i = 0; i < subjects->count; i++) {
+			const struct subject *subject = &subjects->items[i];
+			const struct node *file = find_counter(set, subject->dir, metric->file);
+
+			if (!file)
+				continue;
+			if (!written++)
+				metric_header(out, name, type, metric->help);
+			metric_u64(out, name, subject->labels, file->value * metric->scale);
+		}
+		free(name);
+	}
+}
+
+static void write_bucket(FILE *out, char *labels, uint64_t value)
+{
+	metric_u64(out, RTT "_bucket", labels, value);
+	free(labels);
+}
+
+static void write_histograms(FILE *out, const struct subjects *owners)
+{
+	size_t written = 0;
+
+	for (size_t i = 0; i < owners->count; i++) {
+		const struct node *traffic = node_find(owners->items[i].dir, "traffic");
+		const struct node *count = node_find_number(traffic, HISTOGRAM_COUNT);
+		const struct node *sum = node_find_number(traffic, HISTOGRAM_SUM);
+		const char *labels = owners->items[i].labels;
+
+		if (!count || !sum)
+			continue;
+		if (!written++)
+			metric_header(out, RTT, "histogram", "Time from a request to its reply.");
+		for_each_child(file, traffic) {
+			double bound = histogram_bound(file) / USEC_PER_SEC;
+
+			if (bound)
+				write_bucket(out, format("%s,le=\"%.15g\"", labels, bound),
+					     file->value);
+		}
+		write_bucket(out, format("%s,le=\"+Inf\"", labels), count->value);
+		metric_real(out, RTT "_sum", labels, sum->value / USEC_PER_SEC);
+		metric_u64(out, RTT "_count", labels, count->value);
+	}
+}
+
+static void write_gauge(FILE *out, const char *name, const char *help, double value)
+{
+	metric_header(out, name, "gauge", help);
+	metric_real(out, name, NULL, value);
+}
+
+static void write_metrics(FILE *out, const struct snapshot *snapshot)
+{
+	struct subjects ports = {}, owners = {}, umad = {};
+
+	for_each_port(port, snapshot) {
+		const char *device = node_text(&port->dir, "ibdev");
+		const char *number = node_text(&port->dir, "port");
+
+		add_subject(&ports, &port->dir,
+			    metric_labels("device", device, "port", number, NULL));
+		for_each_child(owner, node_find(&port->dir, "owners"))
+			add_subject(&owners, owner, metric_labels("device", device, "port", number,
+								  "owner", owner->name, NULL));
+	}
+	add_subject(&umad, &snapshot->umad, NULL);
+
+	write_gauge(out, "ibmf_module_loaded", "Whether ibmf is loaded.", snapshot->loaded);
+	write_gauge(out, "ibmf_ports", "Ports that ibmf serves.", snapshot->count);
+	write_gauge(out, "ibmf_export_timestamp_seconds", "When these metrics were read.",
+		    epoch_seconds());
+	for (const struct metric_set *set = port_metrics; set->metrics; set++)
+		write_set(out, set, &ports);
+	write_set(out, &owner_metrics, &owners);
+	write_histograms(out, &owners);
+	write_set(out, &umad_metrics, &umad);
+
+	clear_subjects(&ports);
+	clear_subjects(&owners);
+	clear_subjects(&umad);
+}
+
+int export_main(int argc, char **argv)
+{
+	static const struct selection everything;
+	struct snapshot *snapshot;
+	enum status status;
+	char *path = NULL;
+	FILE *out;
+
+	argp_parse(&argp, argc, argv, 0, NULL, &path);
+	out = output_open(path, FILE_NAME);
+	snapshot = snapshot_take(&everything, PART_OWNERS | PART_SETS);
+	/* Even without the module, or node_exporter would go on serving the last figures. */
+	write_metrics(out, snapshot);
+	output_commit(out);
+	status = snapshot_complain(snapshot);
+	snapshot_free(snapshot);
+	return status;
+}

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* ibmf's counters at one moment. */
+#ifndef SNAPSHOT_H
+#define SNAPSHOT_H
+
+#include <sys/types.h>
+
+#include "ibmfctl.h"
+#include "sysfs.h"
+
+/* What to read besides each port's own counters and totals. */
+enum part {
+	PART_OWNERS	= 1 << 0,
+	PART_CLIENTS	= 1 << 1,
+	PART_SETS	= 1 << 2,	/* subnet/, hw_counters/, and the like */
+	PART_CHANNELS	= 1 << 3,	/* up_channels/ */
+};
+
+struct patterns {
+	char **items;
+	size_t count;
+};
+
+/* With no patterns, everything is selected. */
+struct selection {
+	struct patterns ports;
+	struct patterns names;
+};
+
+/* Parses --port and --name, as a child whose input is a struct selection. */
+extern const struct argp selection_argp;
+
+bool selection_has_port(const struct selection *selection, const char *port);
+bool selection_has_name(const struct selection *selection, const char *name);
+
+struct port {
+	struct node dir;
+	/* Survives a rename, and tells a port from one that had its name before. */
+	ino_t inode;
+};
+
+struct snapshot {
+	double time;		/* on the monotonic clock */
+	bool loaded;
+	size_t present;		/* ports, selected or not */
+	struct port *ports;
+	size_t count;
+	struct node umad;	/* with PART_SETS, if ibmf_umad is loaded */
+	char *warning;		/* about a file that could not be read */
+};
+
+#define for_each_port(each, snapshot) \
+	for (const struct port *each = (snapshot)->ports; \
+	     each != (snapshot)->ports + (snapshot)->count; each++)
+
+double monotonic_seconds(void);
+double epoch_seconds(void);
+
+struct snapshot *snapshot_take(const struct selection *selection, unsigned int parts);
+void snapshot_free(struct snapshot *snapshot);
+/* @port's directory in an earlier snapshot, which may be NULL; or NULL if it was not there. */
+const struct node *snapshot_find(const struct snapshot *before, const struct port *port);
+/* If there are no ports to show, sets @advice to why and what to do, and says how to exit. */
+enum status snapshot_check(const struct snapshot *snapshot, const char **advice);
+/* Prints that advice, and any warning. */
+enum status snapshot_complain(const struct snapshot *snapshot);
+
+#endif
