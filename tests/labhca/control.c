@@ -204,7 +204,7 @@ static void parse_field(struct request *req, char *value, struct lab_header *hea
 		header->len = to_number(req, value, OPA_MGMT_MAD_SIZE);
 	else if (!strcmp(key, "sgid"))
 		grh->sgid = to_gid(req, value);
-	else if (strcmp(key, "mad") || digits % 2 || digits / 2 > OPA_MGMT_MAD_SIZE ||
+	else if (strcmp(key, "mad") || !digits || digits % 2 || digits / 2 > OPA_MGMT_MAD_SIZE ||
 		 hex2bin(mad, value, digits / 2))
 		req->err = -EINVAL;
 }

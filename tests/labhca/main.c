@@ -72,7 +72,7 @@ struct lab_hca *lab_find(const char *name)
 int lab_enlist(struct lab_hca *hca)
 {
 	lockdep_assert_held_write(&lab_cards_lock);
-	if (strpbrk(hca->name, "%/:."))
+	if (strpbrk(hca->name, "%/:.") || !strcmp(hca->name, "control"))
 		return -EINVAL;
 	if (lab_find(hca->name))
 		return -EEXIST;

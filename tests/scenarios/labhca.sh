@@ -271,6 +271,7 @@ case_held_and_injected() {
 	lab lab0 release_packets
 	lab lab1 inject "mad=$mad" qkey=5
 	lab lab1 inject "mad=$mad" pkey=0x8001
+	assert_fails lab lab1 inject mad
 	assert_lab lab1 received 3 refused 2
 	lab lab1 inject "mad=$mad" slid=77 sqp=99 sl=3 sgid=fe80::5
 	wait_for peer_heard echo 4
