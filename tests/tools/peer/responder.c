@@ -142,16 +142,21 @@ static bool take_signal(int fd)
 int run_responder(void)
 {
 	struct pollfd fds[] = { { port_fd, POLLIN, 0 }, { catch_signals(), POLLIN, 0 } };
+	bool running = true;
 	int error = 0;
 
 	puts("ready");
 	while (!error) {
-		if (poll(fds, 2, answer_due()) < 0)
+		int wait = answer_due();
+
+		if (poll(fds, 2, running ? wait : 0) < 0)
 			err(1, "poll");
-		/* What has arrived is counted before a signal is obeyed. */
-		if (fds[0].revents)
+		/* A release covers every later request; a stop first counts what is here. */
+		if (fds[1].revents)
+			running &= take_signal(fds[1].fd);
+		else if (fds[0].revents)
 			error = fds[0].revents & POLLERR ? EIO : take_request();
-		else if (fds[1].revents && !take_signal(fds[1].fd))
+		else if (!running)
 			break;
 	}
 	if (error)
