@@ -179,6 +179,26 @@ static void power(struct lab_hca *hca, bool on)
 	spin_unlock_irq(&lab_lock);
 }
 
+/*
+ * ib_sa looks up port 1 of every device, which on a switch lies past the end of ib_core's port
+ * array. So have that array made while the device is still a CA, and set up its entry 0 here.
+ */
+static int become_switch(struct ib_device *ibdev)
+{
+	int err = ib_device_set_netdev(ibdev, NULL, 1);
+	struct ib_port_data *data = ibdev->port_data;
+
+	if (err)
+		return err;
+	data->ib_dev = ibdev;
+	spin_lock_init(&data->pkey_list_lock);
+	INIT_LIST_HEAD(&data->pkey_list);
+	spin_lock_init(&data->netdev_lock);
+	ibdev->is_switch = true;
+	ibdev->node_type = RDMA_NODE_IB_SWITCH;
+	return 0;
+}
+
 static int register_device(struct lab_hca *hca)
 {
 	struct lab_device *device = ib_alloc_device(lab_device, ibdev);
@@ -189,8 +209,7 @@ static int register_device(struct lab_hca *hca)
 		return -ENOMEM;
 	device->hca = hca;
 	ibdev = &device->ibdev;
-	ibdev->is_switch = hca->options.is_switch;
-	ibdev->node_type = ibdev->is_switch ? RDMA_NODE_IB_SWITCH : RDMA_NODE_IB_CA;
+	ibdev->node_type = RDMA_NODE_IB_CA;
 	ibdev->node_guid = hca->node_info.node_guid;
 	ibdev->phys_port_cnt = hca->options.ports;
 	ibdev->num_comp_vectors = hca->options.vectors;
@@ -201,8 +220,10 @@ static int register_device(struct lab_hca *hca)
 	ib_set_device_ops(ibdev, &lab_packet_ops);
 
 	power(hca, true);
+	err = hca->options.is_switch ? become_switch(ibdev) : 0;
 	/* With no DMA device, an SGE holds a kernel virtual address. */
-	err = ib_register_device(ibdev, hca->name, NULL);
+	if (!err)
+		err = ib_register_device(ibdev, hca->name, NULL);
 	if (err) {
 		power(hca, false);
 		ib_dealloc_device(ibdev);

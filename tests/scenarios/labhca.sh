@@ -87,8 +87,6 @@ case_raw() {
 }
 
 case_port_kinds() {
-	local size=2008
-
 	lab_pair lab0 lab1 ports=5 type=ib,noqp0,qp0,opa,nomad vectors=4
 	assert_lab lab0 qps 6 cqs 4 pds 4 cqs_vector0 4 cqs_vector3 0
 	assert_eq "$(cat /sys/class/infiniband_mad/umad*/port | sort -u | paste -sd ' ')" '1 2 3 4'
@@ -100,9 +98,12 @@ case_port_kinds() {
 	assert_lab lab0:3 sent 1
 
 	peer_start opa madpeer respond -d lab1 --port 4
-	ask --port 4 --base-version 0x80 --size "$size"
+	ask --port 4 --base-version 0x80 --size 2008
 	assert_lab lab1:4 last_len 2048
+}
 
+case_switch() {
+	lab_load
 	lab switch0 add switch ports=8
 	lab host0 add
 	lab host0 cable switch0
