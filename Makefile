@@ -3,7 +3,7 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 RIG := scripts/rig.sh
 
-.PHONY: modules clean help demo test build run shell lint
+.PHONY: modules clean help demo test coverage build run shell lint
 
 modules:
 	@test -d "$(KDIR)" || { echo "No kernel headers in $(KDIR): install them, or set KDIR." >&2; false; }
@@ -13,7 +13,7 @@ clean:
 	rm -rf .build
 	if test -d "$(KDIR)"; then $(MAKE) -C $(KDIR) M=$(CURDIR) clean; fi
 
-demo test build shell:
+demo test coverage build shell:
 	@$(RIG) $@
 
 run:
@@ -30,6 +30,7 @@ help:
 	@echo 'In QEMU guests, with no RDMA hardware (KERNEL=debug, 6.1, 6.12 or newest):'
 	@echo '  make demo        run some traffic and show its counters'
 	@echo '  make test        run the tests, or only T="scenario scenario/case"; V=1 shows output'
+	@echo '  make coverage    run them on the debug kernel, and show how many lines of drivers/ ran'
 	@echo '  make shell       open a guest with the modules loaded'
 	@echo '  make run         run SCRIPT=file in a guest'
 	@echo '  make build       only build what the guests need'

@@ -4,6 +4,7 @@
 # The test rig's entry point, which the Makefile fronts. See Documentation/testing.rst.
 #
 #   rig.sh test           run the cases that T names, on the kernels that KERNEL names
+#   rig.sh coverage       the same on the debug kernel, and show which lines of drivers/ ran
 #   rig.sh build          only build, for the kernels that KERNEL names
 #   rig.sh run SCRIPT     run a script in a guest, with the tests' helpers
 #   rig.sh shell          open a shell in a guest
@@ -25,7 +26,7 @@ SRC=$(realpath "$(dirname "$0")/..")
 # run_single script|shell FILE SECONDS
 run_single() {
 	new_run
-	cp "$2" "$RUN/script.sh"
+	cat "$2" > "$RUN/script.sh"
 	echo "$1 $3" > "$RUN/cases"
 	[[ $KERNEL != debug || ${LEAKS-} != 1 ]] || echo 'kmemleak 600' >> "$RUN/cases"
 	say "booting Linux $RELEASE"
@@ -56,6 +57,10 @@ test)
 	need_packages test
 	run_suite "${kernels[@]}"
 	;;
+coverage)
+	need_packages test
+	COVERAGE=1 run_suite debug
+	;;
 build)
 	for KERNEL in "${kernels[@]}"; do
 		[[ $KERNEL == host ]] || prepare_single
@@ -70,7 +75,8 @@ shell)
 	[[ -t 0 ]] || die "a shell needs a terminal; \"make run\" runs a script"
 	prepare_single
 	trap 'stty "'"$(stty -g)"'"; rm -rf "$SCRATCH"' EXIT
-	run_single shell "$SRC/tests/lib/shell.sh" 1000000
+	read -r rows columns < <(stty size)
+	run_single shell <(echo "stty rows $rows cols $columns; . /src/tests/lib/shell.sh") 1000000
 	;;
 demo)
 	need_packages
@@ -94,6 +100,6 @@ kdir)
 	echo "$KERNEL_DIR/build"
 	;;
 *)
-	die "usage: rig.sh test|build|run|shell|demo|lint|exec|kdir"
+	die "usage: rig.sh test|coverage|build|run|shell|demo|lint|exec|kdir"
 	;;
 esac

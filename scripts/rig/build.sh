@@ -20,5 +20,9 @@ build_for_tests() {
 	local dirs='tests/labhca tests/modules tests/planted'
 
 	[[ $1 != debug ]] || dirs+=' tests/kunit'
-	build_modules "$1" "$1" IBMF_TEST_DIRS="$dirs"
+	if [[ ${COVERAGE-} ]]; then
+		build_modules "$1" coverage IBMF_TEST_DIRS="$dirs" GCOV_PROFILE=y
+	else
+		build_modules "$1" "$1" IBMF_TEST_DIRS="$dirs"
+	fi
 }

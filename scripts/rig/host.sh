@@ -55,7 +55,7 @@ Install them, or use a Debian or Ubuntu container. Plain \"make\" needs none of 
 # The paths inside are the same for every checkout, which lets them share one ccache.
 sandbox_setup() {
 	SANDBOX=(bwrap --die-with-parent --unshare-pid --unshare-net --unshare-ipc
-		--ro-bind "$CACHE/root" / --proc /proc --dev /dev --tmpfs /tmp
+		--ro-bind "$CACHE/root" / --proc /proc --dev /dev --perms 1777 --tmpfs /tmp
 		--bind "$CACHE" /cache --ro-bind "$SRC" /src --bind "$BUILD" /src/.build
 		--chdir /src)
 	ENTER=(env -i PATH=/usr/lib/ccache:/usr/bin:/usr/sbin HOME=/tmp LC_ALL=C.UTF-8

@@ -82,8 +82,10 @@ run_plan() {
 		run_host_cases
 	else
 		[[ $KERNEL != debug || ${LEAKS-} == 0 ]] || echo 'kmemleak 600' >> "$RUN/cases"
+		[[ -z ${COVERAGE-} ]] || echo 'coverage 600' >> "$RUN/cases"
 		build_for_tests "$KERNEL"
 		run_guest "$clock" "$memory"
+		echo "/src/${RUN#"$SRC"/}" >> "$SCRATCH/runs"
 	fi
 	rm "$1"
 }
@@ -123,6 +125,7 @@ run_suite() {
 		KERNEL=${plan##*/} RUN=$BUILD STARTED=$SECONDS report rig 'the rig itself failed' ''
 	done
 
+	[[ -z ${COVERAGE-} ]] || sandbox scripts/rig/coverage.sh < "$SCRATCH/runs"
 	passed=$(grep -c pass "$RESULTS") || :
 	failed=$(grep -c fail "$RESULTS") || :
 	echo "$passed passed, $failed failed"

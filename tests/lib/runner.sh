@@ -86,11 +86,23 @@ find_leaks() {
 	[[ -z $leaks ]] || fail "$leaks"
 }
 
+# The kernel keeps an unloaded module's counts. Its files claim to be empty, which fools cp.
+save_coverage() {
+	local file
+
+	cd "/sys/kernel/debug/gcov${MODULES:?}" || exit
+	find . -name '*.gcda' -printf '%P\n' | while read -r file; do
+		mkdir -p "/out/gcov/${file%/*}"
+		cat "$file" > "/out/gcov/$file"
+	done
+}
+
 start_case() {
 	cd /tmp || exit
 	case $1 in
 	kunit | kunit/*) strictly run_kunit "$1" ;;
 	kmemleak) strictly find_leaks ;;
+	coverage) strictly save_coverage ;;
 	script) strictly . /out/script.sh ;;
 	shell) setsid -cw bash --rcfile /out/script.sh -i <> /dev/ttyS1 >&0 2>&0 || : ;;
 	*) run_case "$SCENARIOS" "$1" ;;
