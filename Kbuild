@@ -29,4 +29,7 @@ filechk_ibmf_probes = cat /dev/null $(real-prereqs)
 $(obj)/$(ibmf-header): $(addprefix $(obj)/,$(ibmf-probes)) FORCE
 	$(call filechk,ibmf_probes)
 
+# Probe before descending, unless this file is being read in order to clean.
+ifneq ($(filter %/Makefile.build,$(MAKEFILE_LIST)),)
 $(addprefix $(obj)/,$(ibmf-dirs)): $(obj)/$(ibmf-header)
+endif

@@ -15,7 +15,7 @@ annotate() {
 	for notes in drivers/*/*.gcno; do
 		[[ $notes != *.mod.gcno ]] || continue
 		for run in "${runs[@]}"; do
-			ln -sf "$run/gcov/${notes%o}da" "${notes%o}da"
+			ln -sf "$run/gcov/${notes%no}da" "${notes%no}da"
 			gcov --stdout "$notes" 2> /dev/null
 		done
 	done
