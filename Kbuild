@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 subdir-ccflags-y += -I$(src)/include -I$(src)/drivers/compat -I$(obj)/drivers/compat
+include $(src)/drivers/compat/ofed.mk
 
 # Each directory of drivers/ that has a Kbuild file is a module. The test rig adds its own.
 ibmf-kbuilds := $(wildcard $(patsubst %,$(src)/%/Kbuild,drivers/* $(IBMF_TEST_DIRS)))

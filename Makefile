@@ -4,13 +4,24 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 RIG := scripts/rig.sh
 
 .PHONY: modules clean help demo test coverage build run shell lint
+.PHONY: ibmfctl install uninstall deb
 
 modules:
 	@test -d "$(KDIR)" || { echo "No kernel headers in $(KDIR): install them, or set KDIR." >&2; false; }
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
 
+ibmfctl:
+	$(MAKE) -C scripts/ibmfctl
+
+install: modules ibmfctl
+install uninstall:
+	@KDIR="$(KDIR)" scripts/packaging/install.sh $@ modules headers tools
+
+deb:
+	@scripts/packaging/deb.sh
+
 clean:
-	rm -rf .build
+	rm -rf .build scripts/ibmfctl/ibmfctl scripts/ibmfctl/*.[od]
 	if test -d "$(KDIR)"; then $(MAKE) -C $(KDIR) M=$(CURDIR) clean; fi
 
 demo test coverage build shell:
@@ -25,6 +36,9 @@ lint:
 help:
 	@echo 'On this machine:'
 	@echo '  make             build the modules for the running kernel, or for KDIR=dir'
+	@echo '  make ibmfctl     build scripts/ibmfctl/ibmfctl, which needs no kernel headers'
+	@echo '  make install     install both (DESTDIR, KDIR, PREFIX); "make uninstall" undoes it'
+	@echo '  make deb         build the DKMS and tools packages, in .build/deb'
 	@echo '  make clean       remove what was built'
 	@echo
 	@echo 'In QEMU guests, with no RDMA hardware (KERNEL=debug, 6.1, 6.12 or newest):'

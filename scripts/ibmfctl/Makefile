@@ -2,7 +2,7 @@
 #
 # Builds $(O)/ibmfctl from every C file here. It needs json-c and ncursesw, and no kernel headers.
 
-O ?= ../../.build/host
+O ?= .
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 

@@ -50,6 +50,7 @@ static const struct metric owner[] = {
 	TOTAL(busy_replies, "Replies with the BUSY status."),
 	TOTAL(recv_dropped, "Messages dropped because a receive queue was full."),
 	TOTAL(unmatched, "Replies that matched no request."),
+	TOTAL(malformed, "Packets dropped because they made no sense."),
 	TOTAL(rmpp_resends, "RMPP segments sent again."),
 	TOTAL(backlog_refused, "Requests refused because the backlog was full."),
 	TOTAL(sends_refused, "Sends that were not accepted."),
@@ -102,6 +103,17 @@ static const struct metric umad[] = {
 	GAUGE(smi, "Files with an agent on QP0."),
 	GAUGE(gsi, "Files with an agent on QP1."),
 	TOTAL(no_resource, "Times that a limit of ibmf_umad refused something."),
+	BUFFERS(send_max, "The limit on pending sends, over all umad files."),
+	BUFFERS(send_inuse, "Pending sends, over all umad files."),
+	BUFFERS(max_pending, "The limit on the pending sends of one umad file."),
+	{}
+};
+
+static const struct metric pm[] = {
+	TOTAL(reads, "Ports whose counters ibmf_pm has read."),
+	TOTAL(clears, "Ports whose counters ibmf_pm has cleared."),
+	TOTAL(failures, "Ports that ibmf_pm failed to read or clear."),
+	TOTAL(redirects, "Redirects that ibmf_pm has followed."),
 	{}
 };
 
@@ -171,6 +183,7 @@ const struct metric_set port_metrics[] = {
 	{ "subnet", "ibmf_subnet_", subnet },
 	{ "filters", "ibmf_filter_", filters },
 	{ "down_channel", "ibmf_channel_", channel },
+	{ "pm", "ibmf_pm_", pm },
 	{ "hw_counters", "ibmf_hw_", hardware },
 	{}
 };

@@ -9,14 +9,19 @@ _ibmfctl_values() {
 	local ports=/sys/class/ibmf
 
 	case $1:$2 in
-	*:-p | *:--port) compgen -G "$ports/*" | sed 's|.*/||' ;;
-	*:-n | *:--name) compgen -G "$ports/*/owners/*" | sed 's|.*/||' ;;
+	*:-p | *:--port) compgen -G "$ports/*" | sed 's|.*/||' | sort ;;
+	*:-n | *:--name) compgen -G "$ports/*/owners/*" | sed 's|.*/||' | sort -u ;;
+	stat:-s | stat:--show | top:-s | top:--show) echo ports owners clients ;;
+	stat:-S | stat:--sort | top:-S | top:--sort)
+		echo port name id pid class clients sent received retries timeouts drops errors \
+			active rtt p99
+		;;
 	*) return 1 ;;
 	esac
 }
 
 _ibmfctl() {
-	local program=$1 word=$2 option=$3 command=${COMP_WORDS[1]} choices
+	local program=$1 word=$2 option=$3 command=${COMP_WORDS[1]} choices='' choice
 
 	# Bash splits --option=value into three words.
 	[[ $option != = ]] || option=${COMP_WORDS[COMP_CWORD - 2]}
@@ -27,7 +32,11 @@ _ibmfctl() {
 	elif ! choices=$(_ibmfctl_values "$command" "$option") && [[ $word == -* ]]; then
 		choices=$("$program" "$command" --usage 2> /dev/null | grep -o -- '--[a-z-]*')
 	fi
-	mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+	# Not "compgen -W", which would expand a device's name as if it had been typed.
+	COMPREPLY=()
+	while read -r choice; do
+		[[ -z $choice || $choice != "$word"* ]] || COMPREPLY+=("$(printf %q "$choice")")
+	done <<< "${choices// /$'\n'}"
 }
 
 # With nothing to offer, file names are completed.

@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Prometheus alert rules for the metrics of "ibmfctl export".
+groups:
+  - name: ibmf
+    rules:
+      - alert: IbmfExportStale
+        expr: time() - ibmf_export_timestamp_seconds > 300
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "ibmf's metrics on {{ $labels.instance }} are out of date"
+          description: See "systemctl status ibmf-export.timer ibmf-export.service".
+
+      - alert: IbmfNotLoaded
+        expr: ibmf_module_loaded == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "ibmf is not loaded on {{ $labels.instance }}"
+          description: After a kernel update, see "dkms status".
+
+      - alert: IbmfNoPorts
+        expr: ibmf_ports == 0 and ibmf_module_loaded == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "ibmf has no ports on {{ $labels.instance }}"
+          description: The HCA is gone, or its driver is not loaded.
+
+      - alert: IbmfRequestsTimingOut
+        expr: |
+          rate(ibmf_owner_timeouts_total[5m])
+            / (rate(ibmf_owner_timeouts_total[5m]) + rate(ibmf_owner_rtt_seconds_count[5m])) > 0.05
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Over 5% of {{ $labels.owner }}'s requests time out on {{ $labels.instance }}"
+          description: Nodes are dead or a link loses packets. "ibmfctl sweep" names them.
+
+      - alert: IbmfRepliesSlow
+        expr: histogram_quantile(0.99, rate(ibmf_owner_rtt_seconds_bucket[5m])) > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Replies to {{ $labels.owner }} on {{ $labels.instance }} take over a second"
+          description: A responder, often the subnet administrator, is overloaded.
+
+      - alert: IbmfMessagesDropped
+        expr: rate(ibmf_owner_recv_dropped_total[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.owner }} on {{ $labels.instance }} is not keeping up with its MADs"
+          description: Its receive queue is full, so ibmf drops what comes for it.
+
+      - alert: IbmfBacklogFull
+        expr: rate(ibmf_owner_backlog_refused_total[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.owner }} on {{ $labels.instance }} has requests refused"
+          description: It makes requests faster than they are answered.
+
+      - alert: IbmfSendsFailing
+        expr: rate(ibmf_owner_send_pkt_failed_total[5m]) + rate(ibmf_owner_rmpp_errors_total[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.owner }}'s packets or transfers fail on {{ $labels.instance }}"
+          description: See send_pkt_failed and rmpp_errors in "ibmfctl stat --json".
+
+      - alert: IbmfPortOutOfWqes
+        expr: |
+          rate(ibmf_port_swqe_allocs_failed_total[5m]) + rate(ibmf_port_rwqe_allocs_failed_total[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.device }} port {{ $labels.port }} on {{ $labels.instance }} runs out of WQEs"
+          description: Look in "ibmfctl top" for an owner with many active messages.
+
+      - alert: IbmfUmadLimitReached
+        expr: rate(ibmf_umad_no_resource_total[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "ibmf_umad on {{ $labels.instance }} refuses files, agents or messages"
+          description: Compare the figures in /sys/kernel/ibmf_umad with their limits.

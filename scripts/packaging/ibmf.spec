@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+#   git archive --prefix=ibmf-VERSION/ -o ibmf-VERSION.tar.gz HEAD
+#   rpmbuild -tb ibmf-VERSION.tar.gz
+
+Name:           ibmf
+# The same as scripts/packaging/version.
+Version:        0.1.0
+Release:        1%{?dist}
+Summary:        InfiniBand management datagram layer
+License:        GPL-2.0-only
+Source0:        ibmf-%{version}.tar.gz
+BuildRequires:  gcc make pkgconfig(json-c) >= 0.14 pkgconfig(ncursesw) systemd-rpm-macros
+
+%global about %{expand:
+ibmf sends and receives InfiniBand management datagrams (MADs) for its clients,
+and counts who sends what, how many time out and what is dropped.}
+
+%description %{about}
+
+%package dkms
+Summary:        InfiniBand management datagram layer: kernel modules
+BuildArch:      noarch
+Requires:       dkms gcc make kernel-devel
+Requires(post): dkms
+Requires(preun): dkms
+
+%description dkms %{about}
+
+This package has the source from which DKMS builds the modules, and the headers
+for other modules that link against them. It loads nothing by itself.
+
+%package tools
+Summary:        InfiniBand management datagram layer: monitoring tools
+
+%description tools %{about}
+
+This package has ibmfctl, a systemd timer that exports its figures to
+Prometheus, alert rules and a Grafana dashboard.
+
+%prep
+%setup -q
+
+%build
+%set_build_flags
+%make_build ibmfctl
+
+%install
+DESTDIR=%{buildroot} PREFIX=%{_prefix} scripts/packaging/install.sh install source headers tools
+
+%post dkms
+dkms add -m ibmf -v %{version} --rpm_safe_upgrade || :
+dkms install -m ibmf -v %{version} --force ||
+	echo "ibmf is not built: install kernel-devel-$(uname -r), then run dkms autoinstall" >&2
+
+%preun dkms
+dkms remove -m ibmf -v %{version} --all --rpm_safe_upgrade || :
+
+%post tools
+%{?systemd_post:%systemd_post ibmf-export.timer}
+
+%preun tools
+%{?systemd_preun:%systemd_preun ibmf-export.timer}
+
+%files dkms
+%license LICENSE
+/usr/src/ibmf/
+/usr/src/ibmf-%{version}/
+
+%files tools
+%license LICENSE
+%doc Documentation/*.rst Documentation/ABI
+%{_bindir}/ibmfctl
+%{_mandir}/man8/ibmfctl.8*
+%{_datadir}/bash-completion/completions/ibmfctl
+%{_datadir}/ibmf/
+%{_prefix}/lib/systemd/system/ibmf-export.*

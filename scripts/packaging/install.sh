@@ -1,0 +1,134 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# install.sh install|uninstall PART..: the one list of installed files, for make and the packages.
+#
+#   modules  as built for KDIR, with their Module.symvers
+#   headers  what other modules build against
+#   tools    ibmfctl, as built, and the monitoring files, under PREFIX
+#   source   the tree that DKMS builds
+set -eu -o pipefail
+umask 022
+action=$1
+shift
+DESTDIR=${DESTDIR:+$(realpath -m "$DESTDIR")}
+PREFIX=${PREFIX:-/usr/local}
+KDIR=${KDIR:-/lib/modules/$(uname -r)/build}
+cd "$(dirname "$0")/../.."
+
+HERE=scripts/packaging
+VERSION=$(< $HERE/version)
+# Other people's Kbuild files name this directory, so it does not follow PREFIX.
+CLIENT_DIR=/usr/src/ibmf
+
+die() { echo "ibmf: $*" >&2; exit 1; }
+
+# place MODE FILE TARGET
+place() {
+	local dir=${3%/*}
+
+	if [[ $action == install ]]; then
+		[[ -e $2 ]] || die "$2 is not built yet"
+		install -D -m "$1" "$2" "$DESTDIR$3"
+		return
+	fi
+	rm -f "$DESTDIR$3"
+	# Only directories of our own, and only once they are empty.
+	while [[ ${dir#"$PREFIX"} == */ibmf* && -d $DESTDIR$dir ]]; do
+		rmdir "$DESTDIR$dir" 2> /dev/null || break
+		dir=${dir%/*}
+	done
+}
+
+# place_template FILE TARGET [COMMAND]: what COMMAND prints is appended.
+place_template() {
+	place 644 <(sed "s|@PREFIX@|$PREFIX|g; s|@VERSION@|$VERSION|g" "$1"; "${@:3}") "$2"
+}
+
+# Prints a directory and a name for each module.
+list_modules() {
+	local kbuild
+
+	for kbuild in drivers/*/Kbuild; do
+		sed -n "s|^obj-m *[+:]= *\(.*\)\.o$|${kbuild%/*} \1|p" "$kbuild"
+	done
+}
+
+# The headers may be gone by the time of uninstalling.
+kernel_release() {
+	local header=$KDIR/include/generated/utsrelease.h
+
+	if [[ -r $header ]]; then
+		sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' "$header"
+	elif [[ $KDIR =~ /lib/modules/([^/]+)/build/?$ ]]; then
+		echo "${BASH_REMATCH[1]}"
+	else
+		die "KDIR=$KDIR is not a kernel's build directory"
+	fi
+}
+
+part_modules() {
+	local release dir name
+
+	release=$(kernel_release)
+	while read -r dir name; do
+		place 644 "$dir/$name.ko" "/lib/modules/$release/updates/ibmf/$name.ko"
+	done < <(list_modules)
+	place 644 Module.symvers "$CLIENT_DIR/$release/Module.symvers"
+	if [[ -z $DESTDIR && -d /lib/modules/$release ]]; then
+		PATH=$PATH:/usr/sbin:/sbin depmod "$release"
+	fi
+}
+
+part_headers() {
+	local file
+
+	while read -r file; do
+		place 644 "$file" "$CLIENT_DIR/$file"
+	done < <(find include -name '*.h' ! -path 'include/trace/*')
+	place 644 $HERE/client.mk $CLIENT_DIR/client.mk
+	place 644 drivers/compat/ofed.mk $CLIENT_DIR/ofed.mk
+}
+
+part_tools() {
+	local file
+
+	place 755 scripts/ibmfctl/ibmfctl "$PREFIX/bin/ibmfctl"
+	place 644 scripts/ibmfctl/ibmfctl.8 "$PREFIX/share/man/man8/ibmfctl.8"
+	place 644 scripts/ibmfctl/completion.bash "$PREFIX/share/bash-completion/completions/ibmfctl"
+	place_template $HERE/ibmf-export.service.in "$PREFIX/lib/systemd/system/ibmf-export.service"
+	place 644 $HERE/ibmf-export.timer "$PREFIX/lib/systemd/system/ibmf-export.timer"
+	for file in alerts.yml dashboard.json; do
+		place 644 "$HERE/$file" "$PREFIX/share/ibmf/$file"
+	done
+}
+
+dkms_modules() {
+	local dir name index=0
+
+	while read -r dir name; do
+		echo
+		echo "BUILT_MODULE_NAME[$index]=$name"
+		echo "BUILT_MODULE_LOCATION[$index]=$dir"
+		echo "DEST_MODULE_LOCATION[$index]=/updates/dkms"
+		index=$((index + 1))
+	done < <(list_modules)
+}
+
+part_source() {
+	local dir=/usr/src/ibmf-$VERSION file
+
+	while read -r file; do
+		place 644 "$file" "$dir/$file"
+	done < <(find Kbuild drivers include -type f \
+		\( -name '*.[ch]' -o -name '*.mk' -o -name Kbuild \) \
+		! -name '*.mod.c' ! -name ibmf_probes.h)
+	place_template $HERE/dkms.conf.in "$dir/dkms.conf" dkms_modules
+}
+
+[[ $action == install || $action == uninstall ]] || die "usage: install.sh install|uninstall PART.."
+for part; do
+	declare -F "part_$part" > /dev/null || die "the parts are modules, headers, tools and source"
+	"part_$part"
+	echo "${action}ed ibmf's $part${DESTDIR:+ under $DESTDIR}"
+done

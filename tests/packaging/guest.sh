@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# An administrator's day, in a guest: installs the packages in DEBS on a system that has never seen
+# ibmf, uses them, and removes them. That system is a writable layer over the guest's root.
+
+. "$SRC/tests/packaging/settings.sh"
+
+ROOT=/run/system/root
+RELEASE=$(uname -r)
+
+step() { echo "== ${SECONDS}s: $*"; }
+
+system() {
+	chroot $ROOT env -i PATH=/usr/lib/ccache:/usr/bin:/usr/sbin HOME=/root LC_ALL=C.UTF-8 \
+		CCACHE_DIR=/cache/ccache CCACHE_DEPEND=1 CCACHE_READONLY=1 CCACHE_TEMPDIR=/tmp \
+		CCACHE_STATSLOG=/tmp/ccache.log "$@"
+}
+
+# dpkg warns of each package that the rig unpacked without it.
+dpkg_quietly() {
+	system dpkg "$@" 2>&1 | sed -u '/files list file for package/d'
+	return "${PIPESTATUS[0]}"
+}
+
+make_system() {
+	local modules=$ROOT/usr/lib/modules/$RELEASE
+
+	load overlay
+	mkdir -p /run/system
+	mount -t tmpfs tmpfs /run/system
+	mkdir /run/system/{root,upper,work}
+	mount -t overlay -o lowerdir=/,upperdir=/run/system/upper,workdir=/run/system/work overlay $ROOT
+	mount -t proc proc $ROOT/proc
+	mount --bind /sys $ROOT/sys
+	mount --rbind /dev $ROOT/dev
+	mount --bind /cache $ROOT/cache
+	mount -t tmpfs tmpfs $ROOT/src
+
+	# Of the kernel's own modules only ib_core and its kin, since depmod reads every one.
+	mkdir -p "$modules/kernel" $ROOT/var/lib/dpkg/{info,updates} $ROOT/etc/dkms
+	cp -r "/usr/lib/modules/$RELEASE"/kernel/drivers/infiniband/core "$modules/kernel"
+	cp "/usr/lib/modules/$RELEASE"/modules.{order,builtin,builtin.modinfo} "$modules"
+	ln -s "$KDIR" "$modules/build"
+	cp /cache/apt/trixie/status $ROOT/var/lib/dpkg
+	cp -r "$DEBS"/ibmf-{dkms,tools}_*.deb "$SRC/tests/packaging/client" $ROOT/root
+	echo "MAKE[0]+=' ${QUICK_BUILD[*]}'" > $ROOT/etc/dkms/ibmf.conf
+}
+
+install_packages() {
+	local debs=("$ROOT"/root/*.deb) module
+
+	assert_fails system modprobe ibmf
+	dpkg_quietly --install "${debs[@]#"$ROOT"}" || { cat "$ROOT$DKMS_BUILD/make.log"; false; }
+	echo "compiler cache: $(grep -c direct_cache_hit $ROOT/tmp/ccache.log) hits," \
+		"$(grep -c '^cache_miss' $ROOT/tmp/ccache.log) misses"
+	assert_contains "$(system dkms status)" "ibmf/$VERSION, $RELEASE, x86_64: installed"
+	for module in "${PRODUCT_MODULES[@]}"; do
+		assert_contains "$(system modinfo -n "$module")" /updates/dkms/
+	done
+	assert_contains "$(system modinfo -F signer ibmf)" DKMS
+	assert_fails grep ibmf /proc/modules
+	assert_eq "$(find $ROOT/etc -name 'ibmf-export*')" '' 'units that are enabled'
+	assert_fails grep ibmf <(system modprobe --show-depends ib_umad)
+}
+
+use_modules() {
+	rxe_pair
+	system modprobe -a "${PRODUCT_MODULES[@]}"
+	system ibmfctl stat | tee stat
+	grep -q '^rxe1-1 *ibmf_ping ' stat
+}
+
+use_from_outside() {
+	system make -s -j "$(nproc)" -C "/lib/modules/$RELEASE/build" M=/root/client "${QUICK_BUILD[@]}"
+	system insmod /root/client/outsider.ko device=rxe0 gid="$RXE1_GID"
+	assert_counter rxe0-1/owners/outsider msgs_received 1
+	assert_counter rxe1-1/owners/ibmf_ping msgs_received 1
+	system rmmod outsider
+}
+
+# A real systemd, as process 1 of a namespace, with the rest of its boot left out.
+use_timer() {
+	local file=$ROOT/var/lib/prometheus/node-exporter/ibmf.prom first pid
+
+	echo '[Unit]' > $ROOT/etc/systemd/system/sysinit.target
+	chown nobody "${file%/*}"
+	mount -t cgroup2 cgroup2 $ROOT/sys/fs/cgroup
+	unshare --mount --pid --kill-child --mount-proc=$ROOT/proc --root=$ROOT \
+		env -i container=other SYSTEMD_GENERATOR_PATH=/nowhere \
+		/usr/lib/systemd/systemd --unit=ibmf-export.timer --log-target=null < /dev/null &
+	pid=$!
+	wait_for -t 120 test -e "$file"
+	grep -x 'ibmf_owner_msgs_sent_total{device="rxe0",port="1",owner="outsider"} 1' "$file"
+	first=$(grep ^ibmf_export_timestamp "$file")
+	wait_for -t 120 eval '! grep -qx "$first" "$file"'
+	kill -KILL $pid
+	wait $pid || :
+	rm -rf "$file" $ROOT/etc/systemd/system/sysinit.target $ROOT/run/systemd
+}
+
+remove_packages() {
+	system modprobe -r "${PRODUCT_MODULES[@]:1}"
+	dpkg_quietly --purge ibmf-dkms ibmf-tools
+	assert_eq "$(find /run/system/upper/{usr,var/lib/dkms} -name '*ibmf*')" '' 'files left'
+}
+
+for action in make_system install_packages use_modules use_from_outside use_timer remove_packages; do
+	step $action
+	$action
+done
+step 'done'

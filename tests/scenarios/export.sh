@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# ibmfctl export, and what Prometheus's own programs make of it.
+
+kernels=6.12
+timeout=300
+
+. "$SRC/tests/tools/ibmfctl.sh"
+
+setup() { start_lab; }
+
+scrape() { busybox wget -qO scraped http://127.0.0.1:9100/metrics 2> /dev/null; }
+
+case_node_exporter_serves_every_series() {
+	local owner='device="lab0",port="1",owner="tool"' series name
+
+	answered tool 37
+	unanswered tool 3
+	load ibmf_hw
+	rxe_pair
+	mkdir -m 777 textfile
+	unprivileged ibmfctl export --output textfile
+	prometheus-node-exporter --collector.disable-defaults --collector.textfile \
+		--collector.textfile.directory textfile --web.listen-address 127.0.0.1:9100 &
+	wait_for -t 120 scrape
+	grep -x 'node_textfile_scrape_error 0' scraped
+	grep -x 'ibmf_owner_msgs_sent_total{device="lab0",owner="tool",port="1"} 40' scraped
+	assert_eq "$(grep -c ^ibmf_ scraped)" "$(grep -c ^ibmf_ textfile/ibmf.prom)" 'series served'
+
+	series=$(grep -oh 'ibmf_[a-z0-9_]*' <(jq '.. | .expr?, .query? | strings' \
+		"$SRC/scripts/packaging/dashboard.json") <(grep -v -e summary: -e description: \
+		"$SRC/scripts/packaging/alerts.yml") | sort -u)
+	assert_ge "$(wc -l <<< "$series")" 20 'series in use'
+	for name in $series; do
+		grep -q "^${name}[ {]" scraped || fail "the dashboard or a rule uses $name, which is not served"
+	done
+
+	grep -xF "ibmf_owner_timeouts_total{$owner} 3" textfile/ibmf.prom
+	grep -xF "ibmf_owner_rtt_seconds_bucket{$owner,le=\"+Inf\"} 37" textfile/ibmf.prom
+	assert_eq "$(awk '/^ibmf_owner_rtt_seconds_sum.*"tool"/ { printf "%.0f", $2 * 1e6 }' scraped)" \
+		"$(counter lab0-1/owners/tool rtt_sum_us)"
+	assert_eq "$(grep -o '[{,][a-z]*="' textfile/ibmf.prom | tr -d '{,="' | sort -u | xargs)" \
+		'device le owner port'
+
+	rename_to_hostile
+	ibmfctl export | promtool check metrics
+}
+
+# A counter that the catalog lacks is left out without a word, so this is where it gets noticed.
+case_every_counter_is_a_metric() {
+	local file name metrics
+
+	load ibmf_pm
+	load ibmf_sa
+	load ibmf_hw
+	rxe_pair
+	metrics=$(ibmfctl export)
+	for file in "$IBMF"/{lab1,rxe0}-1/{*,owners/*/*}/* /sys/kernel/ibmf_umad/*; do
+		name=${file##*/}
+		[[ -f $file && ! $file =~ /(device|subsystem|power)/ && $name != rtt_* ]] || continue
+		[[ $metrics =~ _$name(_total|_bytes)?\ |\ $name\. ]] || fail "no metric stands for $file"
+	done
+	assert_contains "$metrics" "ibmf_umad_data_max_bytes $(($(< /sys/kernel/ibmf_umad/data_max) * 256))"
+}
+
+case_file_is_replaced_whole_or_not_at_all() {
+	local old
+
+	mkdir small
+	mount -t tmpfs -o size=64k tmpfs small
+	trap 'umount small' EXIT
+	(umask 077 && ibmfctl export -o small/ibmf.prom)
+	assert_eq "$(stat -c %a small/ibmf.prom)" 644
+
+	# A reader that has the old file open goes on seeing it.
+	ln small/ibmf.prom small/open
+	answered tool 1
+	ibmfctl export -o small
+	assert_fails grep -q tool small/open
+	rm small/open
+	old=$(< small/ibmf.prom)
+	assert_contains "$old" 'owner="tool"'
+
+	assert_fails cp /dev/zero small/filler
+	assert_exit 1 'cannot write small/ibmf.prom: No space left' export -o small
+	assert_eq "$(< small/ibmf.prom)" "$old"
+	assert_eq "$(echo small/*)" 'small/filler small/ibmf.prom'
+	assert_exit 1 'No such file' export -o nowhere/ibmf.prom
+	mkfifo pipe
+	assert_exit 1 'not a regular file' export -o pipe
+}
+
+files_opened() { strace -e trace=openat ibmfctl export 2>&1 > /dev/null | wc -l; }
+
+case_cost_does_not_grow_with_clients() {
+	local before class
+
+	before=$(files_opened)
+	for class in 0x09 0x0a 0x0b; do
+		peer_start $class as server respond -d lab1 --class $class
+	done
+	assert_counter lab1-1 clients_registered 4
+	assert_eq "$(files_opened)" "$before"
+}
