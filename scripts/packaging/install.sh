@@ -98,7 +98,7 @@ part_tools() {
 	place 644 scripts/ibmfctl/completion.bash "$PREFIX/share/bash-completion/completions/ibmfctl"
 	place_template $HERE/ibmf-export.service.in "$PREFIX/lib/systemd/system/ibmf-export.service"
 	place 644 $HERE/ibmf-export.timer "$PREFIX/lib/systemd/system/ibmf-export.timer"
-	for file in alerts.yml dashboard.json; do
+	for file in alerts.yml dashboard.json ibmf-umad.conf; do
 		place 644 "$HERE/$file" "$PREFIX/share/ibmf/$file"
 	done
 }
