@@ -113,7 +113,7 @@ static void write_histograms(FILE *out, const struct subjects *owners)
 			continue;
 		if (!written++)
 			metric_header(out, RTT, "histogram", "Time from a request to its reply.");
-		for_each_child(file, traffic) {
+		for (const struct node *file = node_first(traffic); file; file = file->next) {
 			double bound = histogram_bound(file) / USEC_PER_SEC;
 
 			if (bound)
@@ -136,20 +136,21 @@ static void write_metrics(FILE *out, const struct snapshot *snapshot)
 {
 	struct subjects ports = {}, owners = {}, umad = {};
 
-	for_each_port(port, snapshot) {
+	for (const struct port *port = snapshot->ports; port; port = port->next) {
 		const char *device = node_text(&port->dir, "ibdev");
 		const char *number = node_text(&port->dir, "port");
+		const struct node *list = node_find(&port->dir, "owners");
 
 		add_subject(&ports, &port->dir,
 			    metric_labels("device", device, "port", number, NULL));
-		for_each_child(owner, node_find(&port->dir, "owners"))
+		for (const struct node *owner = node_first(list); owner; owner = owner->next)
 			add_subject(&owners, owner, metric_labels("device", device, "port", number,
 								  "owner", owner->name, NULL));
 	}
 	add_subject(&umad, &snapshot->umad, NULL);
 
 	write_gauge(out, "ibmf_module_loaded", "Whether ibmf is loaded.", snapshot->loaded);
-	write_gauge(out, "ibmf_ports", "Ports that ibmf serves.", snapshot->count);
+	write_gauge(out, "ibmf_ports", "Ports that ibmf serves.", snapshot->present);
 	write_gauge(out, "ibmf_export_timestamp_seconds", "When these metrics were read.",
 		    epoch_seconds());
 	for (const struct metric_set *set = port_metrics; set->metrics; set++)

@@ -52,7 +52,7 @@ double histogram_percentile(const struct node *now, const struct node *before, i
 
 	if (!count)
 		return NAN;
-	for_each_child(file, now) {
+	for (const struct node *file = node_first(now); file; file = file->next) {
 		uint64_t bound = histogram_bound(file);
 
 		if (bound && node_growth(now, before, file->name) * 100.0 >= count * percent)

@@ -25,8 +25,8 @@ static void add_rates(struct json_object *object, const struct node *now,
 {
 	struct json_object *rates = json_add_object(object, "rates");
 
-	for_each_child(set, now)
-		for_each_child(file, set)
+	for (const struct node *set = node_first(now); set; set = set->next)
+		for (const struct node *file = node_first(set); file; file = file->next)
 			if (file->is_number && catalog_is_total(&owner_metrics, file->name))
 				json_add_real(rates, file->name,
 					      node_growth(set, node_find(before, set->name),
@@ -39,7 +39,7 @@ static void add_dir(struct json_object *object, const struct node *dir, const st
 static void add_list(struct json_object *array, const struct node *list, const struct node *before,
 		     double seconds)
 {
-	for_each_child(dir, list) {
+	for (const struct node *dir = node_first(list); dir; dir = dir->next) {
 		struct json_object *object = json_append_object(array);
 
 		if (!strcmp(list->name, "owners"))
@@ -53,7 +53,7 @@ static void add_list(struct json_object *array, const struct node *list, const s
 static void add_dir(struct json_object *object, const struct node *dir, const struct node *before,
 		    double seconds)
 {
-	for_each_child(child, dir) {
+	for (const struct node *child = node_first(dir); child; child = child->next) {
 		const struct node *old = node_find(before, child->name);
 		char *key = text_as_utf8(child->name, "");
 
@@ -80,7 +80,7 @@ void report_json(const struct snapshot *now, const struct snapshot *before)
 	if (before)
 		json_add_real(report, "interval", seconds);
 	ports = json_add_array(report, "ports");
-	for_each_port(port, now) {
+	for (const struct port *port = now->ports; port; port = port->next) {
 		struct json_object *object = json_append_object(ports);
 
 		json_add_text(object, "name", port->dir.name);

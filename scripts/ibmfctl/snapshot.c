@@ -91,7 +91,7 @@ static bool is_whole(const struct node *dir, const void *totals)
 static void tidy_list(struct node *list, const struct node *totals)
 {
 	node_prune(list, is_whole, totals);
-	for_each_child(dir, list)
+	for (const struct node *dir = node_first(list); dir; dir = dir->next)
 		histogram_settle(node_find(dir, "traffic"));
 }
 
@@ -124,12 +124,19 @@ static void read_top(struct snapshot *snapshot, struct sysfs_reader *reader, int
 	free(reader->failed);
 }
 
+static void free_port(struct port *port)
+{
+	node_clear(&port->dir);
+	free(port);
+}
+
+/* Puts the port at the head of the list, unless it has gone. */
 static bool read_port(struct snapshot *snapshot, const char *name, const struct request *request)
 {
 	struct sysfs_reader reader = { .wants = wants, .context = request };
-	struct port *port = &snapshot->ports[snapshot->count];
 	char *path = format(CLASS_DIR "/%s", name);
 	int fd = open(path, O_RDONLY | O_DIRECTORY);
+	struct port *port;
 	struct stat info;
 
 	if (fd < 0 && errno != ENOENT && errno != ENODEV && errno != ENOTDIR)
@@ -137,14 +144,16 @@ static bool read_port(struct snapshot *snapshot, const char *name, const struct 
 	free(path);
 	if (fd < 0)
 		return false;
+	port = must(calloc(1, sizeof(*port)));
 	port->inode = fstat(fd, &info) ? 0 : info.st_ino;
 	port->dir.name = must(strdup(name));
 	read_top(snapshot, &reader, fd, &port->dir);
 	if (!tidy_port(&port->dir, request->selection)) {
-		node_clear(&port->dir);
+		free_port(port);
 		return false;
 	}
-	snapshot->count++;
+	port->next = snapshot->ports;
+	snapshot->ports = port;
 	return true;
 }
 
@@ -175,8 +184,7 @@ struct snapshot *snapshot_take(const struct selection *selection, unsigned int p
 		error(STATUS_FAILED, errno, "cannot read " CLASS_DIR);
 	snapshot->time = monotonic_seconds();
 	snapshot->loaded = count >= 0;
-	snapshot->ports = must(calloc(count > 0 ? count : 1, sizeof(*snapshot->ports)));
-	for (int i = 0; i < count; i++) {
+	for (int i = count - 1; i >= 0; i--) {
 		const char *name = names[i]->d_name;
 
 		if (!selection_has_port(selection, name) || read_port(snapshot, name, &request))
@@ -193,11 +201,12 @@ void snapshot_free(struct snapshot *snapshot)
 {
 	if (!snapshot)
 		return;
-	for (size_t i = 0; i < snapshot->count; i++)
-		node_clear(&snapshot->ports[i].dir);
+	for (struct port *port = snapshot->ports, *next; port; port = next) {
+		next = port->next;
+		free_port(port);
+	}
 	node_clear(&snapshot->umad);
 	free(snapshot->warning);
-	free(snapshot->ports);
 	free(snapshot);
 }
 
@@ -205,7 +214,7 @@ const struct node *snapshot_find(const struct snapshot *before, const struct por
 {
 	if (!before)
 		return NULL;
-	for_each_port(old, before)
+	for (const struct port *old = before->ports; old; old = old->next)
 		if (old->inode == port->inode)
 			return &old->dir;
 	return NULL;
@@ -213,15 +222,15 @@ const struct node *snapshot_find(const struct snapshot *before, const struct por
 
 enum status snapshot_check(const struct snapshot *snapshot, const char **advice)
 {
-	if (snapshot->count)
+	if (snapshot->ports)
 		return STATUS_OK;
 	if (snapshot->present) {
-		*advice = "no port matches; 'ibmfctl stat --show ports' lists them";
+		*advice = "no port matches; 'ibmfctl stat' lists them";
 		return STATUS_NO_MATCH;
 	}
 	if (snapshot->loaded)
-		*advice = "ibmf has no ports: load the HCA's driver ('rdma link' lists devices), or\n"
-			  "add a soft-RoCE device with 'rdma link add rxe0 type rxe netdev NIC'";
+		*advice = "ibmf has no ports: load the HCA's driver, or add a soft-RoCE device\n"
+			  "with 'rdma link add rxe0 type rxe netdev INTERFACE'";
 	else
 		*advice = "the ibmf module is not loaded; as root, run 'modprobe ibmf'";
 	return STATUS_UNAVAILABLE;

@@ -37,21 +37,17 @@ struct port {
 	struct node dir;
 	/* Survives a rename, and tells a port from one that had its name before. */
 	ino_t inode;
+	struct port *next;
 };
 
 struct snapshot {
 	double time;		/* on the monotonic clock */
 	bool loaded;
 	size_t present;		/* ports, selected or not */
-	struct port *ports;
-	size_t count;
+	struct port *ports;	/* the selected ones, by name */
 	struct node umad;	/* with PART_SETS, if ibmf_umad is loaded */
 	char *warning;		/* about a file that could not be read */
 };
-
-#define for_each_port(each, snapshot) \
-	for (const struct port *each = (snapshot)->ports; \
-	     each != (snapshot)->ports + (snapshot)->count; each++)
 
 double monotonic_seconds(void);
 double epoch_seconds(void);

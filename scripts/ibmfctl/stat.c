@@ -140,9 +140,9 @@ static struct snapshot *take(const struct settings *settings)
 
 static bool found_a_name(const struct snapshot *snapshot)
 {
-	for_each_port(port, snapshot)
-		if (node_next(node_find(&port->dir, "owners"), NULL) ||
-		    node_next(node_find(&port->dir, "clients"), NULL))
+	for (const struct port *port = snapshot->ports; port; port = port->next)
+		if (node_first(node_find(&port->dir, "owners")) ||
+		    node_first(node_find(&port->dir, "clients")))
 			return true;
 	return false;
 }
@@ -193,7 +193,7 @@ int stat_main(int argc, char **argv)
 		return status;
 	/* With an interval, the program may be yet to start. */
 	if (settings.selection.names.count && !settings.interval && !found_a_name(now))
-		error(STATUS_NO_MATCH, 0, "no name matches; 'ibmfctl stat --show owners' lists them");
+		error(STATUS_NO_MATCH, 0, "no name matches; 'ibmfctl stat' lists them");
 	if (!settings.rates_only) {
 		report(&settings, now, NULL);
 		settings.count--;

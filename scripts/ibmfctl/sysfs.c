@@ -17,12 +17,9 @@ static int compare_nodes(const void *a, const void *b)
 	return strverscmp(((const struct node *)a)->name, ((const struct node *)b)->name);
 }
 
-struct node *node_next(const struct node *dir, struct node *child)
+struct node *node_first(const struct node *dir)
 {
-	if (!dir || !dir->count)
-		return NULL;
-	child = child ? child + 1 : dir->children;
-	return child < dir->children + dir->count ? child : NULL;
+	return dir && dir->count ? dir->children : NULL;
 }
 
 struct node *node_find(const struct node *dir, const char *name)
@@ -64,8 +61,8 @@ uint64_t node_growth(const struct node *dir, const struct node *before, const ch
 
 void node_clear(struct node *node)
 {
-	for_each_child(child, node)
-		node_clear(child);
+	for (size_t i = 0; i < node->count; i++)
+		node_clear(&node->children[i]);
 	free(node->children);
 	free(node->text);
 	free(node->name);
@@ -79,13 +76,17 @@ void node_prune(struct node *dir, bool (*keep)(const struct node *child, const v
 
 	if (!dir)
 		return;
-	for_each_child(child, dir) {
+	for (size_t i = 0; i < dir->count; i++) {
+		struct node *child = &dir->children[i];
+
 		if (keep(child, context))
 			dir->children[kept++] = *child;
 		else
 			node_clear(child);
 	}
 	dir->count = kept;
+	for (size_t i = 0; i < kept; i++)
+		dir->children[i].next = i + 1 < kept ? &dir->children[i + 1] : NULL;
 }
 
 static bool still_there(const struct node *node, const void *context)

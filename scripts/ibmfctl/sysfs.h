@@ -16,13 +16,11 @@ struct node {
 	char *text;		/* NULL if the file could not be read */
 	struct node *children;	/* in the order of strverscmp() */
 	size_t count;
+	struct node *next;	/* in the same directory */
 };
 
-#define for_each_child(child, dir) \
-	for (struct node *child = node_next(dir, NULL); child; child = node_next(dir, child))
-
 /* These take NULL for @dir, and then find nothing. */
-struct node *node_next(const struct node *dir, struct node *child);
+struct node *node_first(const struct node *dir);
 struct node *node_find(const struct node *dir, const char *name);
 /* NULL unless the file holds a number. */
 struct node *node_find_number(const struct node *dir, const char *name);

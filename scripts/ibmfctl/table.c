@@ -214,8 +214,9 @@ struct table *table_build(enum view view, const struct snapshot *now,
 	}
 	measure(table, &table->heading);
 
-	for_each_port(port, now) {
+	for (const struct port *port = now->ports; port; port = port->next) {
 		const struct node *old = snapshot_find(before, port);
+		const struct node *list = node_find(&port->dir, views[view]);
 
 		source.port = &port->dir;
 		if (view == VIEW_PORTS) {
@@ -224,7 +225,7 @@ struct table *table_build(enum view view, const struct snapshot *now,
 			add_row(table, view, &source);
 			continue;
 		}
-		for_each_child(dir, node_find(&port->dir, views[view])) {
+		for (const struct node *dir = node_first(list); dir; dir = dir->next) {
 			source.now = dir;
 			source.before = node_find(node_find(old, views[view]), dir->name);
 			add_row(table, view, &source);

@@ -30,7 +30,7 @@ struct top {
 
 static const struct argp_option options[] = {
 	{ .name = "delay", .key = 'd', .arg = "SECONDS", .doc = "Between updates; 1 by default" },
-	{ .name = "show", .key = 's', .arg = "WHAT", .doc = "ports, owners (the default) or clients" },
+	{ .name = "show", .key = 's', .arg = "WHAT", .doc = "ports, owners (default) or clients" },
 	{ .name = "sort", .key = 'S', .arg = "COLUMN", .doc = "Sort by this; 'sent' by default" },
 	{}
 };
@@ -253,7 +253,7 @@ int top_main(int argc, char **argv)
 	if (status)
 		return status;
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
-		error(STATUS_USAGE, 0, "top needs a terminal; 'ibmfctl stat 1' prints the same rates");
+		error(STATUS_USAGE, 0, "top needs a terminal; 'ibmfctl stat 1' prints rates");
 
 	open_screen();
 	/* A terminal that has hung up stops being one, and reading it no longer waits. */

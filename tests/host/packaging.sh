@@ -36,7 +36,7 @@ setup() {
 
 # The client's Kbuild file names the installed tree, and nothing else of ours.
 build_client() {
-	boxed make -s -C "$KDIR" M=/out/client IBMF_DIR=/out/root/usr/src/ibmf "${QUICK_BUILD[@]}" "$@"
+	boxed make -s -C "$KDIR" M=/out/client IBMF_DIR=/out/root/usr/src/ibmf "${QUICK_BUILD[@]}"
 }
 
 case_make_install_and_uninstall() {

@@ -48,10 +48,10 @@ make_system() {
 }
 
 install_packages() {
-	local debs=("$ROOT"/root/*.deb) module
+	local files=("$ROOT"/root/*.deb) module
 
 	assert_fails system modprobe ibmf
-	dpkg_quietly --install "${debs[@]#"$ROOT"}" || { cat "$ROOT$DKMS_BUILD/make.log"; false; }
+	dpkg_quietly --install "${files[@]#"$ROOT"}" || { cat "$ROOT$DKMS_BUILD/make.log"; false; }
 	echo "compiler cache: $(grep -c direct_cache_hit $ROOT/tmp/ccache.log) hits," \
 		"$(grep -c '^cache_miss' $ROOT/tmp/ccache.log) misses"
 	assert_contains "$(system dkms status)" "ibmf/$VERSION, $RELEASE, x86_64: installed"
@@ -79,6 +79,8 @@ use_from_outside() {
 	system rmmod outsider
 }
 
+lacks() { ! grep -qx "$2" "$1"; }
+
 # A real systemd, as process 1 of a namespace, with the rest of its boot left out.
 use_timer() {
 	local file=$ROOT/var/lib/prometheus/node-exporter/ibmf.prom first pid
@@ -93,7 +95,7 @@ use_timer() {
 	wait_for -t 120 test -e "$file"
 	grep -x 'ibmf_owner_msgs_sent_total{device="rxe0",port="1",owner="outsider"} 1' "$file"
 	first=$(grep ^ibmf_export_timestamp "$file")
-	wait_for -t 120 eval '! grep -qx "$first" "$file"'
+	wait_for -t 120 lacks "$file" "$first"
 	kill -KILL $pid
 	wait $pid || :
 	rm -rf "$file" $ROOT/etc/systemd/system/sysinit.target $ROOT/run/systemd
