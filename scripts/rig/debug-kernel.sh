@@ -3,7 +3,7 @@
 #
 # debug-kernel.sh DIR: in the sandbox, build the source in DIR/build.
 set -eu -o pipefail
-export CCACHE_DISABLE=1
+export CCACHE_DISABLE=1 KBUILD_BUILD_USER=ibmf KBUILD_BUILD_HOST=guest
 config=/src/scripts/rig/debug.config
 
 cd "$1/build"

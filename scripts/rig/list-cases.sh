@@ -11,7 +11,7 @@ export SRC=/src KERNEL=$1
 for file in "${@:2}"; do (
 	kernels=$KERNEL clock=threads memory=1024 timeout=120
 	# shellcheck source=/dev/null
-	. "$file" >&2
+	. "$file" >&2 || fail "reading $file ended with an error"
 	[[ " $kernels " == *" $KERNEL "* ]] || exit 0
 	[[ $clock == threads || $clock == icount ]] || fail "$file: clock is threads or icount"
 

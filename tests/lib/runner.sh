@@ -12,6 +12,8 @@ within() {
 
 	# The instruction clock races ahead while idle, so there the host keeps the time.
 	[[ $CLOCK != icount ]] || seconds=$((seconds * 20))
+	# A command that was late may have reported since.
+	! read -r -t 0 -u "$STATUS" || read -r -u "$STATUS" _
 	(
 		("${@:2}") {STATUS}>&-
 		echo $? >&"$STATUS"
@@ -62,7 +64,7 @@ reset_machine() {
 		link=${path##*/}
 		[[ ! -d $path || $link == lo ]] || busybox ip link delete "$link" || return
 	done
-	cd / && busybox rm -rf /tmp/* /run/fabric
+	cd / && busybox rm -rf /tmp/* /tmp/.[!.]* /run/fabric
 }
 
 run_kunit() {
