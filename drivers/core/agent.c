@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * QP0 and QP1, through an ib_mad agent of the client's own.
+ *
+ * The agent never asks for ib_mad's RMPP or retries. A send WQE is one of its
+ * send buffers, which pin it, so each is freed by its send handler. ib_mad
+ * times a listening WQE, because from Linux 6.17 it may hold one back unsent.
+ */
+#include "destination.h"
+#include "qp.h"
+#include "transaction.h"
+#include "transfer.h"
+
+/* Requests, which can sit on a WQE for seconds, leave this part of the supply to the rest. */
+#define RESERVE_DIVISOR 8
+
+struct agent_qp {
+	struct ibmf_qp qp;
+	struct ib_mad_agent *agent;
+	struct ibmf_share send_wqes;
+};
+
+static struct agent_qp *to_agent(const struct ibmf_qp *qp)
+{
+	return container_of(qp, struct agent_qp, qp);
+}
+
+/* Our part of a WQE lives in the two words that ib_mad leaves to its callers. */
+static_assert(sizeof(struct ibmf_wqe) == sizeof_field(struct ib_mad_send_buf, context));
+
+static struct ibmf_wqe *buf_to_wqe(struct ib_mad_send_buf *buf)
+{
+	return (struct ibmf_wqe *)buf->context;
+}
+
+static struct ibmf_wqe *agent_post(struct ibmf_qp *qp, const struct ibmf_dest *dest,
+				   const struct ibmf_outgoing *out)
+{
+	long reserve = out->listen_ms ? ibmf_limits.send_wqes / RESERVE_DIVISOR : 0;
+	struct agent_qp *aqp = to_agent(qp);
+	struct ibmf_client *client = qp->client;
+	struct ib_mad_send_buf *buf;
+	int err;
+
+	if (dest->ah->pkey_index < 0)
+		return ERR_PTR(dest->ah->pkey_index);
+	if (!ibmf_share_take(&aqp->send_wqes, 1, reserve)) {
+		ibmf_port_inc(client->port, swqe_allocs_failed);
+		return ERR_PTR(-ENOBUFS);
+	}
+	buf = ib_create_send_mad(aqp->agent, dest->key.addr.qpn, dest->ah->pkey_index, 0,
+				 IB_MGMT_MAD_HDR, out->len - IB_MGMT_MAD_HDR, GFP_KERNEL,
+				 out->hdr->base_version);
+	if (IS_ERR(buf)) {
+		ibmf_port_inc(client->port, swqe_allocs_failed);
+		err = PTR_ERR(buf);
+		goto give_share;
+	}
+	ibmf_outgoing_copy(buf->mad, out);
+	buf->ah = dest->ah->ah;
+	buf->timeout_ms = min_t(u32, out->listen_ms, INT_MAX);
+	err = ib_post_send_mad(buf, NULL);
+	if (!err)
+		return buf_to_wqe(buf);
+
+	ibmf_client_inc(client, send_pkt_failed);
+	ib_free_send_mad(buf);
+give_share:
+	ibmf_share_give(&aqp->send_wqes, 1);
+	return ERR_PTR(err);
+}
+
+/* The client's lock keeps the send handler from freeing the buffer under us. */
+static void agent_recall(struct ibmf_wqe *wqe)
+{
+	ib_cancel_mad(container_of((void *)wqe, struct ib_mad_send_buf, context));
+}
+
+static const struct ibmf_qp_ops agent_ops = {
+	.name = "special",
+	.post = agent_post,
+	.recall = agent_recall,
+};
+
+static void agent_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
+{
+	struct agent_qp *aqp = agent->context;
+	struct ibmf_client *client = aqp->qp.client;
+	struct ibmf_wqe wqe;
+	int status = -EIO;
+
+	mutex_lock(&client->lock);
+	wqe = *buf_to_wqe(wc->send_buf);
+	ib_free_send_mad(wc->send_buf);
+	ibmf_share_give(&aqp->send_wqes, 1);
+	/* A recalled WQE comes back as flushed. ib_mad itself posts really flushed ones again. */
+	if (wc->status == IB_WC_SUCCESS || (wc->status == IB_WC_WR_FLUSH_ERR && !wqe.msg))
+		status = 0;
+	else if (wc->status == IB_WC_RESP_TIMEOUT_ERR)
+		status = -ETIMEDOUT;
+	ibmf_qp_completed(&aqp->qp, wqe, status);
+	ibmf_client_unlock_deliver(client);
+}
+
+static void deliver(struct ibmf_client *client, const struct ibmf_incoming *in)
+{
+	mutex_lock(&client->lock);
+	if (!client->closed)
+		ibmf_receive(client->agent, in);
+	ibmf_client_unlock_deliver(client);
+}
+
+static void agent_received(struct ib_mad_agent *agent, struct ib_mad_send_buf *buf,
+			   struct ib_mad_recv_wc *wc)
+{
+	struct ibmf_incoming in = { .hdr = &wc->recv_buf.mad->mad_hdr, .len = wc->mad_len };
+	struct agent_qp *aqp = agent->context;
+	struct ibmf_client *owner;
+
+	/* With a local SMP, the buffer is that of whoever sent it. */
+	if (buf && buf->mad_agent == agent)
+		in.listener = buf_to_wqe(buf);
+	if (ibmf_qp_accept(&aqp->qp, &in, wc->wc, wc->recv_buf.grh)) {
+		owner = ibmf_outbound_claimant(&aqp->qp, &in);
+		deliver(owner ?: aqp->qp.client, &in);
+		if (owner)
+			ibmf_client_put(owner);
+	}
+	ib_free_recv_mad(wc);
+}
+
+int ibmf_agent_open(struct ibmf_client *client)
+{
+	const struct ibmf_client_attr *attr = &client->attr;
+	struct ib_mad_reg_req req = {
+		.mgmt_class = attr->mgmt_class,
+		.mgmt_class_version = attr->class_version,
+	};
+	struct ibmf_port *port = client->port;
+	struct agent_qp *aqp;
+	int err;
+
+	aqp = kzalloc(sizeof(*aqp), GFP_KERNEL);
+	if (!aqp)
+		return -ENOMEM;
+	ibmf_qp_init(&aqp->qp, client, &agent_ops);
+	aqp->qp.id = ++client->last_qp_id;
+	aqp->qp.qpn = client->qpn;
+	aqp->send_wqes.supply = &port->send_wqes[client->qpn];
+	ibmf_oui_bytes(req.oui, attr->oui);
+	bitmap_copy(req.method_mask, attr->methods, IB_MGMT_MAX_METHODS);
+	aqp->agent = ib_register_mad_agent(port->device, port->num,
+					   client->qpn ? IB_QPT_GSI : IB_QPT_SMI,
+					   attr->mgmt_class ? &req : NULL, 0, agent_sent,
+					   agent_received, aqp, 0);
+	err = PTR_ERR_OR_ZERO(aqp->agent);
+	if (err) {
+		kfree(aqp);
+		/* Registration has checked everything else for which ib_mad says -EINVAL. */
+		return err == -EINVAL ? -EADDRINUSE : err;
+	}
+	client->agent = &aqp->qp;
+	client->hi_tid = aqp->agent->hi_tid;
+	return 0;
+}
+
+/* For a closed client. Runs or waits for the handler of every WQE that is still out. */
+void ibmf_agent_close(struct ibmf_client *client)
+{
+	struct agent_qp *aqp = to_agent(client->agent);
+
+	ib_unregister_mad_agent(aqp->agent);
+	kfree(aqp);
+}
+
+/* Alternate QPs share it, so that one address handle serves every QP of a client. */
+struct ib_pd *ibmf_agent_pd(const struct ibmf_client *client)
+{
+	return to_agent(client->agent)->agent->qp->pd;
+}

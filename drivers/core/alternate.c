@@ -1,0 +1,377 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The life of an alternate QP: making it, keeping it alive, and closing it.
+ *
+ * A UD QP takes a new P_Key index only on its way up from RESET, and a receive
+ * error leaves it in ERR, so both are met by a restart that keeps its number.
+ * Closing frees the hardware; the struct lasts until its owner frees it.
+ */
+#include <rdma/ib_cache.h>
+
+#include "alternate.h"
+#include "transaction.h"
+#include "transfer.h"
+
+#define DEFAULT_SEND_DEPTH	256
+#define DEFAULT_RECV_DEPTH	512
+#define MAX_DEPTH		32768
+#define DRAIN_TIMEOUT		(5 * HZ)
+#define RESTART_INTERVAL	HZ
+
+static int set_state(struct ibmf_alternate *alt, enum ib_qp_state state, int mask)
+{
+	struct ib_qp_attr attr = {
+		.qp_state = state,
+		.port_num = alt->qp.client->port->num,
+		.pkey_index = alt->qp.pkey_index,
+		.qkey = alt->qp.qkey,
+	};
+
+	return ib_modify_qp(alt->ib_qp, &attr, IB_QP_STATE | mask);
+}
+
+static int find_pkey(struct ibmf_port *port, u16 pkey)
+{
+	u16 index;
+
+	return ib_find_cached_pkey(port->device, port->num, pkey, &index) ? -ENOKEY : index;
+}
+
+/* From RESET. */
+static int bring_up(struct ibmf_alternate *alt)
+{
+	int index = find_pkey(alt->qp.client->port, alt->pkey);
+
+	if (index < 0)
+		return index;
+	WRITE_ONCE(alt->qp.pkey_index, index);
+	return set_state(alt, IB_QPS_INIT, IB_QP_PORT | IB_QP_PKEY_INDEX | IB_QP_QKEY) ?:
+	       set_state(alt, IB_QPS_RTR, 0) ?: set_state(alt, IB_QPS_RTS, IB_QP_SQ_PSN);
+}
+
+static int drain(struct ibmf_alternate *alt, struct ibmf_ring *ring)
+{
+	wait_event_timeout(alt->qp.client->quiet,
+			   !READ_ONCE(ring->out) || READ_ONCE(alt->qp.closed), DRAIN_TIMEOUT);
+	return READ_ONCE(ring->out) ? -EIO : 0;
+}
+
+static bool only_sends_stopped(struct ibmf_alternate *alt)
+{
+	struct ib_qp_init_attr init = {};
+	struct ib_qp_attr attr = {};
+
+	return !ib_query_qp(alt->ib_qp, &attr, IB_QP_STATE, &init) && attr.qp_state == IB_QPS_SQE;
+}
+
+static int restart(struct ibmf_alternate *alt)
+{
+	struct ibmf_client *client = alt->qp.client;
+	bool keys_changed;
+	int err;
+
+	lockdep_assert_held(&alt->restart_lock);
+	mutex_lock(&client->lock);
+	ibmf_datagram_pause(alt);
+	keys_changed = alt->keys_changed;
+	alt->keys_changed = false;
+	mutex_unlock(&client->lock);
+
+	/* After a send error the QP still receives, and no reply need be lost. */
+	if (!keys_changed && only_sends_stopped(alt))
+		err = drain(alt, &alt->sends) ?: set_state(alt, IB_QPS_RTS, 0);
+	else
+		err = set_state(alt, IB_QPS_ERR, 0) ?: drain(alt, &alt->sends) ?:
+		      drain(alt, &alt->recvs) ?: set_state(alt, IB_QPS_RESET, 0) ?: bring_up(alt);
+
+	mutex_lock(&client->lock);
+	ibmf_datagram_resume(alt, err);
+	if (err) {
+		alt->keys_changed |= keys_changed;
+		/* A missing P_Key comes back with an event. */
+		if (err != -ENOKEY && !alt->qp.closed)
+			queue_delayed_work(ibmf_setup_wq, &alt->restart_work, RESTART_INTERVAL);
+	}
+	ibmf_client_unlock(client);
+	return err;
+}
+
+static void restart_worker(struct work_struct *work)
+{
+	struct ibmf_alternate *alt = container_of(work, struct ibmf_alternate, restart_work.work);
+
+	mutex_lock(&alt->restart_lock);
+	restart(alt);
+	mutex_unlock(&alt->restart_lock);
+}
+
+static void follow_pkey(struct ibmf_alternate *alt)
+{
+	if (!alt->paused &&
+	    find_pkey(alt->qp.client->port, alt->pkey) == READ_ONCE(alt->qp.pkey_index))
+		return;
+	/* The old index may now name another partition. */
+	ibmf_datagram_pause(alt);
+	alt->keys_changed = true;
+	mod_delayed_work(ibmf_setup_wq, &alt->restart_work, 0);
+}
+
+void ibmf_alternates_follow_pkeys(struct ibmf_client *client)
+{
+	struct ibmf_alternate *alt;
+
+	lockdep_assert_held(&client->lock);
+	list_for_each_entry(alt, &client->alternates, node)
+		follow_pkey(alt);
+}
+
+static int create_verbs(struct ibmf_alternate *alt)
+{
+	struct ibmf_client *client = alt->qp.client;
+	struct ib_qp_init_attr init = {
+		.qp_type = IB_QPT_UD,
+		.sq_sig_type = IB_SIGNAL_ALL_WR,
+		.cap = {
+			.max_send_wr = alt->sends.depth,
+			.max_recv_wr = alt->recvs.depth,
+			.max_send_sge = 1,
+			.max_recv_sge = 1,
+		},
+	};
+	int err;
+
+	/* Successive QPs get successive completion vectors. */
+	alt->cq = ib_alloc_cq_any(client->port->device, alt, alt->sends.depth + alt->recvs.depth,
+				  IB_POLL_WORKQUEUE);
+	if (IS_ERR(alt->cq))
+		return PTR_ERR(alt->cq);
+	init.send_cq = alt->cq;
+	init.recv_cq = alt->cq;
+	alt->ib_qp = ib_create_qp(ibmf_agent_pd(client), &init);
+	err = PTR_ERR_OR_ZERO(alt->ib_qp);
+	if (err)
+		goto free_cq;
+	alt->qp.qpn = alt->ib_qp->qp_num;
+	err = bring_up(alt);
+	if (err)
+		goto destroy_qp;
+	return 0;
+
+destroy_qp:
+	ib_destroy_qp(alt->ib_qp);
+free_cq:
+	ib_free_cq(alt->cq);
+	return err;
+}
+
+static struct ibmf_alternate *alternate_new(struct ibmf_client *client,
+					    const struct ibmf_qp_attr *attr)
+{
+	u32 max_depth = min_t(u32, client->port->device->attrs.max_qp_wr, MAX_DEPTH);
+	struct ibmf_alternate *alt;
+	int err;
+
+	if (!client->qpn || attr->send_depth > max_depth || attr->recv_depth > max_depth)
+		return ERR_PTR(-EINVAL);
+	alt = kzalloc(sizeof(*alt), GFP_KERNEL);
+	if (!alt)
+		return ERR_PTR(-ENOMEM);
+	ibmf_qp_init(&alt->qp, client, &ibmf_datagram_ops);
+	alt->qp.qkey = attr->qkey ?: IB_QP1_QKEY;
+	alt->pkey = attr->pkey ?: IB_DEFAULT_PKEY_FULL;
+	alt->sends.depth = attr->send_depth ?: min_t(u32, DEFAULT_SEND_DEPTH, max_depth);
+	alt->recvs.depth = attr->recv_depth ?: min_t(u32, DEFAULT_RECV_DEPTH, max_depth);
+	mutex_init(&alt->restart_lock);
+	INIT_DELAYED_WORK(&alt->restart_work, restart_worker);
+	err = ibmf_datagram_alloc(alt);
+	if (err)
+		goto free_alt;
+	err = create_verbs(alt);
+	if (err)
+		goto free_wqes;
+	return alt;
+
+free_wqes:
+	ibmf_datagram_free(alt);
+free_alt:
+	kfree(alt);
+	return ERR_PTR(err);
+}
+
+/* Drops the lock. Should the client close meanwhile, detaching it closes this QP too. */
+static struct ibmf_qp *alternate_open(struct ibmf_client *client, const struct ibmf_qp_attr *attr)
+{
+	struct ibmf_alternate *alt;
+
+	lockdep_assert_held(&client->lock);
+	if (client->closed || client->alternate_count >= ibmf_limits.max_qps) {
+		ibmf_client_inc(client, alt_qp_allocs_failed);
+		return ERR_PTR(client->closed ?: -ENOSPC);
+	}
+	client->alternate_count++;
+	ibmf_client_enter_verbs(client);
+	ibmf_client_unlock(client);
+	alt = alternate_new(client, attr);
+	mutex_lock(&client->lock);
+	ibmf_client_leave_verbs(client);
+	if (IS_ERR(alt)) {
+		client->alternate_count--;
+		ibmf_client_inc(client, alt_qp_allocs_failed);
+		return ERR_CAST(alt);
+	}
+	alt->qp.id = ++client->last_qp_id;
+	list_add_tail(&alt->node, &client->alternates);
+	ibmf_client_inc(client, alt_qps_alloced);
+	ibmf_datagram_resume(alt, 0);
+	/* Until now it was on no list that an event walks. */
+	follow_pkey(alt);
+	return &alt->qp;
+}
+
+static void alternate_close(struct ibmf_alternate *alt)
+{
+	struct ibmf_client *client = alt->qp.client;
+
+	lockdep_assert_held(&client->teardown_lock);
+	mutex_lock(&client->lock);
+	ibmf_inbound_drop_all(client, &alt->qp);
+	ibmf_txn_fail_all(client, &alt->qp, -ECANCELED);
+	WRITE_ONCE(alt->qp.closed, true);
+	list_del(&alt->node);
+	client->alternate_count--;
+	wake_up_all(&client->quiet);
+	ibmf_client_unlock(client);
+
+	cancel_delayed_work_sync(&alt->restart_work);
+	ib_destroy_qp(alt->ib_qp);
+	ib_free_cq(alt->cq);
+	ibmf_datagram_free(alt);
+	ibmf_client_dec(client, alt_qps_alloced);
+}
+
+/* For a closed client, whose list only the holder of teardown_lock still changes. */
+void ibmf_alternates_close(struct ibmf_client *client)
+{
+	struct ibmf_alternate *alt, *next;
+
+	list_for_each_entry_safe(alt, next, &client->alternates, node) {
+		alternate_close(alt);
+		if (alt->qp.automatic)
+			kfree(alt);
+	}
+}
+
+struct ibmf_qp *ibmf_alternate_by_id(struct ibmf_client *client, u32 id)
+{
+	struct ibmf_alternate *alt;
+
+	list_for_each_entry(alt, &client->alternates, node)
+		if (alt->qp.id == id)
+			return &alt->qp;
+	return ERR_PTR(-ESHUTDOWN);
+}
+
+/* The QP with @addr's keys, so that the peer can answer with its own. May drop the lock. */
+struct ibmf_qp *ibmf_alternate_automatic(struct ibmf_client *client, const struct ibmf_addr *addr)
+{
+	struct ibmf_qp_attr attr = { .qkey = addr->qkey, .pkey = addr->pkey };
+	struct ibmf_port *port = client->port;
+	struct ibmf_alternate *alt;
+	struct ibmf_qp *qp;
+
+	if (addr->flags & IBMF_ADDR_PKEY_INDEX &&
+	    (ib_get_cached_pkey(port->device, port->num, addr->pkey_index, &attr.pkey) ||
+	     !attr.pkey))
+		return ERR_PTR(-ENOKEY);
+	list_for_each_entry(alt, &client->alternates, node)
+		if (alt->qp.automatic && alt->qp.qkey == attr.qkey && alt->pkey == attr.pkey)
+			return &alt->qp;
+	qp = alternate_open(client, &attr);
+	if (!IS_ERR(qp))
+		qp->automatic = true;
+	return qp;
+}
+
+struct ibmf_qp *ibmf_qp_alloc(struct ibmf_client *client, const struct ibmf_qp_attr *attr)
+{
+	static const struct ibmf_qp_attr defaults;
+	struct ibmf_qp *qp;
+
+	mutex_lock(&client->lock);
+	qp = alternate_open(client, attr ?: &defaults);
+	if (!IS_ERR(qp))
+		ibmf_client_hold(client);
+	ibmf_client_unlock(client);
+	return qp;
+}
+EXPORT_SYMBOL_GPL(ibmf_qp_alloc);
+
+void ibmf_qp_query(struct ibmf_qp *qp, struct ibmf_qp_attr *attr)
+{
+	struct ibmf_alternate *alt = ibmf_to_alternate(qp);
+
+	mutex_lock(&qp->client->lock);
+	*attr = (struct ibmf_qp_attr){
+		.qpn = qp->qpn,
+		.qkey = qp->qkey,
+		.pkey = alt->pkey,
+		.send_depth = alt->sends.depth,
+		.recv_depth = alt->recvs.depth,
+	};
+	mutex_unlock(&qp->client->lock);
+}
+EXPORT_SYMBOL_GPL(ibmf_qp_query);
+
+static int rekey(struct ibmf_alternate *alt, u16 pkey, u32 qkey)
+{
+	struct ibmf_client *client = alt->qp.client;
+	int err;
+
+	mutex_lock(&client->lock);
+	err = client->closed;
+	if (!err) {
+		ibmf_datagram_pause(alt);
+		alt->pkey = pkey;
+		WRITE_ONCE(alt->qp.qkey, qkey);
+		alt->keys_changed = true;
+	}
+	mutex_unlock(&client->lock);
+	return err ?: restart(alt);
+}
+
+int ibmf_qp_modify(struct ibmf_qp *qp, u16 pkey, u32 qkey)
+{
+	struct ibmf_alternate *alt = ibmf_to_alternate(qp);
+	struct ibmf_client *client = qp->client;
+	struct ibmf_qp_attr old;
+	int err = -ENOKEY;
+
+	mutex_lock(&client->teardown_lock);
+	mutex_lock(&alt->restart_lock);
+	ibmf_qp_query(qp, &old);
+	if (qp->closed || !pkey || find_pkey(client->port, pkey) >= 0) {
+		err = rekey(alt, pkey ?: old.pkey, qkey ?: old.qkey);
+		if (err)
+			rekey(alt, old.pkey, old.qkey);
+	}
+	mutex_unlock(&alt->restart_lock);
+	mutex_unlock(&client->teardown_lock);
+	return err;
+}
+EXPORT_SYMBOL_GPL(ibmf_qp_modify);
+
+void ibmf_qp_free(struct ibmf_qp *qp)
+{
+	struct ibmf_client *client;
+
+	if (IS_ERR_OR_NULL(qp))
+		return;
+	client = qp->client;
+	mutex_lock(&client->teardown_lock);
+	if (!qp->closed)
+		alternate_close(ibmf_to_alternate(qp));
+	mutex_unlock(&client->teardown_lock);
+	kfree(ibmf_to_alternate(qp));
+	ibmf_client_put(client);
+}
+EXPORT_SYMBOL_GPL(ibmf_qp_free);

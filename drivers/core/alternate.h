@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IBMF_ALTERNATE_H
+#define IBMF_ALTERNATE_H
+
+#include "qp.h"
+
+struct ibmf_slot;
+
+/* The WQEs of one direction, each with a buffer that stays mapped. */
+struct ibmf_ring {
+	struct ibmf_slot *slots;
+	u32 depth;
+	u32 out;			/* posted, and not yet completed */
+	struct list_head idle;
+};
+
+struct ibmf_alternate {
+	struct ibmf_qp qp;
+	struct ib_qp *ib_qp;
+	struct ib_cq *cq;
+	struct delayed_work restart_work;
+	struct mutex restart_lock;	/* the state of ib_qp */
+
+	/* client->lock */
+	struct list_head node;
+	u16 pkey;
+	struct ibmf_ring sends;
+	struct ibmf_ring recvs;
+	const struct ib_send_wr *unflushed;	/* a chain that the device has yet to see */
+	struct ib_send_wr *last_unflushed;
+	struct list_head unflushed_node;
+	bool paused;			/* nothing is posted until it has been restarted */
+	bool keys_changed;
+	int error;			/* why the last restart failed */
+};
+
+static inline struct ibmf_alternate *ibmf_to_alternate(struct ibmf_qp *qp)
+{
+	return container_of(qp, struct ibmf_alternate, qp);
+}
+
+/* datagram.c */
+extern const struct ibmf_qp_ops ibmf_datagram_ops;
+
+int ibmf_datagram_alloc(struct ibmf_alternate *alt);
+void ibmf_datagram_free(struct ibmf_alternate *alt);
+void ibmf_datagram_pause(struct ibmf_alternate *alt);
+void ibmf_datagram_resume(struct ibmf_alternate *alt, int error);
+
+#endif

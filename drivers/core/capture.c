@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* capture.pcap: each open file is a filter that matches everything, read as a pcap stream. */
+#include <linux/fs.h>
+#include <linux/poll.h>
+
+#include "debugfs.h"
+#include "pcap.h"
+#include "port.h"
+
+/* Packets that can wait for a reader. More are dropped, and counted in filters/dropped. */
+#define CAPTURE_LIMIT 8192
+
+struct capture {
+	struct ibmf_port *port;
+	struct ibmf_filter *filter;
+	wait_queue_head_t readable;
+
+	spinlock_t lock;		/* these two */
+	struct list_head packets;
+	bool ended;
+
+	struct mutex read_lock;		/* the rest */
+	u16 lid;
+	unsigned long lid_read_at;
+	loff_t offset;			/* in the record */
+	size_t len;
+	u8 record[IBMF_PCAP_RECORD_MAX] __aligned(8);
+};
+
+static void capture_copy(struct ibmf_packet *packet, void *context)
+{
+	struct capture *capture = context;
+
+	spin_lock(&capture->lock);
+	list_add_tail(&packet->node, &capture->packets);
+	spin_unlock(&capture->lock);
+	wake_up_interruptible(&capture->readable);
+}
+
+static void capture_removed(void *context)
+{
+	struct capture *capture = context;
+
+	spin_lock(&capture->lock);
+	capture->ended = true;
+	spin_unlock(&capture->lock);
+	wake_up_interruptible(&capture->readable);
+}
+
+static bool has_news(struct capture *capture)
+{
+	bool news;
+
+	spin_lock(&capture->lock);
+	news = capture->ended || !list_empty(&capture->packets);
+	spin_unlock(&capture->lock);
+	return news;
+}
+
+/* ib_core caches no LID, and asking can be a firmware command. */
+static void refresh_lid(struct capture *capture)
+{
+	struct ibmf_port *port = capture->port;
+	struct ib_port_attr attr;
+
+	if (port->roce || !ib_device_try_get(port->device))
+		return;
+	if (!ib_query_port(port->device, port->num, &attr))
+		capture->lid = attr.lid;
+	capture->lid_read_at = jiffies;
+	ib_device_put(port->device);
+}
+
+static bool next_record(struct capture *capture)
+{
+	struct ibmf_packet *packet;
+
+	spin_lock(&capture->lock);
+	packet = list_first_entry_or_null(&capture->packets, struct ibmf_packet, node);
+	if (packet)
+		list_del(&packet->node);
+	spin_unlock(&capture->lock);
+	if (!packet)
+		return false;
+	if (time_after(jiffies, capture->lid_read_at + HZ))
+		refresh_lid(capture);
+	capture->len = ibmf_pcap_record(capture->record, capture->port, capture->lid, packet);
+	capture->offset = 0;
+	ibmf_packet_free(packet);
+	return true;
+}
+
+static ssize_t read_ready(struct capture *capture, char __user *to, size_t count)
+{
+	ssize_t total = 0, len;
+
+	while (total < count && (capture->offset < capture->len || next_record(capture))) {
+		len = simple_read_from_buffer(to + total, count - total, &capture->offset,
+					      capture->record, capture->len);
+		if (len < 0)
+			return total ?: len;
+		total += len;
+	}
+	return total;
+}
+
+static ssize_t capture_read(struct file *file, char __user *to, size_t count, loff_t *pos)
+{
+	struct capture *capture = file->private_data;
+	bool ended;
+	ssize_t len;
+
+	for (;;) {
+		/* Read first: no packet comes after the end, but one may come just before. */
+		ended = READ_ONCE(capture->ended);
+		if (mutex_lock_interruptible(&capture->read_lock))
+			return -ERESTARTSYS;
+		len = read_ready(capture, to, count);
+		mutex_unlock(&capture->read_lock);
+		if (len || !count || ended)
+			return len;
+		if (file->f_flags & O_NONBLOCK)
+			return -EAGAIN;
+		if (wait_event_interruptible(capture->readable, has_news(capture)))
+			return -ERESTARTSYS;
+	}
+}
+
+static __poll_t capture_poll(struct file *file, poll_table *table)
+{
+	struct capture *capture = file->private_data;
+	bool ready;
+
+	poll_wait(file, &capture->readable, table);
+	mutex_lock(&capture->read_lock);
+	ready = capture->offset < capture->len || has_news(capture);
+	mutex_unlock(&capture->read_lock);
+	return ready ? EPOLLIN | EPOLLRDNORM : 0;
+}
+
+static int capture_open(struct inode *inode, struct file *file)
+{
+	struct capture *capture = kzalloc(sizeof(*capture), GFP_KERNEL);
+	struct ibmf_filter_attr attr = {
+		.limit = CAPTURE_LIMIT,
+		.copy = capture_copy,
+		.removed = capture_removed,
+		.context = capture,
+	};
+	int err;
+
+	if (!capture)
+		return -ENOMEM;
+	/* The filter's reference keeps the port. */
+	capture->port = inode->i_private;
+	init_waitqueue_head(&capture->readable);
+	spin_lock_init(&capture->lock);
+	INIT_LIST_HEAD(&capture->packets);
+	mutex_init(&capture->read_lock);
+	refresh_lid(capture);
+	capture->len = ibmf_pcap_header(capture->record);
+	capture->filter = ibmf_filter_add(capture->port, &attr);
+	err = PTR_ERR_OR_ZERO(capture->filter);
+	if (err) {
+		kfree(capture);
+		return err;
+	}
+	file->private_data = capture;
+	return stream_open(inode, file);
+}
+
+static int capture_release(struct inode *inode, struct file *file)
+{
+	struct capture *capture = file->private_data;
+	struct ibmf_packet *packet, *next;
+
+	ibmf_filter_remove(capture->filter);
+	list_for_each_entry_safe(packet, next, &capture->packets, node)
+		ibmf_packet_free(packet);
+	kfree(capture);
+	return 0;
+}
+
+const struct file_operations ibmf_capture_fops = {
+	.owner = THIS_MODULE,
+	.open = capture_open,
+	.release = capture_release,
+	.read = capture_read,
+	.poll = capture_poll,
+};

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Directories of counters under a port, the core's and other modules' alike.
+ * Each is shown twice: as files in sysfs, and as lines of kstat.
+ */
+#include <linux/seq_file.h>
+
+#include "counters.h"
+#include "port.h"
+
+struct counter_file {
+	struct kobj_attribute attr;
+	unsigned int index;
+};
+
+struct ibmf_counters {
+	struct kobject kobj;
+	struct ibmf_port *port;
+	struct list_head node;		/* in port->dirs for as long as it is shown */
+	u64 (*read)(void *context, unsigned int index);
+	void *context;
+	u64 client_id;
+	char *kstat_prefix;
+	unsigned int count;
+	struct counter_file files[];
+};
+
+static struct ibmf_counters *to_counters(struct kobject *kobj)
+{
+	return container_of(kobj, struct ibmf_counters, kobj);
+}
+
+void *ibmf_dir_context(struct kobject *kobj)
+{
+	return to_counters(kobj)->context;
+}
+
+static ssize_t counter_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	struct counter_file *file = container_of(attr, struct counter_file, attr);
+	struct ibmf_counters *set = to_counters(kobj);
+
+	return sysfs_emit(buf, "%llu\n", set->read(set->context, file->index));
+}
+
+static void counters_release(struct kobject *kobj)
+{
+	struct ibmf_counters *set = to_counters(kobj);
+
+	ibmf_port_put(set->port);
+	kfree(set->kstat_prefix);
+	kfree(set);
+}
+
+static const struct kobj_type counters_type = {
+	.sysfs_ops = &kobj_sysfs_ops,
+	.release = counters_release,
+};
+
+/* The path from the port or the client, except that their own counters go by bare names. */
+static char *kstat_prefix(const struct ibmf_dir_attr *attr)
+{
+	const char *above = attr->set.parent ? attr->set.parent->kstat_prefix : "";
+
+	if (attr->client_id || (!*above && !strcmp(attr->set.name, "counters")))
+		return kstrdup("", GFP_KERNEL);
+	return kasprintf(GFP_KERNEL, "%s%s/", above, attr->set.name);
+}
+
+static struct ibmf_counters *counters_alloc(struct ibmf_port *port,
+					    const struct ibmf_dir_attr *attr)
+{
+	struct ibmf_counters *set, *parent = attr->set.parent;
+
+	set = kzalloc(struct_size(set, files, attr->set.count - attr->first), GFP_KERNEL);
+	if (!set)
+		return NULL;
+	kobject_init(&set->kobj, &counters_type);
+	set->port = ibmf_port_hold(port);
+	set->read = attr->set.read;
+	set->context = attr->set.context;
+	set->client_id = attr->client_id ?: parent ? parent->client_id : 0;
+	for (unsigned int i = attr->first; i < attr->set.count; i++) {
+		struct counter_file *file = &set->files[set->count];
+
+		if (!attr->set.names[i])
+			continue;
+		sysfs_attr_init(&file->attr.attr);
+		file->attr.attr.name = attr->set.names[i];
+		file->attr.attr.mode = 0444;
+		file->attr.show = counter_show;
+		file->index = i;
+		set->count++;
+	}
+	set->kstat_prefix = kstat_prefix(attr);
+	if (!set->kstat_prefix) {
+		kobject_put(&set->kobj);
+		return NULL;
+	}
+	return set;
+}
+
+static int counters_show(struct ibmf_counters *set, const struct ibmf_counters_attr *attr)
+{
+	struct kobject *parent = attr->parent ? &attr->parent->kobj : &set->port->dev.kobj;
+	struct kernfs_node *taken;
+	int err;
+
+	if (set->port->dirs_revoked)
+		return -ENODEV;
+	/* sysfs would answer a second use of a name with a stack trace. */
+	taken = sysfs_get_dirent(parent->sd, attr->name);
+	if (taken) {
+		sysfs_put(taken);
+		return -EEXIST;
+	}
+	err = kobject_add(&set->kobj, parent, "%s", attr->name);
+	if (err)
+		return err;
+	for (struct attribute **file = attr->files; !err && file && *file; file++)
+		err = sysfs_create_file(&set->kobj, *file);
+	for (unsigned int i = 0; !err && i < set->count; i++)
+		err = sysfs_create_file(&set->kobj, &set->files[i].attr.attr);
+	if (err)
+		kobject_del(&set->kobj);
+	else
+		list_add_tail(&set->node, &set->port->dirs);
+	return err;
+}
+
+struct ibmf_counters *ibmf_dir_add(struct ibmf_port *port, const struct ibmf_dir_attr *attr)
+{
+	struct ibmf_counters *set = counters_alloc(port, attr);
+	int err;
+
+	if (!set)
+		return ERR_PTR(-ENOMEM);
+	mutex_lock(&port->dirs_lock);
+	err = counters_show(set, &attr->set);
+	mutex_unlock(&port->dirs_lock);
+	if (err) {
+		kobject_put(&set->kobj);
+		return ERR_PTR(err);
+	}
+	return set;
+}
+
+struct ibmf_counters *ibmf_counters_add(struct ibmf_port *port,
+					const struct ibmf_counters_attr *attr)
+{
+	struct ibmf_dir_attr dir = { .set = *attr };
+
+	if (!attr->name || !*attr->name || (attr->count && !(attr->names && attr->read)) ||
+	    (attr->parent && attr->parent->port != port))
+		return ERR_PTR(-EINVAL);
+	return ibmf_dir_add(port, &dir);
+}
+EXPORT_SYMBOL_GPL(ibmf_counters_add);
+
+static void counters_hide(struct ibmf_counters *set)
+{
+	list_del_init(&set->node);
+	kobject_del(&set->kobj);
+}
+
+void ibmf_counters_remove(struct ibmf_counters *counters)
+{
+	if (IS_ERR_OR_NULL(counters))
+		return;
+	mutex_lock(&counters->port->dirs_lock);
+	if (!list_empty(&counters->node))
+		counters_hide(counters);
+	mutex_unlock(&counters->port->dirs_lock);
+	kobject_put(&counters->kobj);
+}
+EXPORT_SYMBOL_GPL(ibmf_counters_remove);
+
+/* The port is going, and does not wait for other modules to remove their sets. */
+void ibmf_dirs_revoke(struct ibmf_port *port)
+{
+	struct ibmf_counters *set, *previous;
+
+	mutex_lock(&port->dirs_lock);
+	port->dirs_revoked = true;
+	list_for_each_entry_safe_reverse(set, previous, &port->dirs, node)
+		counters_hide(set);
+	mutex_unlock(&port->dirs_lock);
+}
+
+void ibmf_dirs_kstat(struct ibmf_port *port, struct seq_file *seq, const char *port_name)
+{
+	struct ibmf_counters *set;
+
+	mutex_lock(&port->dirs_lock);
+	list_for_each_entry(set, &port->dirs, node) {
+		for (unsigned int i = 0; i < set->count && !seq_has_overflowed(seq); i++)
+			seq_printf(seq, "ibmf:%llu:%s:%s%s\t%llu\n", set->client_id, port_name,
+				   set->kstat_prefix, set->files[i].attr.attr.name,
+				   set->read(set->context, set->files[i].index));
+		cond_resched();
+	}
+	mutex_unlock(&port->dirs_lock);
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IBMF_COUNTERS_H
+#define IBMF_COUNTERS_H
+
+#include "core.h"
+
+struct seq_file;
+
+/* What the core's own directories need beyond the public attributes. */
+struct ibmf_dir_attr {
+	struct ibmf_counters_attr set;
+	unsigned int first;	/* names before this one are left out */
+	u64 client_id;		/* makes it a client's own directory, for kstat */
+};
+
+struct ibmf_counters *ibmf_dir_add(struct ibmf_port *port, const struct ibmf_dir_attr *attr);
+void *ibmf_dir_context(struct kobject *kobj);
+void ibmf_dirs_revoke(struct ibmf_port *port);
+void ibmf_dirs_kstat(struct ibmf_port *port, struct seq_file *seq, const char *port_name);
+
+#endif

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IBMF_DEBUGFS_H
+#define IBMF_DEBUGFS_H
+
+#include "core.h"
+
+struct seq_file;
+
+/* debugfs.c */
+void ibmf_debugfs_init(void);
+void ibmf_debugfs_exit(void);
+void ibmf_debugfs_add_port(struct ibmf_port *port);
+void ibmf_debugfs_rename_port(struct ibmf_port *port);
+void ibmf_debugfs_remove_port(struct ibmf_port *port);
+void ibmf_debugfs_row(struct seq_file *seq, const struct ibmf_qp *qp, const char *state,
+		      const struct ibmf_msg *msg, const struct ibmf_addr *peer);
+
+/* capture.c */
+extern const struct file_operations ibmf_capture_fops;
+
+#endif

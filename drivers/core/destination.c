@@ -1,0 +1,402 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Destinations, and the cache of address handles behind them.
+ *
+ * A destination lasts while it has users or an address handle. The handle goes
+ * stale when the port changes, and on RoCE, where it has a MAC baked in, when
+ * the peer does. So it is dropped on port events and after a while, and made
+ * again by the next send. On RoCE that can take a second: a worker does it,
+ * and sends are parked on the destination meanwhile.
+ */
+#include <linux/jhash.h>
+#include <linux/rhashtable.h>
+#include <rdma/ib_cache.h>
+
+#include "destination.h"
+#include "qp.h"
+#include "transaction.h"
+
+#define AH_LIFETIME_MS (30 * MSEC_PER_SEC)
+
+static u32 hash_key(const void *data, u32 len, u32 seed)
+{
+	const struct ibmf_dest_key *key = data;
+
+	if (key->route)
+		return jhash(key->route, key->hops, seed);
+	return jhash2((const u32 *)&key->addr, sizeof(key->addr) / sizeof(u32), seed);
+}
+
+static int compare_key(struct rhashtable_compare_arg *arg, const void *object)
+{
+	const struct ibmf_dest_key *a = arg->key, *b = &((const struct ibmf_dest *)object)->key;
+
+	if (a->route && b->route)
+		return a->hops != b->hops || memcmp(a->route, b->route, a->hops);
+	return a->route || b->route || memcmp(&a->addr, &b->addr, sizeof(a->addr));
+}
+
+static const struct rhashtable_params dest_params = {
+	.head_offset = offsetof(struct ibmf_dest, hash),
+	.key_offset = offsetof(struct ibmf_dest, key),
+	.key_len = sizeof(struct ibmf_dest_key),
+	.hashfn = hash_key,
+	.obj_cmpfn = compare_key,
+	.automatic_shrinking = true,
+};
+
+int ibmf_dests_init_client(struct ibmf_client *client)
+{
+	INIT_LIST_HEAD(&client->cached_dests);
+	INIT_LIST_HEAD(&client->idle_dests);
+	return rhashtable_init(&client->dest_table, &dest_params);
+}
+
+void ibmf_dests_exit_client(struct ibmf_client *client)
+{
+	rhashtable_destroy(&client->dest_table);
+}
+
+static int pkey_index(struct ibmf_port *port, const struct ibmf_addr *addr)
+{
+	u16 index;
+
+	if (addr->flags & IBMF_ADDR_PKEY_INDEX)
+		return addr->pkey_index;
+	if (!ib_find_cached_pkey(port->device, port->num, addr->pkey, &index))
+		return index;
+	/* Partitions do not apply to QP0. */
+	return addr->qpn ? -ENOKEY : 0;
+}
+
+static struct ibmf_ah *ah_create(struct ibmf_client *client, const struct ibmf_addr *addr)
+{
+	struct ibmf_port *port = client->port;
+	struct rdma_ah_attr attr = { .type = rdma_ah_find_type(port->device, port->num) };
+	struct ibmf_ah *ah = kmalloc(sizeof(*ah), GFP_KERNEL);
+	struct ib_ah *handle;
+
+	if (!ah)
+		return ERR_PTR(-ENOMEM);
+	rdma_ah_set_port_num(&attr, port->num);
+	rdma_ah_set_dlid(&attr, addr->lid);
+	rdma_ah_set_sl(&attr, addr->sl);
+	rdma_ah_set_path_bits(&attr, addr->path_bits);
+	if (addr->flags & IBMF_ADDR_GRH) {
+		union ib_gid gid = addr->gid;
+
+		rdma_ah_set_grh(&attr, &gid, addr->flow_label, addr->sgid_index, addr->hop_limit,
+				addr->traffic_class);
+	}
+	/* Unlike rdma_create_ah(), this finds a RoCE peer's MAC. */
+	handle = rdma_create_user_ah(ibmf_agent_pd(client), &attr, NULL);
+	if (IS_ERR(handle)) {
+		kfree(ah);
+		return ERR_CAST(handle);
+	}
+	*ah = (struct ibmf_ah){ .ah = handle, .users = 1, .pkey_index = pkey_index(port, addr) };
+	return ah;
+}
+
+void ibmf_ah_put(struct ibmf_ah *ah)
+{
+	if (--ah->users)
+		return;
+	rdma_destroy_ah(ah->ah, RDMA_DESTROY_AH_SLEEPABLE);
+	kfree(ah);
+}
+
+static void dest_free(struct ibmf_dest *dest)
+{
+	struct ibmf_client *client = dest->client;
+
+	rhashtable_remove_fast(&client->dest_table, &dest->hash, dest_params);
+	list_del(&dest->idle_node);
+	client->dest_count--;
+	kfree(dest);
+}
+
+static void drop_ah(struct ibmf_dest *dest)
+{
+	ibmf_timer_stop(dest->client, &dest->ah_timer);
+	list_del(&dest->cached_node);
+	ibmf_ah_put(dest->ah);
+	dest->ah = NULL;
+	if (!dest->users)
+		dest_free(dest);
+}
+
+static void ah_expired(struct ibmf_timer *timer)
+{
+	drop_ah(container_of(timer, struct ibmf_dest, ah_timer));
+}
+
+void ibmf_dest_timed_out(struct ibmf_dest *dest)
+{
+	if (dest->ah && dest->client->port->roce)
+		drop_ah(dest);
+}
+
+void ibmf_dests_invalidate(struct ibmf_client *client)
+{
+	struct ibmf_dest *dest, *next;
+
+	lockdep_assert_held(&client->lock);
+	client->addr_epoch++;
+	list_for_each_entry_safe(dest, next, &client->cached_dests, cached_node) {
+		drop_ah(dest);
+		cond_resched();
+	}
+}
+
+/* On RoCE this drops the lock, so the caller must hold the destination. */
+static int resolve(struct ibmf_dest *dest)
+{
+	struct ibmf_client *client = dest->client;
+	unsigned int epoch;
+	struct ibmf_ah *ah;
+
+	while (!dest->ah && !client->closed) {
+		epoch = client->addr_epoch;
+		if (client->port->roce) {
+			ibmf_client_enter_verbs(client);
+			mutex_unlock(&client->lock);
+		}
+		ah = ah_create(client, &dest->key.addr);
+		if (client->port->roce) {
+			mutex_lock(&client->lock);
+			ibmf_client_leave_verbs(client);
+		}
+		if (IS_ERR(ah))
+			return PTR_ERR(ah);
+		if (dest->ah || client->closed || epoch != client->addr_epoch) {
+			ibmf_ah_put(ah);
+			continue;
+		}
+		dest->ah = ah;
+		list_add_tail(&dest->cached_node, &client->cached_dests);
+		ibmf_timer_start(client, &dest->ah_timer, ktime_add_ms(ktime_get(), AH_LIFETIME_MS));
+		ibmf_txn_resume_all(&dest->parked, 0);
+	}
+	return client->closed;
+}
+
+static void run_resolver(struct work_struct *work)
+{
+	struct ibmf_dest *dest = container_of(work, struct ibmf_dest, resolver);
+	struct ibmf_client *client = dest->client;
+
+	mutex_lock(&client->lock);
+	/* Sends that were parked on a closed client have been completed. */
+	if (resolve(dest) && !client->closed) {
+		ibmf_client_inc(client, uddest_allocs_failed);
+		ibmf_txn_resume_all(&dest->parked, -EHOSTUNREACH);
+	}
+	dest->resolving = false;
+	ibmf_dest_release(dest);
+	ibmf_client_unlock(client);
+	ibmf_client_put(client);
+}
+
+/* 0 if dest->ah is there, or IBMF_PARKED if it is on its way. Never drops the lock. */
+int ibmf_dest_need_ah(struct ibmf_dest *dest)
+{
+	struct ibmf_client *client = dest->client;
+
+	lockdep_assert_held(&client->lock);
+	if (likely(dest->ah))
+		return 0;
+	if (client->closed)
+		return client->closed;
+	if (!client->port->roce) {
+		if (!resolve(dest))
+			return 0;
+		ibmf_client_inc(client, uddest_allocs_failed);
+		return -EHOSTUNREACH;
+	}
+	if (!dest->resolving) {
+		dest->resolving = true;
+		dest->users++;
+		ibmf_client_hold(client);
+		queue_work(ibmf_setup_wq, &dest->resolver);
+	}
+	return IBMF_PARKED;
+}
+
+static struct ibmf_dest *dest_create(struct ibmf_client *client, const struct ibmf_dest_key *key)
+{
+	struct ibmf_dest *dest;
+
+	if (client->dest_count >= ibmf_limits.max_dests) {
+		if (list_empty(&client->idle_dests))
+			return ERR_PTR(-ENOSPC);
+		drop_ah(list_first_entry(&client->idle_dests, struct ibmf_dest, idle_node));
+	}
+	dest = kzalloc(struct_size(dest, route, key->hops), GFP_KERNEL);
+	if (!dest)
+		return ERR_PTR(-ENOMEM);
+	dest->client = client;
+	memcpy(&dest->key, key, sizeof(*key));
+	if (key->route)
+		dest->key.route = memcpy(dest->route, key->route, key->hops);
+	ibmf_timer_init(&dest->ah_timer, ah_expired);
+	INIT_WORK(&dest->resolver, run_resolver);
+	INIT_LIST_HEAD(&dest->idle_node);
+	INIT_LIST_HEAD(&dest->parked);
+	INIT_LIST_HEAD(&dest->backlog);
+	INIT_LIST_HEAD(&dest->open_node);
+	if (rhashtable_insert_fast(&client->dest_table, &dest->hash, dest_params)) {
+		kfree(dest);
+		return ERR_PTR(-ENOMEM);
+	}
+	client->dest_count++;
+	return dest;
+}
+
+static struct ibmf_dest *dest_hold(struct ibmf_client *client, const struct ibmf_dest_key *key)
+{
+	struct ibmf_dest *dest;
+
+	lockdep_assert_held(&client->lock);
+	dest = rhashtable_lookup_fast(&client->dest_table, key, dest_params) ?:
+	       dest_create(client, key);
+	if (!IS_ERR(dest) && !dest->users++) {
+		list_del_init(&dest->idle_node);
+		ibmf_client_inc(client, ud_dests_alloced);
+	}
+	return dest;
+}
+
+void ibmf_dest_release(struct ibmf_dest *dest)
+{
+	struct ibmf_client *client = dest->client;
+
+	lockdep_assert_held(&client->lock);
+	if (--dest->users)
+		return;
+	ibmf_client_dec(client, ud_dests_alloced);
+	if (dest->ah)
+		list_add_tail(&dest->idle_node, &client->idle_dests);
+	else
+		dest_free(dest);
+}
+
+/* Fills in the defaults and clears what does not count, so that equal means identical. */
+static void make_key(struct ibmf_dest_key *key, const struct ibmf_client *client,
+		     const struct ibmf_addr *from)
+{
+	struct ibmf_addr *addr = &key->addr;
+
+	memset(key, 0, sizeof(*key));
+	addr->flags = from->flags;
+	addr->qpn = client->qpn ? from->qpn ?: 1 : 0;
+	addr->qkey = client->qpn && from->qkey ? from->qkey : IB_QP1_QKEY;
+	addr->sl = from->sl;
+	if (!client->port->roce) {
+		addr->lid = from->lid;
+		addr->path_bits = from->path_bits;
+	}
+	if (from->flags & IBMF_ADDR_PKEY_INDEX)
+		addr->pkey_index = from->pkey_index;
+	else
+		addr->pkey = from->pkey ?: IB_DEFAULT_PKEY_FULL;
+	if (from->flags & IBMF_ADDR_GRH) {
+		addr->gid = from->gid;
+		addr->flow_label = from->flow_label;
+		addr->sgid_index = from->sgid_index;
+		addr->hop_limit = from->hop_limit;
+		addr->traffic_class = from->traffic_class;
+	}
+}
+
+/* Holds the destination for the sender of a packet, without making its address handle. */
+struct ibmf_dest *ibmf_dest_find(struct ibmf_client *client, const struct ibmf_addr *addr)
+{
+	struct ibmf_dest_key key;
+	struct ibmf_dest *dest;
+
+	make_key(&key, client, addr);
+	dest = dest_hold(client, &key);
+	if (IS_ERR(dest))
+		ibmf_client_inc(client, uddest_allocs_failed);
+	return dest;
+}
+
+static bool key_is_valid(const struct ibmf_client *client, const struct ibmf_dest_key *key)
+{
+	const struct ibmf_addr *addr = &key->addr;
+	struct ibmf_port *port = client->port;
+
+	if (key->route)
+		return !client->qpn && key->hops < IB_SMP_MAX_PATH_HOPS;
+	return !(addr->flags & ~(IBMF_ADDR_GRH | IBMF_ADDR_PKEY_INDEX)) &&
+	       (addr->lid <= U16_MAX || rdma_cap_opa_ah(port->device, port->num)) &&
+	       addr->qpn <= IB_MULTICAST_QPN && addr->sl < 16 && addr->path_bits < 128 &&
+	       addr->flow_label <= IB_GRH_FLOWLABEL_MASK &&
+	       addr->pkey_index < ib_port_immutable_read(port->device, port->num)->pkey_tbl_len;
+}
+
+static struct ibmf_dest *dest_get(struct ibmf_client *client, const struct ibmf_dest_key *key)
+{
+	struct ibmf_dest *dest;
+	int err;
+
+	mutex_lock(&client->lock);
+	err = client->closed ?: key_is_valid(client, key) ? 0 : -EINVAL;
+	if (err)
+		goto count_failure;
+	dest = dest_hold(client, key);
+	err = PTR_ERR_OR_ZERO(dest);
+	if (err)
+		goto count_failure;
+	err = resolve(dest);
+	if (err)
+		goto release_dest;
+	ibmf_client_hold(client);
+	ibmf_client_unlock(client);
+	return dest;
+
+release_dest:
+	ibmf_dest_release(dest);
+count_failure:
+	ibmf_client_inc(client, uddest_allocs_failed);
+	ibmf_client_unlock(client);
+	return ERR_PTR(err);
+}
+
+struct ibmf_dest *ibmf_dest_get(struct ibmf_client *client, const struct ibmf_addr *addr)
+{
+	struct ibmf_dest_key key;
+
+	make_key(&key, client, addr);
+	return dest_get(client, &key);
+}
+EXPORT_SYMBOL_GPL(ibmf_dest_get);
+
+struct ibmf_dest *ibmf_dest_get_route(struct ibmf_client *client, const u8 *ports,
+				      unsigned int hops)
+{
+	const struct ibmf_addr permissive = { .lid = be16_to_cpu(IB_LID_PERMISSIVE) };
+	static const u8 no_hops[1];
+	struct ibmf_dest_key key;
+
+	make_key(&key, client, &permissive);
+	key.route = hops ? ports : no_hops;
+	key.hops = hops;
+	return dest_get(client, &key);
+}
+EXPORT_SYMBOL_GPL(ibmf_dest_get_route);
+
+void ibmf_dest_put(struct ibmf_dest *dest)
+{
+	struct ibmf_client *client;
+
+	if (IS_ERR_OR_NULL(dest))
+		return;
+	client = dest->client;
+	mutex_lock(&client->lock);
+	ibmf_dest_release(dest);
+	mutex_unlock(&client->lock);
+	ibmf_client_put(client);
+}
+EXPORT_SYMBOL_GPL(ibmf_dest_put);

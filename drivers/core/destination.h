@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IBMF_DESTINATION_H
+#define IBMF_DESTINATION_H
+
+#include "client.h"
+
+/* Held by its destination and by each WQE that uses it, under the client's lock. */
+struct ibmf_ah {
+	struct ib_ah *ah;
+	unsigned int users;
+	int pkey_index;			/* -ENOKEY if the table lacks the key */
+};
+
+struct ibmf_dest_key {
+	struct ibmf_addr addr;		/* canonical, padding included */
+	const u8 *route;		/* NULL unless it is a directed route */
+	unsigned int hops;
+};
+
+/* Under the client's lock. */
+struct ibmf_dest {
+	struct ibmf_client *client;
+	struct ibmf_dest_key key;
+	struct rhash_head hash;
+	unsigned int users;
+
+	struct ibmf_ah *ah;		/* NULL until it is needed again */
+	struct ibmf_timer ah_timer;
+	struct list_head cached_node;
+	struct list_head idle_node;
+	struct list_head parked;	/* sends that wait for the address handle */
+	struct work_struct resolver;
+	bool resolving;
+
+	/* window.c */
+	u32 in_window;
+	struct list_head backlog;
+	struct list_head open_node;
+
+	s64 rmpp_rtt;			/* what the last transfer learnt, in ns */
+	u8 route[];
+};
+
+int ibmf_dests_init_client(struct ibmf_client *client);
+void ibmf_dests_exit_client(struct ibmf_client *client);
+void ibmf_dests_invalidate(struct ibmf_client *client);
+
+struct ibmf_dest *ibmf_dest_find(struct ibmf_client *client, const struct ibmf_addr *addr);
+void ibmf_dest_release(struct ibmf_dest *dest);
+int ibmf_dest_need_ah(struct ibmf_dest *dest);
+void ibmf_dest_timed_out(struct ibmf_dest *dest);
+void ibmf_ah_put(struct ibmf_ah *ah);
+
+#endif

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* ibmf.ko: its parameters, and starting and stopping its parts. */
+#include <linux/module.h>
+
+#include "debugfs.h"
+#include "message.h"
+#include "port.h"
+
+#define SUPPLY_MIN	16
+#define SUPPLY_MAX	SZ_1M
+
+struct ibmf_limits ibmf_limits = {
+	.max_clients = 16384,
+	.max_dests = 65536,
+	.max_owners = 256,
+	.max_qps = 16,
+	.max_transfers = 4096,
+	.send_wqes = 65536,
+	.recv_wqes = 16384,
+	.reassembly_kb = SZ_256M / SZ_1K,
+};
+
+static int set_supply(const char *value, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(value, param, SUPPLY_MIN, SUPPLY_MAX);
+}
+
+static const struct kernel_param_ops supply_ops = { .set = set_supply, .get = param_get_uint };
+
+module_param_named(max_clients, ibmf_limits.max_clients, uint, 0444);
+MODULE_PARM_DESC(max_clients, "Clients on a port (default 16384)");
+module_param_named(max_dests, ibmf_limits.max_dests, uint, 0444);
+MODULE_PARM_DESC(max_dests, "Destinations of a client, held or cached (default 65536)");
+module_param_named(max_owners, ibmf_limits.max_owners, uint, 0444);
+MODULE_PARM_DESC(max_owners, "Names in a port's owners directory (default 256)");
+module_param_named(max_qps, ibmf_limits.max_qps, uint, 0444);
+MODULE_PARM_DESC(max_qps, "Alternate QPs of a client (default 16)");
+module_param_named(max_transfers, ibmf_limits.max_transfers, uint, 0444);
+MODULE_PARM_DESC(max_transfers, "RMPP transfers that a client receives at once (default 4096)");
+module_param_cb(send_wqes, &supply_ops, &ibmf_limits.send_wqes, 0444);
+MODULE_PARM_DESC(send_wqes, "Send WQEs for each QP0 and each QP1 (16 to 1048576, default 65536)");
+module_param_cb(recv_wqes, &supply_ops, &ibmf_limits.recv_wqes, 0444);
+MODULE_PARM_DESC(recv_wqes, "Receive WQEs for each QP0 and each QP1 (16 to 1048576, default 16384)");
+module_param_cb(reassembly_kb, &supply_ops, &ibmf_limits.reassembly_kb, 0444);
+MODULE_PARM_DESC(reassembly_kb, "KiB for RMPP reassembly on a port (16 to 1048576, default 262144)");
+
+struct workqueue_struct *ibmf_callback_wq;
+struct workqueue_struct *ibmf_setup_wq;
+struct workqueue_struct *ibmf_timer_wq;
+
+static int __init ibmf_init(void)
+{
+	int err = -ENOMEM;
+
+	ibmf_callback_wq = alloc_workqueue("ibmf_callback", WQ_UNBOUND, WQ_MAX_ACTIVE);
+	if (!ibmf_callback_wq)
+		return err;
+	ibmf_setup_wq = alloc_workqueue("ibmf_setup", WQ_UNBOUND, 0);
+	if (!ibmf_setup_wq)
+		goto destroy_callback_wq;
+	ibmf_timer_wq = alloc_workqueue("ibmf_timer", WQ_UNBOUND, 0);
+	if (!ibmf_timer_wq)
+		goto destroy_setup_wq;
+	err = ibmf_messages_init();
+	if (err)
+		goto destroy_timer_wq;
+	ibmf_debugfs_init();
+	err = ibmf_ports_init();
+	if (err)
+		goto remove_debugfs;
+	return 0;
+
+remove_debugfs:
+	ibmf_debugfs_exit();
+	ibmf_messages_exit();
+destroy_timer_wq:
+	destroy_workqueue(ibmf_timer_wq);
+destroy_setup_wq:
+	destroy_workqueue(ibmf_setup_wq);
+destroy_callback_wq:
+	destroy_workqueue(ibmf_callback_wq);
+	return err;
+}
+
+static void __exit ibmf_exit(void)
+{
+	ibmf_ports_exit();
+	ibmf_debugfs_exit();
+	destroy_workqueue(ibmf_timer_wq);
+	destroy_workqueue(ibmf_setup_wq);
+	destroy_workqueue(ibmf_callback_wq);
+	ibmf_messages_exit();
+}
+
+module_init(ibmf_init);
+module_exit(ibmf_exit);
+MODULE_DESCRIPTION("InfiniBand management datagram layer with per-client accounting");
+MODULE_LICENSE("GPL");

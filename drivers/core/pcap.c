@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The pcap form of a packet, with its keys zeroed. ibmf sees a MAD and an
+ * address, not the wire, so the InfiniBand headers are rebuilt from those, on
+ * RoCE too. Sequence numbers and checksums are 0.
+ */
+#include <rdma/ib_cache.h>
+#include <rdma/ib_pack.h>
+#include <rdma/ib_sa.h>
+
+#include "pcap.h"
+#include "port.h"
+
+#define PCAP_MAGIC_NS		0xa1b23c4d
+#define LINKTYPE_INFINIBAND	247
+#define CHECKSUMS_LEN		(IB_ICRC_BYTES + 2)
+
+#define LNH_LOCAL		2
+#define LNH_GLOBAL		3
+#define GRH_NEXT_BTH		0x1b
+#define MANAGEMENT_VL		15
+
+/* Both are in host order; a reader tells which from the magic number. */
+struct pcap_header {
+	u32 magic;
+	u16 major, minor;
+	u32 reserved[2];
+	u32 snap_len;
+	u32 link_type;
+};
+
+struct pcap_record {
+	u32 sec, nsec;
+	u32 captured_len, len;
+};
+
+struct local_route {
+	u8 vl_version;
+	u8 sl_next;
+	__be16 dlid;
+	__be16 words;
+	__be16 slid;
+};
+
+/* The base and the datagram transport headers. */
+struct transport {
+	u8 opcode;
+	u8 pad_version;
+	__be16 pkey;
+	__be32 dest_qp;
+	__be32 psn;
+	__be32 qkey;
+	__be32 src_qp;
+};
+
+size_t ibmf_pcap_header(void *to)
+{
+	*(struct pcap_header *)to = (struct pcap_header){
+		.magic = PCAP_MAGIC_NS,
+		.major = 2,
+		.minor = 4,
+		.snap_len = IBMF_PCAP_RECORD_MAX,
+		.link_type = LINKTYPE_INFINIBAND,
+	};
+	return sizeof(struct pcap_header);
+}
+
+static void zero(struct ibmf_packet *packet, u32 offset, u32 len)
+{
+	if (offset < packet->len)
+		memset((void *)packet->mad + offset, 0, min(len, packet->len - offset));
+}
+
+/* Where a key is somewhere in the data, all of the data goes. */
+static void zero_smp_data(struct ibmf_packet *packet)
+{
+	u32 data = offsetof(struct ib_smp, data);
+	__be16 attr = packet->mad->attr_id;
+
+	if (packet->mad->base_version == OPA_MGMT_BASE_VERSION) {
+		if (attr == IB_SMP_ATTR_PORT_INFO || attr == IB_SMP_ATTR_SM_INFO ||
+		    attr == IB_SMP_ATTR_NOTICE || attr == OPA_ATTRIB_ID_AGGREGATE)
+			zero(packet, opa_get_smp_header_size((struct opa_smp *)packet->mad),
+			     U32_MAX);
+	} else if (attr == IB_SMP_ATTR_PORT_INFO) {
+		zero(packet, data + offsetof(struct ib_port_info, mkey), sizeof(u64));
+	} else if (attr == IB_SMP_ATTR_SM_INFO) {
+		/* It follows the GUID. */
+		zero(packet, data + sizeof(u64), sizeof(u64));
+	} else if (attr == IB_SMP_ATTR_NOTICE) {
+		struct ib_mad_notice_attr *notice = (void *)packet->mad + data;
+
+		if (notice->trap_num == cpu_to_be16(256))
+			notice->details.ntc_256.mkey = 0;
+	}
+}
+
+static void zero_keys(struct ibmf_packet *packet)
+{
+	u8 mgmt_class = packet->mad->mgmt_class;
+
+	if (mgmt_class == IB_MGMT_CLASS_SUBN_ADM) {
+		zero(packet, offsetof(struct ib_sa_mad, sa_hdr.sm_key), sizeof(u64));
+		switch (be16_to_cpu(packet->mad->attr_id)) {
+		case IB_SA_ATTR_NOTICE:
+		case IB_SA_ATTR_PORT_INFO_REC:
+		case IB_SA_ATTR_SM_INFO_REC:
+		case IB_SA_ATTR_SERVICE_REC:
+		case IB_SA_ATTR_SERVICE_ASSOC_REC:
+			zero(packet, IB_MGMT_SA_HDR, U32_MAX);
+		}
+	} else if (ib_get_mad_data_offset(mgmt_class) == IB_MGMT_DEVICE_HDR) {
+		zero(packet, IB_MGMT_RMPP_HDR, IB_MGMT_DEVICE_HDR - IB_MGMT_RMPP_HDR);
+	} else if (!ib_is_mad_class_rmpp(mgmt_class) && mgmt_class != IB_MGMT_CLASS_CM) {
+		/* M_Key, B_Key, CC_Key and the vendors' keys all follow the common header. */
+		zero(packet, IB_MGMT_MAD_HDR, sizeof(u64));
+		if (ibmf_class_is_smp(mgmt_class))
+			zero_smp_data(packet);
+	}
+}
+
+/* The local end, as far as the device is still there to say. */
+struct local_end {
+	union ib_gid gid;
+	u16 lid;
+	u16 pkey;
+};
+
+static void read_local_end(struct local_end *local, struct ibmf_port *port, u16 lid,
+			   const struct ibmf_addr *peer)
+{
+	*local = (struct local_end){ .lid = lid | peer->path_bits };
+	if (peer->lid == be16_to_cpu(IB_LID_PERMISSIVE))
+		local->lid = peer->lid;
+	if (!ib_device_try_get(port->device))
+		return;
+	ib_get_cached_pkey(port->device, port->num, peer->pkey_index, &local->pkey);
+	if (peer->flags & IBMF_ADDR_GRH)
+		rdma_query_gid(port->device, port->num, peer->sgid_index, &local->gid);
+	ib_device_put(port->device);
+}
+
+static void write_grh(struct ib_grh *grh, const struct ibmf_packet *packet,
+		      const struct local_end *local, u32 payload_len)
+{
+	const struct ibmf_addr *peer = &packet->peer;
+
+	*grh = (struct ib_grh){
+		.version_tclass_flow =
+			cpu_to_be32(6 << 28 | peer->traffic_class << 20 | peer->flow_label),
+		.paylen = cpu_to_be16(payload_len),
+		.next_hdr = GRH_NEXT_BTH,
+		.hop_limit = peer->hop_limit,
+		.sgid = packet->sent ? local->gid : peer->gid,
+		.dgid = packet->sent ? peer->gid : local->gid,
+	};
+}
+
+/* @lid is the port's. Zeroes the keys in @packet itself. */
+size_t ibmf_pcap_record(void *to, struct ibmf_port *port, u16 lid, struct ibmf_packet *packet)
+{
+	const struct ibmf_addr *peer = &packet->peer;
+	u32 grh_len = peer->flags & IBMF_ADDR_GRH ? sizeof(struct ib_grh) : 0;
+	u32 pad = -packet->len % 4;
+	u32 payload_len = sizeof(struct transport) + packet->len + pad + IB_ICRC_BYTES;
+	struct timespec64 time = ktime_to_timespec64(packet->time);
+	struct pcap_record *record = to;
+	struct local_route *route = (void *)(record + 1);
+	struct transport *transport = (void *)(route + 1) + grh_len;
+	void *mad = transport + 1;
+	u32 len = mad + packet->len + pad + CHECKSUMS_LEN - (void *)route;
+	struct local_end local;
+
+	read_local_end(&local, port, lid, peer);
+	*record = (struct pcap_record){ time.tv_sec, time.tv_nsec, len, len };
+	*route = (struct local_route){
+		.vl_version = packet->qpn ? 0 : MANAGEMENT_VL << 4,
+		.sl_next = peer->sl << 4 | (grh_len ? LNH_GLOBAL : LNH_LOCAL),
+		.dlid = cpu_to_be16(packet->sent ? peer->lid : local.lid),
+		.words = cpu_to_be16(len / 4),
+		.slid = cpu_to_be16(packet->sent ? local.lid : peer->lid),
+	};
+	if (grh_len)
+		write_grh((struct ib_grh *)(route + 1), packet, &local, payload_len);
+	*transport = (struct transport){
+		.opcode = IB_OPCODE_UD_SEND_ONLY,
+		.pad_version = pad << 4,
+		.pkey = cpu_to_be16(local.pkey),
+		.dest_qp = cpu_to_be32(packet->sent ? peer->qpn : packet->qpn),
+		.qkey = cpu_to_be32(packet->qpn ? peer->qkey ?: IB_QP1_QKEY : 0),
+		.src_qp = cpu_to_be32(packet->sent ? packet->qpn : peer->qpn),
+	};
+	zero_keys(packet);
+	memcpy(mad, packet->mad, packet->len);
+	memset(mad + packet->len, 0, pad + CHECKSUMS_LEN);
+	return sizeof(*record) + len;
+}

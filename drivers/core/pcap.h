@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IBMF_PCAP_H
+#define IBMF_PCAP_H
+
+#include "core.h"
+
+/* Room for the file's header, or for the record of any packet. */
+#define IBMF_PCAP_RECORD_MAX (OPA_MGMT_MAD_SIZE + 128)
+
+size_t ibmf_pcap_header(void *to);
+size_t ibmf_pcap_record(void *to, struct ibmf_port *port, u16 lid, struct ibmf_packet *packet);
+
+#endif

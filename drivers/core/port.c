@@ -1,0 +1,334 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Ports: ibmf as an ib_client, following devices as they come, change and go. */
+#include <linux/netdevice.h>
+#include <linux/nsproxy.h>
+
+#include "client.h"
+#include "counters.h"
+#include "debugfs.h"
+#include "filter.h"
+#include "ibmf_naming.h"
+#include "transfer.h"
+
+/* The ports that can be looked up. Its lock covers taking a reference. */
+static DEFINE_XARRAY_ALLOC(ports);
+
+
+static struct ibmf_port *to_port(const struct device *dev)
+{
+	return container_of(dev, struct ibmf_port, dev);
+}
+
+/* It cannot change under a port: a device that moves is removed and added again. */
+static struct net *port_net(const struct ibmf_port *port)
+{
+	return read_pnet(&port->device->coredev.rdma_net);
+}
+
+struct ib_device *ibmf_port_device(const struct ibmf_port *port)
+{
+	return port->device;
+}
+EXPORT_SYMBOL_GPL(ibmf_port_device);
+
+u32 ibmf_port_num(const struct ibmf_port *port)
+{
+	return port->num;
+}
+EXPORT_SYMBOL_GPL(ibmf_port_num);
+
+struct device *ibmf_port_sysfs(struct ibmf_port *port)
+{
+	return &port->dev;
+}
+EXPORT_SYMBOL_GPL(ibmf_port_sysfs);
+
+void ibmf_port_put(struct ibmf_port *port)
+{
+	if (!IS_ERR_OR_NULL(port))
+		put_device(&port->dev);
+}
+EXPORT_SYMBOL_GPL(ibmf_port_put);
+
+/* Trades a reference to @previous for one to the port after it. NULL starts and ends. */
+struct ibmf_port *ibmf_port_next(struct ibmf_port *previous)
+{
+	unsigned long id = previous ? previous->id + 1 : 0;
+	struct ibmf_port *port;
+
+	xa_lock(&ports);
+	port = xa_find(&ports, &id, ULONG_MAX, XA_PRESENT);
+	if (port)
+		ibmf_port_hold(port);
+	xa_unlock(&ports);
+	ibmf_port_put(previous);
+	return port;
+}
+
+struct ibmf_port *ibmf_port_get(struct ib_device *device, u32 port_num)
+{
+	struct ibmf_port *port = NULL;
+
+	while ((port = ibmf_port_next(port)))
+		if (port->device == device && port->num == port_num)
+			return port;
+	return ERR_PTR(-ENODEV);
+}
+EXPORT_SYMBOL_GPL(ibmf_port_get);
+
+struct ibmf_port *ibmf_port_get_by_name(const char *device, u32 port_num)
+{
+	struct ibmf_port *port = NULL;
+	bool named;
+
+	while ((port = ibmf_port_next(port))) {
+		spin_lock(&port->name_lock);
+		named = !strcmp(port->device_name, device);
+		spin_unlock(&port->name_lock);
+		if (named && port->num == port_num &&
+		    rdma_dev_access_netns(port->device, current->nsproxy->net_ns))
+			return port;
+	}
+	return ERR_PTR(-ENODEV);
+}
+EXPORT_SYMBOL_GPL(ibmf_port_get_by_name);
+
+/* debugfs has no namespaces, and a device's name may be unique only within its own. */
+void ibmf_port_unique_name(struct ibmf_port *port, char name[IBMF_PORT_NAME_MAX])
+{
+	struct net *net = port_net(port);
+	int len;
+
+	spin_lock(&port->name_lock);
+	len = scnprintf(name, IBMF_PORT_NAME_MAX, "%s-%u", port->device_name, port->num);
+	spin_unlock(&port->name_lock);
+	if (!net_eq(net, &init_net))
+		scnprintf(name + len, IBMF_PORT_NAME_MAX - len, "@%u", net->ns.inum);
+}
+
+static ssize_t ibdev_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct ibmf_port *port = to_port(dev);
+	ssize_t len;
+
+	spin_lock(&port->name_lock);
+	len = sysfs_emit(buf, "%s\n", port->device_name);
+	spin_unlock(&port->name_lock);
+	return len;
+}
+static DEVICE_ATTR_RO(ibdev);
+
+static ssize_t port_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", to_port(dev)->num);
+}
+static DEVICE_ATTR_RO(port);
+
+static struct attribute *port_attrs[] = { &dev_attr_ibdev.attr, &dev_attr_port.attr, NULL };
+ATTRIBUTE_GROUPS(port);
+
+static void port_release(struct device *dev)
+{
+	struct ibmf_port *port = to_port(dev);
+
+	ibmf_ledger_free_port(port);
+	put_device(&port->device->dev);
+	kfree(port);
+}
+
+static IBMF_NAMESPACE_FN(port_namespace, dev)
+{
+	return ibmf_namespace_tag(port_net(to_port(dev)));
+}
+
+static struct class ibmf_class = {
+	.name = "ibmf",
+	.dev_groups = port_groups,
+	.dev_release = port_release,
+	.ns_type = &net_ns_type_operations,
+	.namespace = port_namespace,
+};
+
+static void port_event(struct ib_event_handler *handler, struct ib_event *event)
+{
+	static const enum ib_event_type causes[] = {
+		[IBMF_EVENT_PORT_UP] = IB_EVENT_PORT_ACTIVE,
+		[IBMF_EVENT_PORT_DOWN] = IB_EVENT_PORT_ERR,
+		[IBMF_EVENT_LID_CHANGE] = IB_EVENT_LID_CHANGE,
+		[IBMF_EVENT_GID_CHANGE] = IB_EVENT_GID_CHANGE,
+		[IBMF_EVENT_PKEY_CHANGE] = IB_EVENT_PKEY_CHANGE,
+		[IBMF_EVENT_SM_CHANGE] = IB_EVENT_SM_CHANGE,
+		[IBMF_EVENT_REREGISTER] = IB_EVENT_CLIENT_REREGISTER,
+	};
+	struct ibmf_port *port = container_of(handler, struct ibmf_port, event_handler);
+
+	for (int i = 0; i < ARRAY_SIZE(causes); i++)
+		if (event->event == causes[i] && event->element.port_num == port->num)
+			ibmf_clients_notify(port, i);
+}
+
+static struct ibmf_port *port_alloc(struct ib_device *device, u32 num)
+{
+	struct ibmf_port *port = kzalloc(sizeof(*port), GFP_KERNEL);
+
+	if (!port)
+		return NULL;
+	device_initialize(&port->dev);
+	port->dev.class = &ibmf_class;
+	port->dev.parent = get_device(&device->dev);
+	port->device = device;
+	port->num = num;
+	port->mad_size = rdma_max_mad_size(device, num);
+	port->roce = rdma_protocol_roce(device, num);
+	strscpy(port->device_name, dev_name(&device->dev), sizeof(port->device_name));
+	INIT_IB_EVENT_HANDLER(&port->event_handler, device, port_event);
+	for (int qpn = 0; qpn < 2; qpn++) {
+		ibmf_supply_init(&port->send_wqes[qpn], ibmf_limits.send_wqes);
+		ibmf_supply_init(&port->recv_wqes[qpn], ibmf_limits.recv_wqes);
+	}
+	ibmf_supply_init(&port->reassembly, (long)ibmf_limits.reassembly_kb * SZ_1K);
+	ibmf_ledger_init(&port->totals, port, "");
+	mutex_init(&port->lock);
+	mutex_init(&port->ledger_lock);
+	mutex_init(&port->dirs_lock);
+	mutex_init(&port->filter_lock);
+	spin_lock_init(&port->route_lock);
+	spin_lock_init(&port->name_lock);
+	INIT_LIST_HEAD(&port->clients);
+	INIT_LIST_HEAD(&port->dirs);
+	INIT_LIST_HEAD(&port->filters);
+	INIT_LIST_HEAD(&port->servers);
+	INIT_LIST_HEAD(&port->bindings);
+	return port;
+}
+
+static int port_add(struct ib_device *device, u32 num)
+{
+	struct ibmf_port *port = port_alloc(device, num);
+	int err;
+
+	if (!port)
+		return -ENOMEM;
+	err = ibmf_outbound_init_port(port);
+	if (err)
+		goto put_port;
+	err = dev_set_name(&port->dev, "%s-%u", port->device_name, num) ?: device_add(&port->dev);
+	if (err)
+		goto destroy_responses;
+	err = ibmf_ledger_add_port(port);
+	if (err)
+		goto delete_device;
+	ib_register_event_handler(&port->event_handler);
+	err = xa_alloc(&ports, &port->id, port, xa_limit_31b, GFP_KERNEL);
+	if (err)
+		goto unregister_handler;
+	ibmf_debugfs_add_port(port);
+	ibmf_watchers_add_port(port);
+	return 0;
+
+unregister_handler:
+	ib_unregister_event_handler(&port->event_handler);
+	ibmf_ledger_remove_port(port);
+delete_device:
+	device_del(&port->dev);
+destroy_responses:
+	ibmf_outbound_exit_port(port);
+put_port:
+	ibmf_port_put(port);
+	return err;
+}
+
+/* Nothing here waits for a callback that may block. */
+static void port_remove(struct ibmf_port *port)
+{
+	xa_erase(&ports, port->id);
+	ib_unregister_event_handler(&port->event_handler);
+	/* After this no client is attached, and none can register. */
+	ibmf_clients_revoke(port);
+	ibmf_outbound_exit_port(port);
+	/* This also wakes a capture's reader, for which removing its file waits. */
+	ibmf_filters_revoke(port);
+	ibmf_debugfs_remove_port(port);
+	ibmf_dirs_revoke(port);
+	ibmf_ledger_remove_port(port);
+	device_del(&port->dev);
+	ibmf_watchers_remove_port(port);
+	ibmf_port_put(port);
+}
+
+static void remove_device(struct ib_device *device, void *data)
+{
+	struct ibmf_port *port = NULL;
+
+	while ((port = ibmf_port_next(port)))
+		if (port->device == device)
+			port_remove(port);
+}
+
+static int add_device(struct ib_device *device)
+{
+	int err = -EOPNOTSUPP;
+	u32 num;
+
+	rdma_for_each_port(device, num) {
+		if (!rdma_cap_ib_mad(device, num))
+			continue;
+		err = port_add(device, num);
+		if (err) {
+			dev_err(&device->dev, "ibmf: cannot attach to port %u: %d\n", num, err);
+			remove_device(device, NULL);
+			break;
+		}
+	}
+	return err;
+}
+
+static void port_rename(struct ibmf_port *port)
+{
+	const char *device_name = dev_name(&port->device->dev);
+	char name[IBMF_PORT_NAME_MAX];
+	int err;
+
+	spin_lock(&port->name_lock);
+	strscpy(port->device_name, device_name, sizeof(port->device_name));
+	spin_unlock(&port->name_lock);
+	snprintf(name, sizeof(name), "%s-%u", device_name, port->num);
+	err = device_rename(&port->dev, name);
+	if (err)
+		dev_warn(&port->dev, "cannot be renamed to %s: %d\n", name, err);
+	ibmf_debugfs_rename_port(port);
+}
+
+static void rename_device(struct ib_device *device, void *data)
+{
+	struct ibmf_port *port = NULL;
+
+	while ((port = ibmf_port_next(port)))
+		if (port->device == device)
+			port_rename(port);
+}
+
+static struct ib_client ibmf_ib_client = {
+	.name = "ibmf",
+	.add = add_device,
+	.remove = remove_device,
+	.rename = rename_device,
+};
+
+int ibmf_ports_init(void)
+{
+	int err = class_register(&ibmf_class);
+
+	if (err)
+		return err;
+	err = ib_register_client(&ibmf_ib_client);
+	if (err)
+		class_unregister(&ibmf_class);
+	return err;
+}
+
+void ibmf_ports_exit(void)
+{
+	ib_unregister_client(&ibmf_ib_client);
+	class_unregister(&ibmf_class);
+}

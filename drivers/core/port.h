@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IBMF_PORT_H
+#define IBMF_PORT_H
+
+#include <linux/rhashtable-types.h>
+
+#include "ledger.h"
+#include "supply.h"
+
+#define IBMF_PORT_STAT_DIRS	3
+/* <ibdev>-<port>@<namespace> */
+#define IBMF_PORT_NAME_MAX	(IB_DEVICE_NAME_MAX + 24)
+
+struct ibmf_port {
+	struct device dev;		/* its reference count is the port's */
+	struct ib_device *device;
+	u32 num;
+	u32 id;				/* in the table of ports */
+	u32 mad_size;
+	bool roce;
+	struct ib_event_handler event_handler;
+	struct dentry *debugfs;
+
+	struct ibmf_stats stats;
+	struct ibmf_supply send_wqes[2];	/* by QP number */
+	struct ibmf_supply recv_wqes[2];
+	struct ibmf_supply reassembly;		/* in bytes */
+
+	struct mutex lock;		/* this group */
+	bool gone;
+	struct list_head clients;
+	u64 last_client_id;
+	unsigned int owner_count;
+	struct ibmf_counters *stat_dirs[IBMF_PORT_STAT_DIRS];
+	struct ibmf_counters *clients_dir;
+	struct ibmf_counters *owners_dir;
+
+	struct mutex ledger_lock;	/* the links between ledgers */
+	struct ibmf_ledger totals;
+
+	struct mutex dirs_lock;		/* this group; no sysfs reader takes it */
+	bool dirs_revoked;
+	struct list_head dirs;
+
+	struct mutex filter_lock;	/* this group, and the filters' queues */
+	bool filters_revoked;
+	struct list_head filters;
+
+	spinlock_t route_lock;		/* this group: how an ACK finds its RMPP response */
+	struct list_head servers;	/* clients that have registered methods */
+	struct rhashtable responses;
+
+	spinlock_t name_lock;		/* ib_core changes its own copy under a private lock */
+	char device_name[IB_DEVICE_NAME_MAX];
+
+	/* watch_lock */
+	struct list_head watch_node;
+	struct list_head bindings;
+};
+
+static inline struct ibmf_port *ibmf_port_hold(struct ibmf_port *port)
+{
+	get_device(&port->dev);
+	return port;
+}
+
+/* Only Omni-Path's own MADs are larger than usual, or shorter than their limit. */
+static inline bool ibmf_port_is_jumbo(const struct ibmf_port *port, const struct ib_mad_hdr *hdr)
+{
+	return hdr->base_version == OPA_MGMT_BASE_VERSION && port->mad_size > IB_MGMT_MAD_SIZE;
+}
+
+static inline u32 ibmf_port_mad_size(const struct ibmf_port *port, const struct ib_mad_hdr *hdr)
+{
+	return ibmf_port_is_jumbo(port, hdr) ? port->mad_size : IB_MGMT_MAD_SIZE;
+}
+
+/* port.c */
+int ibmf_ports_init(void);
+void ibmf_ports_exit(void);
+struct ibmf_port *ibmf_port_next(struct ibmf_port *previous);
+void ibmf_port_unique_name(struct ibmf_port *port, char name[IBMF_PORT_NAME_MAX]);
+
+/* watcher.c */
+void ibmf_watchers_add_port(struct ibmf_port *port);
+void ibmf_watchers_remove_port(struct ibmf_port *port);
+
+#endif

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What happens to every packet on either kind of QP: checks, counters, filters and traces. */
+#include <net/ipv6.h>
+#include <rdma/ib_cache.h>
+
+#include "destination.h"
+#include "filter.h"
+#include "qp.h"
+#include "transaction.h"
+
+#include <trace/events/ibmf.h>
+
+#define NO_VLAN 0xffff
+
+void ibmf_qp_init(struct ibmf_qp *qp, struct ibmf_client *client, const struct ibmf_qp_ops *ops)
+{
+	qp->ops = ops;
+	qp->client = client;
+	INIT_LIST_HEAD(&qp->parked);
+	INIT_LIST_HEAD(&qp->flushed);
+}
+
+struct ibmf_wqe *ibmf_qp_post(struct ibmf_qp *qp, const struct ibmf_dest *dest,
+			      const struct ibmf_outgoing *out)
+{
+	struct ibmf_client *client = qp->client;
+	struct ibmf_wqe *wqe;
+
+	lockdep_assert_held(&client->lock);
+	wqe = qp->ops->post(qp, dest, out);
+	if (IS_ERR(wqe))
+		return wqe;
+	/* Its completion needs the lock, so it cannot have come yet. */
+	*wqe = (struct ibmf_wqe){ .ah = dest->ah };
+	wqe->ah->users++;
+	ibmf_port_inc(client->port, send_wqes_alloced);
+	ibmf_client_inc(client, pkts_sent);
+	trace_ibmf_send(client, out->hdr, qp->ops->name);
+	if (ibmf_filters_active(client->port))
+		ibmf_filters_sent(qp, dest, out);
+	return wqe;
+}
+
+/*
+ * The QP has taken a WQE back, so that a send made from here can have it.
+ * @status is 0, -ETIMEDOUT, -EIO, or -EAGAIN for a packet that was flushed.
+ */
+void ibmf_qp_completed(struct ibmf_qp *qp, struct ibmf_wqe wqe, int status)
+{
+	struct ibmf_client *client = qp->client;
+
+	lockdep_assert_held(&client->lock);
+	ibmf_ah_put(wqe.ah);
+	ibmf_port_dec(client->port, send_wqes_alloced);
+	if (status == -EIO)
+		ibmf_client_inc(client, send_pkt_failed);
+	if (wqe.msg)
+		ibmf_txn_wqe_returned(wqe.msg, status);
+}
+
+static enum rdma_network_type network_type(const struct ibmf_port *port, const struct ib_wc *wc,
+					   const union rdma_network_hdr *hdr)
+{
+	if (!port->roce)
+		return RDMA_NETWORK_IB;
+	if (wc->wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE)
+		return wc->network_hdr_type;
+	if (ib_get_rdma_header_version(hdr) == 4)
+		return RDMA_NETWORK_IPV4;
+	return hdr->ibgrh.next_hdr == IPPROTO_UDP ? RDMA_NETWORK_IPV6 : RDMA_NETWORK_ROCE_V1;
+}
+
+static bool gid_entry_matches(const struct ibmf_port *port, const struct ib_gid_attr *entry,
+			      const union ib_gid *gid, enum rdma_network_type type, u16 vlan)
+{
+	u16 entry_vlan;
+
+	if (memcmp(&entry->gid, gid, sizeof(*gid)))
+		return false;
+	return !port->roce || (entry->gid_type == ib_network_to_gid_type(type) &&
+			       !rdma_read_gid_l2_fields(entry, &entry_vlan, NULL) &&
+			       entry_vlan == vlan);
+}
+
+/* ib_init_ah_attr_from_wc() would do this, but on RoCE it also waits for the neighbour. */
+static int local_gid_index(const struct ibmf_port *port, const union ib_gid *gid,
+			   enum rdma_network_type type, u16 vlan)
+{
+	int count = ib_port_immutable_read(port->device, port->num)->gid_tbl_len;
+	const struct ib_gid_attr *entry;
+	bool found;
+
+	if (!port->roce && gid->global.interface_id == cpu_to_be64(IB_SA_WELL_KNOWN_GUID))
+		return 0;
+	for (int i = 0; i < count && i <= U8_MAX; i++) {
+		entry = rdma_get_gid_attr(port->device, port->num, i);
+		if (IS_ERR(entry))
+			continue;
+		found = gid_entry_matches(port, entry, gid, type, vlan);
+		rdma_put_gid_attr(entry);
+		if (found)
+			return i;
+	}
+	return -ENOENT;
+}
+
+static bool read_grh(const struct ibmf_port *port, struct ibmf_addr *source,
+		     const struct ib_wc *wc, const union rdma_network_hdr *hdr)
+{
+	enum rdma_network_type type = network_type(port, wc, hdr);
+	u32 class_flow = be32_to_cpu(hdr->ibgrh.version_tclass_flow);
+	union ib_gid local;
+	int index;
+
+	if (ib_get_gids_from_rdma_hdr(hdr, type, &source->gid, &local))
+		return false;
+	index = local_gid_index(port, &local, type,
+				wc->wc_flags & IB_WC_WITH_VLAN ? wc->vlan_id : NO_VLAN);
+	if (index < 0)
+		return false;
+	source->flags |= IBMF_ADDR_GRH;
+	source->sgid_index = index;
+	source->hop_limit = U8_MAX;
+	/* An IPv4 header fills only the second half of the space. */
+	if (type == RDMA_NETWORK_IPV4) {
+		source->traffic_class = hdr->roce4grh.tos;
+	} else {
+		source->traffic_class = class_flow >> 20;
+		source->flow_label = class_flow & IB_GRH_FLOWLABEL_MASK;
+	}
+	return true;
+}
+
+static bool read_source(const struct ibmf_qp *qp, struct ibmf_addr *source, const struct ib_wc *wc,
+			const struct ib_grh *grh)
+{
+	const struct ibmf_port *port = qp->client->port;
+
+	*source = (struct ibmf_addr){
+		.flags = IBMF_ADDR_PKEY_INDEX,
+		.qpn = wc->src_qp,
+		.pkey_index = wc->pkey_index,
+		.sl = wc->sl,
+	};
+	if (!port->roce) {
+		source->lid = wc->slid;
+		source->path_bits = wc->dlid_path_bits;
+	}
+	/* A completion names neither key. The peer used ours, and is taken to share them. */
+	if (ibmf_qp_is_alternate(qp)) {
+		source->pkey_index = READ_ONCE(qp->pkey_index);
+		source->qkey = READ_ONCE(qp->qkey);
+	}
+	if (wc->wc_flags & IB_WC_GRH)
+		return read_grh(port, source, wc, (const union rdma_network_hdr *)grh);
+	return !port->roce;
+}
+
+static bool is_well_formed(const struct ibmf_qp *qp, const struct ibmf_incoming *in)
+{
+	const struct ib_mad_hdr *hdr = in->hdr;
+
+	if (in->len < IB_MGMT_MAD_HDR || ibmf_class_is_smp(hdr->mgmt_class) != !qp->qpn)
+		return false;
+	if (ibmf_port_is_jumbo(qp->client->port, hdr))
+		return in->len >= ib_get_mad_data_offset(hdr->mgmt_class);
+	return hdr->base_version == IB_MGMT_BASE_VERSION && in->len == IB_MGMT_MAD_SIZE;
+}
+
+/*
+ * The door: past it, a packet is as long as its class's headers and has a
+ * source that can be answered. The buffer is a whole MAD long, whatever
+ * in->len says. Needs no lock.
+ */
+bool ibmf_qp_accept(struct ibmf_qp *qp, struct ibmf_incoming *in, const struct ib_wc *wc,
+		    const struct ib_grh *grh)
+{
+	struct ibmf_client *client = qp->client;
+
+	if (!is_well_formed(qp, in) || !read_source(qp, &in->source, wc, grh)) {
+		ibmf_client_inc(client, pkts_received);
+		ibmf_client_inc(client, malformed);
+		trace_ibmf_drop(client, in->hdr, "malformed");
+		return false;
+	}
+	if (ibmf_filters_active(client->port))
+		ibmf_filters_received(qp, in);
+	return true;
+}

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Telling other modules of ports. A watcher's remove callback usually
+ * unregisters a client and so waits for that client's callbacks. It therefore
+ * runs from a work item, after the port has gone and outside every lock.
+ */
+#include "port.h"
+
+struct ibmf_watcher {
+	struct ibmf_watcher_attr attr;
+	struct list_head node;
+	struct list_head bindings;
+	unsigned int removals;		/* work items that have yet to finish */
+};
+
+/* A port that a watcher has accepted. */
+struct binding {
+	struct ibmf_watcher *watcher;
+	struct ibmf_port *port;
+	void *data;
+	struct list_head watcher_node;
+	struct list_head port_node;
+	struct work_struct removal;
+};
+
+/* Guards both lists, every binding, and each watcher. Add callbacks run under it. */
+static DEFINE_MUTEX(watch_lock);
+static LIST_HEAD(watchers);
+static LIST_HEAD(announced_ports);
+static DECLARE_WAIT_QUEUE_HEAD(removed);
+
+static void run_removal(struct work_struct *work)
+{
+	struct binding *binding = container_of(work, struct binding, removal);
+	struct ibmf_watcher *watcher = binding->watcher;
+
+	watcher->attr.remove(binding->port, binding->data);
+	ibmf_port_put(binding->port);
+	kfree(binding);
+
+	mutex_lock(&watch_lock);
+	watcher->removals--;
+	mutex_unlock(&watch_lock);
+	wake_up_all(&removed);
+}
+
+static int bind(struct ibmf_watcher *watcher, struct ibmf_port *port)
+{
+	struct binding *binding = kzalloc(sizeof(*binding), GFP_KERNEL);
+
+	if (!binding)
+		return -ENOMEM;
+	binding->data = watcher->attr.add(port, watcher->attr.context);
+	if (IS_ERR(binding->data)) {
+		kfree(binding);
+		return 0;
+	}
+	binding->watcher = watcher;
+	binding->port = ibmf_port_hold(port);
+	INIT_WORK(&binding->removal, run_removal);
+	list_add_tail(&binding->watcher_node, &watcher->bindings);
+	list_add_tail(&binding->port_node, &port->bindings);
+	return 0;
+}
+
+static void unbind(struct binding *binding)
+{
+	list_del(&binding->watcher_node);
+	list_del(&binding->port_node);
+	binding->watcher->removals++;
+	queue_work(ibmf_callback_wq, &binding->removal);
+}
+
+void ibmf_watchers_add_port(struct ibmf_port *port)
+{
+	struct ibmf_watcher *watcher;
+
+	mutex_lock(&watch_lock);
+	list_add_tail(&port->watch_node, &announced_ports);
+	list_for_each_entry(watcher, &watchers, node)
+		if (bind(watcher, port))
+			dev_warn(&port->dev, "no memory to call %ps\n", watcher->attr.add);
+	mutex_unlock(&watch_lock);
+}
+
+void ibmf_watchers_remove_port(struct ibmf_port *port)
+{
+	struct binding *binding, *next;
+
+	mutex_lock(&watch_lock);
+	list_del(&port->watch_node);
+	list_for_each_entry_safe(binding, next, &port->bindings, port_node)
+		unbind(binding);
+	mutex_unlock(&watch_lock);
+}
+
+struct ibmf_watcher *ibmf_watch(const struct ibmf_watcher_attr *attr)
+{
+	struct ibmf_watcher *watcher;
+	struct ibmf_port *port;
+	int err = 0;
+
+	if (!attr->add || !attr->remove)
+		return ERR_PTR(-EINVAL);
+	watcher = kzalloc(sizeof(*watcher), GFP_KERNEL);
+	if (!watcher)
+		return ERR_PTR(-ENOMEM);
+	watcher->attr = *attr;
+	INIT_LIST_HEAD(&watcher->bindings);
+
+	mutex_lock(&watch_lock);
+	list_add_tail(&watcher->node, &watchers);
+	list_for_each_entry(port, &announced_ports, watch_node)
+		err = err ?: bind(watcher, port);
+	mutex_unlock(&watch_lock);
+	if (err) {
+		ibmf_unwatch(watcher);
+		return ERR_PTR(err);
+	}
+	return watcher;
+}
+EXPORT_SYMBOL_GPL(ibmf_watch);
+
+void ibmf_unwatch(struct ibmf_watcher *watcher)
+{
+	struct binding *binding, *next;
+
+	if (IS_ERR_OR_NULL(watcher))
+		return;
+	mutex_lock(&watch_lock);
+	list_del(&watcher->node);
+	list_for_each_entry_safe(binding, next, &watcher->bindings, watcher_node)
+		unbind(binding);
+	wait_event_cmd(removed, !watcher->removals,
+		       mutex_unlock(&watch_lock), mutex_lock(&watch_lock));
+	mutex_unlock(&watch_lock);
+	kfree(watcher);
+}
+EXPORT_SYMBOL_GPL(ibmf_unwatch);
