@@ -16,6 +16,7 @@ _ibmfctl_values() {
 		echo port name id pid class clients sent received retries timeouts drops errors \
 			active rtt p99
 		;;
+	clear:-c | clear:--counters) echo errors traffic all ;;
 	*) return 1 ;;
 	esac
 }

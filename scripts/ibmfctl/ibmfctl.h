@@ -27,6 +27,8 @@ enum status {
 int stat_main(int argc, char **argv);
 int top_main(int argc, char **argv);
 int export_main(int argc, char **argv);
+int sweep_main(int argc, char **argv);
+int clear_main(int argc, char **argv);
 
 /* main.c */
 

@@ -17,6 +17,8 @@ static const struct command {
 	{ "stat", stat_main, "Show the counters of ports, owners and clients" },
 	{ "top", top_main, "Show who is sending, live" },
 	{ "export", export_main, "Write the counters as Prometheus metrics" },
+	{ "sweep", sweep_main, "Read the counters of the fabric's ports" },
+	{ "clear", clear_main, "Clear the counters of the fabric's ports" },
 	{}
 };
 

@@ -1,0 +1,194 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * A fabric's port counters: the types that ibmf_pm.ko shares with its callers,
+ * and the ioctls of /dev/ibmf_pm. Documentation/sweep.rst is the guide.
+ *
+ * Numbers are in host order. Reserved fields must be 0, and 0 is the default
+ * for every field. An ioctl's struct may grow at its end: the kernel goes by
+ * the size in the request number, and gives E2BIG for a field that it does not
+ * know unless that is 0.
+ */
+#ifndef RDMA_IBMF_USER_PM_H
+#define RDMA_IBMF_USER_PM_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+/* An index into struct ibmf_pm_counters, and a bit in its masks. */
+enum ibmf_pm_counter {
+	IBMF_PM_SYMBOL_ERRORS,
+	IBMF_PM_LINK_ERROR_RECOVERIES,
+	IBMF_PM_LINK_DOWNS,
+	IBMF_PM_RCV_ERRORS,
+	IBMF_PM_RCV_REMOTE_PHYSICAL_ERRORS,
+	IBMF_PM_RCV_SWITCH_RELAY_ERRORS,
+	IBMF_PM_XMIT_DISCARDS,
+	IBMF_PM_XMIT_CONSTRAINT_ERRORS,
+	IBMF_PM_RCV_CONSTRAINT_ERRORS,
+	IBMF_PM_LOCAL_LINK_INTEGRITY_ERRORS,
+	IBMF_PM_BUFFER_OVERRUN_ERRORS,
+	IBMF_PM_VL15_DROPS,
+	/* These two count units of IBMF_PM_DWORD_BYTES, over all lanes together. */
+	IBMF_PM_XMIT_DWORDS,
+	IBMF_PM_RCV_DWORDS,
+	IBMF_PM_XMIT_PACKETS,
+	IBMF_PM_RCV_PACKETS,
+	IBMF_PM_XMIT_WAIT_TICKS,
+	IBMF_PM_QP1_DROPS,
+	IBMF_PM_UNICAST_XMIT_PACKETS,
+	IBMF_PM_UNICAST_RCV_PACKETS,
+	IBMF_PM_MULTICAST_XMIT_PACKETS,
+	IBMF_PM_MULTICAST_RCV_PACKETS,
+};
+
+#define IBMF_PM_DWORD_BYTES	4
+/* Room for counters, those yet to come included. */
+#define IBMF_PM_COUNTER_SLOTS	32
+
+#define IBMF_PM_BIT(counter)	(1ULL << (counter))
+/* From IBMF_PM_SYMBOL_ERRORS to IBMF_PM_VL15_DROPS, and IBMF_PM_QP1_DROPS. */
+#define IBMF_PM_ERRORS		0x020fffULL
+/* Data, packets and IBMF_PM_XMIT_WAIT_TICKS. */
+#define IBMF_PM_TRAFFIC		0x3df000ULL
+
+/* As a port: all external ports of a switch, or the one port behind any other LID. */
+#define IBMF_PM_ALL_PORTS	255
+
+/**
+ * struct ibmf_pm_counters - what a port has counted
+ * @present: The counters that the node has. The others read as 0 here, which
+ *	means nothing.
+ * @saturated: Those that have stopped at all ones, so that the truth may be more.
+ * @value: By &enum ibmf_pm_counter.
+ */
+struct ibmf_pm_counters {
+	__aligned_u64 present;
+	__aligned_u64 saturated;
+	__aligned_u64 value[IBMF_PM_COUNTER_SLOTS];
+};
+
+/**
+ * struct ibmf_pm_target - a port to read or clear, and how that went
+ * @lid: In: a unicast LID.
+ * @port: In: the port's number on its node, or %IBMF_PM_ALL_PORTS.
+ * @reserved: 0.
+ * @status: Out: 0, or a negative errno from the list below.
+ * @mad_status: Out: the status of the reply that caused @status, or 0.
+ * @reserved2: 0.
+ * @counters: Out: all 0 unless @status is. After a clear, only @present is set:
+ *	it says which counters were cleared.
+ *
+ * * -ETIMEDOUT		- no answer; a clear may still have happened
+ * * -EBUSY		- the node was still busy at the last try
+ * * -EOPNOTSUPP	- the node lacks the attribute
+ * * -ENXIO		- the node has no such port
+ * * -ELOOP		- the node's redirections lead to no answer
+ * * -EDESTADDRREQ	- it redirects to an address that cannot be used
+ * * -ENODATA		- it lacks %IBMF_PM_ALL_PORTS, and the SA did not tell its ports
+ * * -EREMOTEIO		- it gave some other status
+ * * -EBADMSG		- its reply is malformed
+ * * -EINVAL		- @lid is not unicast, or a reserved field is set
+ * * a local failure to send, or the error that ended the whole call
+ */
+struct ibmf_pm_target {
+	__u32 lid;
+	__u8 port;
+	__u8 reserved[3];
+	__s32 status;
+	__u16 mad_status;
+	__u16 reserved2;
+	struct ibmf_pm_counters counters;
+};
+
+#define IBMF_PM_DEVICE		"/dev/ibmf_pm"
+#define IBMF_PM_MAX_TARGETS	(1 << 20)
+#define IBMF_PM_MAX_TIMEOUT_MS	600000
+#define IBMF_PM_MAX_TRIES	101
+#define IBMF_PM_MAX_WINDOW	4096
+
+/**
+ * struct ibmf_pm_ioc_bind - IBMF_PM_IOC_BIND: choose the file's local port
+ * @device: The device's name, with a NUL, in the caller's network namespace.
+ * @port: The port's number on it.
+ * @timeout_ms: How long each try waits; 1000 by default.
+ * @tries: How often a request is sent before it fails; 3 by default.
+ * @window: Requests in flight at once; 128 by default.
+ * @node_window: The same for one LID; 4 by default.
+ * @reserved: 0.
+ *
+ * It comes first and once: EBADFD for other ioctls before it, EISCONN for a
+ * second one. ENODEV: no such port. EPROTONOSUPPORT: it is not InfiniBand.
+ */
+struct ibmf_pm_ioc_bind {
+	char device[64];
+	__u32 port;
+	__u32 timeout_ms;
+	__u32 tries;
+	__u32 window;
+	__u32 node_window;
+	__u32 reserved;
+};
+
+/* Which attributes to read. With both, the wider of each counter comes back. */
+enum ibmf_pm_sets {
+	IBMF_PM_SET_BASIC	= 1 << 0,
+	IBMF_PM_SET_EXTENDED	= 1 << 1,
+};
+
+/**
+ * struct ibmf_pm_ioc_list - IBMF_PM_IOC_GET and IBMF_PM_IOC_CLEAR
+ * @targets: The address of an array of &struct ibmf_pm_target.
+ * @select: For a get, &enum ibmf_pm_sets; for a clear, a mask of counters. Not 0.
+ * @count: The array's length; E2BIG past %IBMF_PM_MAX_TARGETS.
+ * @reserved: 0.
+ *
+ * Each succeeds once every target has its status, whatever that is. Only a fatal
+ * signal ends the wait. A clear needs a file that is open for writing (EBADF).
+ */
+struct ibmf_pm_ioc_list {
+	__aligned_u64 targets;
+	__aligned_u64 select;
+	__u32 count;
+	__u32 reserved;
+};
+
+/**
+ * struct ibmf_pm_ioc_progress - IBMF_PM_IOC_PROGRESS: for another thread
+ * @done: Out: how many targets of the latest get or clear have their status.
+ * @count: Out: how many it has.
+ */
+struct ibmf_pm_ioc_progress {
+	__u32 done;
+	__u32 count;
+};
+
+/**
+ * struct ibmf_pm_ioc_table - IBMF_PM_IOC_TABLE: fetch all of an SA attribute's records
+ * @records: The address of a buffer for them, as on the wire.
+ * @size: Its length.
+ * @attr_id: The attribute.
+ * @reserved: 0.
+ * @record_size: Out: the length of each.
+ * @count: Out: how many there are.
+ *
+ * ENOSPC, with both results set, if they do not fit. Other errors are those of
+ * ibmf_sa_query_wait().
+ */
+struct ibmf_pm_ioc_table {
+	__aligned_u64 records;
+	__u32 size;
+	__u16 attr_id;
+	__u16 reserved;
+	__u32 record_size;
+	__u32 count;
+};
+
+/* The RDMA subsystem's magic, with numbers that it does not use. */
+#define IBMF_PM_IOC_MAGIC	0x1b
+#define IBMF_PM_IOC_BIND	_IOW(IBMF_PM_IOC_MAGIC, 0xa0, struct ibmf_pm_ioc_bind)
+#define IBMF_PM_IOC_GET		_IOW(IBMF_PM_IOC_MAGIC, 0xa1, struct ibmf_pm_ioc_list)
+#define IBMF_PM_IOC_CLEAR	_IOW(IBMF_PM_IOC_MAGIC, 0xa2, struct ibmf_pm_ioc_list)
+#define IBMF_PM_IOC_PROGRESS	_IOR(IBMF_PM_IOC_MAGIC, 0xa3, struct ibmf_pm_ioc_progress)
+#define IBMF_PM_IOC_TABLE	_IOWR(IBMF_PM_IOC_MAGIC, 0xa4, struct ibmf_pm_ioc_table)
+
+#endif

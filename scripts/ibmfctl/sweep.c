@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* ibmfctl sweep: read the counters of a fabric's ports. */
+#include <stdlib.h>
+
+#include "fabric.h"
+
+enum { OPTION_PROMETHEUS = 0x200 };
+
+struct sweep {
+	struct fabric fabric;
+	const char *output;
+	bool prometheus;
+	bool verbose;
+};
+
+static const struct argp_option options[] = {
+	{ .name = "verbose", .key = 'v', .doc = "Show every port, with all of its counters" },
+	{ .name = "prometheus", .key = OPTION_PROMETHEUS, .doc = "Print Prometheus metrics" },
+	{ .name = "output", .key = 'o', .arg = "PATH",
+	  .doc = "Write the metrics atomically to this file, or into this directory" },
+	{}
+};
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct sweep *sweep = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &sweep->fabric;
+		break;
+	case 'v':
+		sweep->verbose = true;
+		break;
+	case 'o':
+		if (!*arg)
+			argp_error(state, "--output needs a file or a directory");
+		sweep->output = arg;
+		sweep->prometheus = true;
+		break;
+	case OPTION_PROMETHEUS:
+		sweep->prometheus = true;
+		break;
+	case ARGP_KEY_END:
+		if (sweep->prometheus && sweep->fabric.json)
+			argp_error(state, "--json goes with neither --prometheus nor --output");
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+static const struct argp argp = {
+	.options = options,
+	.parser = parse_option,
+	.children = (const struct argp_child[]) { { .argp = &fabric_argp }, {} },
+	.args_doc = "[TARGET...]",
+	.doc = "Read the counters of a fabric's ports, and show those with errors or no answer.\v"
+	       "A TARGET is a LID or a GUID, for all of its linked ports, or LID:PORT or GUID:PORT. "
+	       "Port 'all' sums a node's ports. With no target, every linked port is read.",
+};
+
+static uint64_t with_errors(const struct ibmf_pm_counters *counters)
+{
+	uint64_t mask = 0;
+
+	for (int i = 0; i < FABRIC_COUNTERS; i++)
+		if (counters->value[i])
+			mask |= IBMF_PM_BIT(i);
+	return mask & IBMF_PM_ERRORS;
+}
+
+static uint64_t all_present(const struct ibmf_pm_counters *counters)
+{
+	return counters->present;
+}
+
+static void print_table(const struct sweep *sweep)
+{
+	const struct fabric *fabric = &sweep->fabric;
+	size_t erring = 0;
+
+	for (size_t i = 0; i < fabric->count; i++)
+		if (fabric_ok(&fabric->ports[i]))
+			erring += !!with_errors(&fabric->ports[i].result->counters);
+	fabric_table(stdout, fabric, sweep->verbose ? all_present : with_errors);
+	printf("%zu port%s in %.2f s: %zu clean, %zu with errors, %zu did not answer\n",
+	       fabric->count, fabric_plural(fabric->count), fabric->seconds,
+	       fabric->count - erring - fabric->failed, erring, fabric->failed);
+}
+
+static void print_json(const struct fabric_port *port)
+{
+	static const struct ibmf_pm_counters none;
+	const struct ibmf_pm_counters *counters = port->result ? &port->result->counters : &none;
+	struct json_object *object = fabric_json(port);
+	struct json_object *values = json_add_object(object, "counters");
+
+	for (int i = 0; i < FABRIC_COUNTERS; i++) {
+		const struct fabric_counter *counter = &fabric_counters[i];
+
+		if (!(counters->present & IBMF_PM_BIT(i)))
+			continue;
+		json_add_u64(values, counter->name, counters->value[i]);
+		if (counter->in_bytes)
+			json_add_u64(object, counter->in_bytes, fabric_bytes(counters->value[i]));
+	}
+	fabric_json_names(object, "saturated", counters->saturated);
+	json_print(stdout, object);
+}
+
+/* Only after the sweep: output_open() catches SIGINT, which then could not end the wait. */
+static void write_metrics(const struct sweep *sweep)
+{
+	char *name = format("ibmf_sweep_%s.prom", sweep->fabric.via);
+	FILE *out = output_open(sweep->output, name);
+
+	sweep_metrics(out, &sweep->fabric);
+	output_commit(out);
+	free(name);
+}
+
+int sweep_main(int argc, char **argv)
+{
+	struct sweep sweep = {};
+	struct fabric *fabric = &sweep.fabric;
+
+	argp_parse(&argp, argc, argv, 0, NULL, &sweep);
+	fabric_run(fabric, IBMF_PM_IOC_GET, IBMF_PM_SET_BASIC | IBMF_PM_SET_EXTENDED);
+
+	if (sweep.prometheus)
+		write_metrics(&sweep);
+	else if (!fabric->json)
+		print_table(&sweep);
+	for (size_t i = 0; fabric->json && i < fabric->count; i++)
+		print_json(&fabric->ports[i]);
+	if (fabric->failed && (sweep.prometheus || fabric->json))
+		error(0, 0, "%zu of %zu port%s did not answer", fabric->failed, fabric->count,
+		      fabric_plural(fabric->count));
+	return fabric_finish(fabric);
+}
