@@ -149,7 +149,7 @@ build_debs() {
 		libtinfo.6=libtinfo6; do
 		echo "${library//[.=]/ }"
 	done > clone/scripts/packaging/debian/shlibs.local
-	boxed env DEB_VENDOR=Debian make deb &> deb.log || { cat deb.log; false; }
+	boxed env DEB_VENDOR=Debian make deb &> deb.log || { tail -n 20 deb.log; false; }
 }
 
 case_debs_are_lintian_clean() {

@@ -42,6 +42,7 @@ make_system() {
 	cp -r "/usr/lib/modules/$RELEASE"/kernel/drivers/infiniband/core "$modules/kernel"
 	cp "/usr/lib/modules/$RELEASE"/modules.{order,builtin,builtin.modinfo} "$modules"
 	ln -s "$KDIR" "$modules/build"
+	system depmod
 	cp /cache/apt/trixie/status $ROOT/var/lib/dpkg
 	cp -r "$DEBS"/ibmf-{dkms,tools}_*.deb "$SRC/tests/packaging/client" $ROOT/root
 	echo "MAKE[0]+=' ${QUICK_BUILD[*]}'" > $ROOT/etc/dkms/ibmf.conf
