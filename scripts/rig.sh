@@ -9,6 +9,7 @@
 #   rig.sh run SCRIPT     run a script in a guest, with the tests' helpers
 #   rig.sh shell          open a shell in a guest
 #   rig.sh demo           run scripts/demo.sh in a guest
+#   rig.sh bench          run the groups of benchmarks that T names, or all of them
 #   rig.sh lint [FILE..]  check the files, or all of them
 #   rig.sh exec COMMAND.. run a command in the sandbox
 #   rig.sh kdir           print KERNEL's build directory, as the sandbox sees it
@@ -22,6 +23,7 @@ SRC=$(realpath "$(dirname "$0")/..")
 . "$SRC/scripts/rig/build.sh"
 . "$SRC/scripts/rig/guest.sh"
 . "$SRC/scripts/rig/suite.sh"
+. "$SRC/scripts/rig/bench.sh"
 
 # run_single script|shell FILE SECONDS
 run_single() {
@@ -84,6 +86,9 @@ demo)
 	build_programs demo
 	run_single script "$SRC/scripts/demo.sh" 600
 	;;
+bench)
+	run_bench
+	;;
 lint)
 	need_packages test lint
 	need_kernel 6.12
@@ -100,6 +105,6 @@ kdir)
 	echo "$KERNEL_DIR/build"
 	;;
 *)
-	die "usage: rig.sh test|coverage|build|run|shell|demo|lint|exec|kdir"
+	die "usage: rig.sh test|coverage|build|run|shell|demo|bench|lint|exec|kdir"
 	;;
 esac

@@ -8,7 +8,7 @@ shopt -s extglob
 kernel=$1 linux=$2
 shift 2
 
-TEST_DIRS='tests/labhca tests/modules tests/planted tests/kunit'
+TEST_DIRS='tests/labhca tests/modules tests/planted tests/kunit tests/bench/module'
 # Advice to use what only the kernel has, and complaints about libraries' names.
 USER_SPACE=BIT_MACRO,CAMELCASE,PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_FALLTHROUGH,PREFER_KERNEL_TYPES
 USER_SPACE+=,SSCANF_TO_KSTRTO,STRCPY,SPLIT_STRING,STRNCPY,VOLATILE
@@ -23,7 +23,7 @@ while read -r file; do
 	case $file in
 	include/trace/*.h) trace_c+=("$file") ;;
 	tests/labhca/bridge.c) user_c+=("$file") ;;
-	include/*.h | drivers/*.[ch] | tests/@(labhca|modules|planted|kunit)/*.[ch])
+	include/*.h | drivers/*.[ch] | tests/@(labhca|modules|planted|kunit|bench/module)/*.[ch])
 		kernel_c+=("$file")
 		[[ $file != *.c || $file == drivers/compat/probes/* ]] || objects+=("${file%.c}.o")
 		;;

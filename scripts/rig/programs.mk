@@ -8,12 +8,12 @@
 BIN := /src/.build/bin
 CFLAGS := -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror -D_GNU_SOURCE -I/src/include/uapi
 
-vpath %.c tests/tools tests/labhca
+vpath %.c tests/tools tests/labhca tests/bench
 programs = $(patsubst %.c,$(BIN)/%,$(notdir $(wildcard $1)))
 
 .PHONY: demo test ibmfctl
 demo: $(call programs,tests/labhca/bridge.c) $(if $(wildcard scripts/ibmfctl/Makefile),ibmfctl)
-test: demo $(call programs,tests/tools/*.c)
+test: demo $(call programs,tests/tools/*.c tests/bench/umadbench.c)
 
 $(BIN)/%: %.c scripts/rig/programs.mk $(wildcard tests/tools/*/*.[ch]) | $(BIN)
 	gcc $(CFLAGS) -MMD -MP -MF $(BIN)/.$*.d -o $@ $< $(shell sed -n 's|^// build:||p' $<)

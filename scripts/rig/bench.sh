@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# Running tests/bench in a guest. See Documentation/performance.rst.
+
+# print_profile NAME: instructions for each unit of work, by module and then by function.
+print_profile() {
+	local count title
+
+	read -r count title < "$1.title"
+	printf '\n== %s\n' "$title"
+	{ awk '$2 ~ /^[tTwW]$/ { print $1, "a", $3, $4 }' "$1.symbols"; sed 's/ / b /' "$1.blocks"; } |
+		LC_ALL=C sort | awk -v count="$count" '
+			BEGIN { name = module = "[user]" }
+			$2 == "a" { module = $4 ? $4 : "[kernel]"; name = $3 " " module }
+			$2 == "b" { all += $3; modules[module] += $3; names[name] += $3 }
+			END {
+				printf "0 %12.0f all\n", all / count
+				for (m in modules) printf "1 %12.0f %s\n", modules[m] / count, m
+				for (n in names)
+					if (names[n] > all / 1000) printf "2 %12.0f   %s\n", names[n] / count, n
+			}' | sort -k1,1n -k2,2nr | cut -c 3-
+}
+
+run_bench() {
+	local groups file
+
+	# shellcheck disable=SC2016
+	read -ra groups <<< "${T:-\$GROUPS_IN_ORDER sweep}"
+	CLOCK=${CLOCK:-icount}
+	prepare_single
+	if [[ ${PROFILE-} ]]; then
+		[[ $CLOCK == icount ]] || die "PROFILE needs the instruction clock"
+		sandbox gcc -O2 -Wall -Werror -shared -fPIC -o .build/profile.so tests/bench/profile.c
+		QEMU+=(-plugin /src/.build/profile.so)
+	fi
+	if [[ ${groups[*]} != sweep ]]; then
+		run_single script <(echo ". /src/tests/bench/rows.sh; run_groups ${groups[*]/#sweep}") \
+			"${TIMEOUT:-1800}"
+		for file in "$RUN"/profile.*.title; do
+			print_profile "${file%.title}"
+		done
+	fi
+	[[ " ${groups[*]} " != *' sweep '* || $CLOCK != icount ]] ||
+		run_single script "$SRC/tests/bench/sweep.sh" "${TIMEOUT:-1800}"
+}

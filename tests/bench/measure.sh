@@ -1,0 +1,113 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# Taking one figure. Each function here sets FIGURE, and fails if its run does.
+
+# use lab|rxe|PORT PORT: the two ends, requester first, as they are named in /sys/class/ibmf.
+use() {
+	case $1 in
+	lab)
+		load labhca
+		[[ -e /sys/class/infiniband/lab0 ]] || lab_pair lab0 lab1
+		set -- lab0-1 lab1-1
+		;;
+	rxe)
+		[[ -e /sys/class/infiniband/rxe0 ]] || rxe_pair
+		set -- rxe0-1 rxe1-1
+		;;
+	esac
+	ENDS=("${1%-*}" "${1##*-}" "${2%-*}" "${2##*-}")
+}
+
+# scaled COUNT: QUICK only shows that the benchmarks work.
+scaled() { echo $((${QUICK-0} ? ($1 + 31) / 32 : $1)); }
+
+# save_profile COUNT WHAT..: what the plugin has just written, and the symbols that explain it.
+save_profile() {
+	[[ -e /out/blocks ]] || return 0
+	local name=/out/profile.$((++PROFILES + 100))
+
+	mv /out/blocks "$name.blocks"
+	echo "$*" > "$name.title"
+	cat /proc/kallsyms > "$name.symbols"
+}
+
+start_module() {
+	local options=("devices=${ENDS[0]},${ENDS[2]}" "ports=${ENDS[1]},${ENDS[3]}"
+		"gid_index=${GID_INDEX:-0}" "$@")
+
+	load ibmf
+	if [[ ${BENCH_MODULE-} ]]; then
+		insmod "$BENCH_MODULE" "${options[@]}"
+	else
+		load ibmf_bench "${options[@]}"
+	fi
+	read -r FIGURE < /sys/module/ibmf_bench/parameters/ns
+}
+
+# kernel COUNT [PARAMETER..]: the time of a round trip.
+kernel() {
+	local count
+
+	count=$(scaled "$1")
+	start_module count="$count" "${@:2}"
+	save_profile "$count" kernel "${@:2}"
+	unload ibmf_bench
+	FIGURE=$((FIGURE / count))
+}
+
+# user ib_umad|ibmf_umad echo|pend COUNT ARGUMENT..: the time of a round trip, or of a send.
+user() {
+	local other=ib_umad count
+
+	count=$(scaled "$3")
+	[[ $1 != ib_umad ]] || other=ibmf_umad
+	[[ ! -e /sys/module/$other/initstate ]] || unload $other
+	load "$1"
+	wait_for compgen -G '/dev/infiniband/umad*' > /dev/null
+	FIGURE=$(umadbench "${ENDS[@]}" "${GID_INDEX:-0}" "$2" "$count" "${@:4}")
+	save_profile "$count" "${ENDS[0]}" "$1" "$2" "${@:4}"
+	FIGURE=$((FIGURE / count))
+}
+
+# The KiB of every kind in which the kernel could keep a client or a request.
+kernel_memory() {
+	local cache
+
+	for cache in /sys/kernel/slab/{kmalloc-*,ibmf_msg,kernfs_node_cache}; do
+		[[ ! -e $cache/shrink ]] || echo 1 > "$cache/shrink"
+	done
+	awk '/^(Slab|VmallocUsed|Percpu):/ { sum += $2 } END { print sum }' /proc/meminfo
+}
+
+# memory idle|pending COUNT [PARAMETER..]: the bytes that each adds to a run with none.
+memory() {
+	local without
+
+	start_module "${@:3}"
+	without=$(kernel_memory)
+	unload ibmf_bench
+	start_module "$1=$2" "${@:3}"
+	FIGURE=$((($(kernel_memory) - without) * 1024 / $2))
+	unload ibmf_bench
+}
+
+# registration COUNT: the time for each of that many clients.
+registration() {
+	start_module idle="$1"
+	unload ibmf_bench
+	FIGURE=$((FIGURE / $1))
+}
+
+# export_with COUNT: the time of "ibmfctl export" with that many clients.
+export_with() {
+	local start metrics
+
+	start_module idle="$1"
+	ibmfctl export > /dev/null
+	start=${EPOCHREALTIME/[.,]/}
+	metrics=$(ibmfctl export)
+	FIGURE=$(((${EPOCHREALTIME/[.,]/} - start) * 1000))
+	assert_contains "$metrics" 'owner="bench_idle"'
+	unload ibmf_bench
+}

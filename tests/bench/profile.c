@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A QEMU plugin for a guest with one CPU. It counts the instructions of each
+ * block of code between the marks of profile.h, and appends them to
+ * /out/blocks as lines of "ADDRESS COUNT".
+ */
+#include <err.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "profile.h"
+
+/* Debian has no package with qemu-plugin.h. QEMU refuses a version that it does not speak. */
+struct qemu_plugin_tb;
+struct qemu_plugin_insn;
+const int qemu_plugin_version = 4;
+
+void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id,
+					   void (*cb)(uint64_t, struct qemu_plugin_tb *));
+void qemu_plugin_register_vcpu_tb_exec_cb(struct qemu_plugin_tb *tb,
+					  void (*cb)(unsigned int, void *), int flags, void *data);
+void qemu_plugin_register_vcpu_insn_exec_cb(struct qemu_plugin_insn *insn,
+					    void (*cb)(unsigned int, void *), int flags, void *data);
+size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *tb);
+uint64_t qemu_plugin_tb_vaddr(const struct qemu_plugin_tb *tb);
+struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *tb, size_t index);
+size_t qemu_plugin_insn_data(const struct qemu_plugin_insn *insn, void *to, size_t len);
+
+struct block {
+	struct block *next;
+	uint64_t address, length, runs;
+};
+
+static struct block *blocks;
+
+static void count(unsigned int cpu, void *block)
+{
+	((struct block *)block)->runs++;
+}
+
+static void start(unsigned int cpu, void *unused)
+{
+	for (struct block *block = blocks; block; block = block->next)
+		block->runs = 0;
+}
+
+static void stop(unsigned int cpu, void *unused)
+{
+	FILE *out = fopen("/out/blocks", "a");
+
+	if (!out)
+		err(1, "/out/blocks");
+	for (struct block *block = blocks; block; block = block->next)
+		if (block->runs)
+			fprintf(out, "%016lx %lu\n", block->address, block->runs * block->length);
+	fclose(out);
+}
+
+static void watch_for_mark(struct qemu_plugin_insn *insn)
+{
+	static const uint8_t nopl[] = { 0x0f, 0x1f, 0x80 };
+	uint32_t mark;
+	uint8_t code[sizeof(nopl) + sizeof(mark)];
+
+	if (qemu_plugin_insn_data(insn, code, sizeof(code)) != sizeof(code) ||
+	    memcmp(code, nopl, sizeof(nopl)))
+		return;
+	memcpy(&mark, code + sizeof(nopl), sizeof(mark));
+	if (mark == PROFILE_START || mark == PROFILE_STOP)
+		qemu_plugin_register_vcpu_insn_exec_cb(insn, mark == PROFILE_START ? start : stop,
+						       0, NULL);
+}
+
+static void translate(uint64_t id, struct qemu_plugin_tb *tb)
+{
+	struct block *block = malloc(sizeof(*block));
+
+	if (!block)
+		err(1, "profile");
+	*block = (struct block){ blocks, qemu_plugin_tb_vaddr(tb), qemu_plugin_tb_n_insns(tb), 0 };
+	blocks = block;
+	qemu_plugin_register_vcpu_tb_exec_cb(tb, count, 0, block);
+	for (size_t i = 0; i < block->length; i++)
+		watch_for_mark(qemu_plugin_tb_get_insn(tb, i));
+}
+
+int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
+{
+	qemu_plugin_register_vcpu_tb_trans_cb(id, translate);
+	return 0;
+}

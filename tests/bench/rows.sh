@@ -1,0 +1,145 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# The rows of Documentation/performance.rst, in groups that T can name.
+
+. "$SRC/tests/labhca/labhca.sh"
+. "$SRC/tests/bench/measure.sh"
+
+GROUPS_IN_ORDER='kernel scale umad rmpp pending size rxe loss'
+MIB=1048576
+
+# The real ports that PORTS names take the software HCA's place.
+use_main_ports() {
+	local ports
+
+	read -ra ports <<< "${PORTS:-lab}"
+	use "${ports[@]}"
+}
+
+# row NAME OURS REFERENCE [GOAL]
+row() {
+	local ratio=$((($2 * 200 / $3 + 1) / 2)) verdict=
+
+	[[ -z ${4-} ]] || ((ratio <= 10#${4/./})) || verdict=missed
+	printf '%-62s %11d %11d %3d.%02d %5s %s\n' "$1" "$2" "$3" $((ratio / 100)) \
+		$((ratio % 100)) "${4-}" $verdict
+}
+
+# against NAME GOAL COMMAND..: a row that compares the command's figure with REFERENCE.
+against() {
+	"${@:3}"
+	row "$1" "$FIGURE" "$REFERENCE" "$2"
+}
+
+reference() {
+	"$@"
+	REFERENCE=$FIGURE
+}
+
+group_kernel() {
+	use_main_ports
+	reference kernel 10000 stock=1
+	against 'QP1, inline callbacks / ib_mad' 1.30 kernel 10000 inline_callbacks=1
+	against 'QP1, default callbacks / ib_mad' 1.60 kernel 10000
+	against 'alternate QPs, inline callbacks / ib_mad' 0.50 \
+		kernel 10000 alternate=1 inline_callbacks=1
+	against 'alternate QPs, default callbacks / ib_mad' 0.50 kernel 10000 alternate=1
+}
+
+group_scale() {
+	local alternate=(alternate=1 inline_callbacks=1)
+
+	use_main_ports
+	reference kernel 10000 "${alternate[@]}" shuffle=1
+	against 'alternate QPs, out of order, 16,384 in flight / 64' 1.20 \
+		kernel 50000 "${alternate[@]}" shuffle=1 depth="$(scaled 16384)"
+	reference kernel 10000 "${alternate[@]}" grh=1
+	against 'alternate QPs, 10,000 destinations / 1' 1.20 \
+		kernel 10000 "${alternate[@]}" grh=1 dests="$(scaled 10000)"
+	reference kernel 10000 grh=1
+	against 'QP1, 10,000 destinations / 1' 1.20 kernel 10000 grh=1 dests="$(scaled 10000)"
+	reference kernel 10000
+	against 'QP1, 1,000 idle clients / none' 1.20 kernel 10000 idle="$(scaled 1000)"
+	against 'QP1, beside a callback that sleeps / alone' 1.10 kernel 10000 sleeper=1
+}
+
+# both_stacks NAME GOAL echo|pend COUNT ARGUMENT..
+both_stacks() {
+	reference user ib_umad "${@:3}"
+	against "$1 / ib_umad" "$2" user ibmf_umad "${@:3}"
+}
+
+group_umad() {
+	use_main_ports
+	both_stacks 'libibumad round trip' 1.05 echo 5000 64 216
+}
+
+group_rmpp() {
+	use_main_ports
+	both_stacks 'libibumad 1 MiB RMPP echo' 0.80 echo 2 1 "$(scaled $MIB)"
+	REFERENCE=$FIGURE
+	user ibmf_umad echo 1 1 "$(scaled $((10 * MIB)))"
+	row 'libibumad 10 MiB RMPP echo / 1 MiB' "$FIGURE" "$REFERENCE"
+}
+
+group_pending() {
+	local stack goal=
+
+	use_main_ports
+	for stack in ib_umad ibmf_umad; do
+		reference user $stack pend 4096 "$(scaled 256)"
+		against "$stack send, 16,384 pending / 256" "$goal" \
+			user $stack pend 16384 "$(scaled 16384)"
+		goal=1.15
+	done
+}
+
+# tenfold NAME COMMAND COUNT [PARAMETER..]: a row for ten times COUNT, against COUNT.
+tenfold() {
+	local command count
+
+	read -ra command <<< "$2"
+	count=$(scaled "$3")
+	reference "${command[@]}" "$count" "${@:4}"
+	against "$1" '' "${command[@]}" $((10 * count)) "${@:4}"
+}
+
+group_size() {
+	use_main_ports
+	tenfold 'bytes for a request pending on QP1, 20,000 / 2,000' 'memory pending' 2000
+	tenfold 'bytes for a request on an alternate QP, 20,000 / 2,000' 'memory pending' 2000 \
+		alternate=1
+	tenfold 'bytes for an idle client, 10,000 / 1,000' 'memory idle' 1000
+	tenfold 'registering a client, 10,000 / 1,000' registration 1000
+	tenfold 'ibmfctl export, 10,000 clients / 1,000' export_with 1000
+}
+
+group_rxe() {
+	use rxe
+	both_stacks 'soft-RoCE, libibumad round trip' 0.60 echo 2000 64 216
+}
+
+group_loss() {
+	use rxe
+	reference user ibmf_umad echo 1 1 "$(scaled $MIB)"
+	netem loss 1%
+	against 'soft-RoCE, 1 MiB RMPP echo, 1% loss / none' 4.00 \
+		user ibmf_umad echo 3 1 "$(scaled $MIB)"
+	tc qdisc delete dev veth0 root
+	tc qdisc delete dev veth1 root
+}
+
+# run_groups GROUP..
+run_groups() {
+	local group
+
+	for group; do
+		[[ " $GROUPS_IN_ORDER " == *" $group "* ]] ||
+			fail "there is no group $group; there are: $GROUPS_IN_ORDER"
+	done
+	printf '%-62s %11s %11s %6s %5s\n' 'ns, or bytes: ours / reference' ours reference ratio goal
+	for group; do
+		"group_$group"
+	done
+}
