@@ -82,16 +82,18 @@ use_from_outside() {
 
 lacks() { ! grep -qx "$2" "$1"; }
 
-# A real systemd, as process 1 of a namespace, with the rest of its boot left out.
+# A real systemd, as process 1 of a namespace, with none of the system's other units.
 use_timer() {
 	local file=$ROOT/var/lib/prometheus/node-exporter/ibmf.prom first pid
 
-	echo '[Unit]' > $ROOT/etc/systemd/system/sysinit.target
+	mkdir $ROOT/root/units
+	cp $ROOT/usr/lib/systemd/system/ibmf-export.* $ROOT/root/units
+	echo '[Unit]' > $ROOT/root/units/sysinit.target
 	chown nobody "${file%/*}"
 	mount -t cgroup2 cgroup2 $ROOT/sys/fs/cgroup
-	unshare --mount --pid --kill-child --mount-proc=$ROOT/proc --root=$ROOT \
-		env -i container=other SYSTEMD_GENERATOR_PATH=/nowhere \
-		/usr/lib/systemd/systemd --unit=ibmf-export.timer --log-target=null < /dev/null &
+	unshare --mount --pid --kill-child --mount-proc --root=$ROOT \
+		env -i container=other SYSTEMD_UNIT_PATH=/root/units SYSTEMD_GENERATOR_PATH=/nowhere \
+		/usr/lib/systemd/systemd --unit=ibmf-export.timer < /dev/null &
 	pid=$!
 	wait_for -t 120 test -e "$file"
 	grep -x 'ibmf_owner_msgs_sent_total{device="rxe0",port="1",owner="outsider"} 1' "$file"
@@ -99,7 +101,7 @@ use_timer() {
 	wait_for -t 120 lacks "$file" "$first"
 	kill -KILL $pid
 	wait $pid || :
-	rm -rf "$file" $ROOT/etc/systemd/system/sysinit.target $ROOT/run/systemd
+	rm -rf "$file" $ROOT/run/systemd
 }
 
 remove_packages() {
