@@ -107,7 +107,6 @@ int main(int argc, char **argv)
 			.name = command->name,
 			.flags = OPTION_DOC | OPTION_NO_USAGE,
 			.doc = command->summary,
-			.group = command - commands + 1,
 		};
 	*line = (struct argp_option) { .doc = "Options:", .group = -1 };
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &invocation);

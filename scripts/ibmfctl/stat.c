@@ -2,7 +2,9 @@
 /* ibmfctl stat: totals once, or rates at an interval. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "report.h"
 #include "table.h"
@@ -98,6 +100,7 @@ static void print_tables(const struct settings *settings, const struct snapshot 
 			 const struct snapshot *before)
 {
 	const char *separator = "";
+	struct winsize terminal;
 
 	if (settings->interval) {
 		time_t seconds = time(NULL);
@@ -113,6 +116,8 @@ static void print_tables(const struct settings *settings, const struct snapshot 
 			continue;
 		table = table_build(view, now, before);
 		table_sort(table, settings->sort, false);
+		if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) && terminal.ws_col)
+			table_fit(table, terminal.ws_col, settings->sort);
 		if (table->count) {
 			fputs(separator, stdout);
 			separator = "\n";

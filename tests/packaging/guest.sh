@@ -100,7 +100,7 @@ use_timer() {
 	first=$(grep ^ibmf_export_timestamp "$file")
 	wait_for -t 120 lacks "$file" "$first"
 	kill -KILL $pid
-	wait $pid || :
+	wait $pid 2> /dev/null || :
 	rm -rf "$file" $ROOT/run/systemd
 }
 
