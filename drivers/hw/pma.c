@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Counters of the port's own performance management agent. The request goes straight to the
+ * driver, so it needs no link and puts nothing on the fabric. It is always a Get: a Set would
+ * clear the counters for everyone.
+ */
+#include <rdma/ib_pma.h>
+
+#include "hw.h"
+
+enum pma_attribute { BASIC, EXTENDED, ATTRIBUTES };
+
+/* A big-endian number at a byte offset. Two counters share a byte, hence @shift. */
+struct place {
+	u8 offset, bits, shift;
+};
+
+#define BASIC_AT(member) offsetof(struct ib_pma_portcounters, member)
+#define EXTENDED_AT(member) offsetof(struct ib_pma_portcounters_ext, member)
+
+/* Each counter's place in PortCounters, and then in PortCountersExtended. */
+static const struct place places[][ATTRIBUTES] = {
+	[IBMF_HW_PMA_SYMBOL_ERRORS] = { { BASIC_AT(symbol_error_counter), 16 } },
+	[IBMF_HW_PMA_LINK_RECOVERIES] = { { BASIC_AT(link_error_recovery_counter), 8 } },
+	[IBMF_HW_PMA_LINK_DOWNED] = { { BASIC_AT(link_downed_counter), 8 } },
+	[IBMF_HW_PMA_REMOTE_PHYS_ERRORS] = { { BASIC_AT(port_rcv_remphys_errors), 16 } },
+	[IBMF_HW_PMA_XMIT_DISCARDS] = { { BASIC_AT(port_xmit_discards), 16 } },
+	[IBMF_HW_PMA_LINK_INTEGRITY_ERRORS] = { { BASIC_AT(link_overrun_errors), 4, .shift = 4 } },
+	[IBMF_HW_PMA_BUFFER_OVERRUNS] = { { BASIC_AT(link_overrun_errors), 4 } },
+	[IBMF_HW_PMA_VL15_DROPPED] = { { BASIC_AT(vl15_dropped), 16 } },
+	[IBMF_HW_PMA_XMIT_DATA] = { { BASIC_AT(port_xmit_data), 32 },
+				    { EXTENDED_AT(port_xmit_data), 64 } },
+	[IBMF_HW_PMA_RCV_DATA] = { { BASIC_AT(port_rcv_data), 32 },
+				   { EXTENDED_AT(port_rcv_data), 64 } },
+	[IBMF_HW_PMA_XMIT_PKTS] = { { BASIC_AT(port_xmit_packets), 32 },
+				    { EXTENDED_AT(port_xmit_packets), 64 } },
+	[IBMF_HW_PMA_RCV_PKTS] = { { BASIC_AT(port_rcv_packets), 32 },
+				   { EXTENDED_AT(port_rcv_packets), 64 } },
+};
+
+static const __be16 attribute_ids[ATTRIBUTES] = {
+	[BASIC] = IB_PMA_PORT_COUNTERS,
+	[EXTENDED] = IB_PMA_PORT_COUNTERS_EXT,
+};
+
+union pma_mad {
+	struct ib_mad mad;
+	struct ib_pma_mad pma;
+};
+
+struct pma {
+	union pma_mad request, reply;
+	bool extended;
+};
+
+bool hw_pma_counter_exists(unsigned int counter)
+{
+	return counter < ARRAY_SIZE(places);
+}
+
+/* Returns the attribute, which lasts until the next call, or NULL. */
+static const void *get(const struct hw_port *port, struct pma *pma, __be16 attribute_id)
+{
+	const int answered = IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY;
+	struct ib_pma_portcounters *query = (void *)pma->request.pma.data;
+	struct ib_device *device = port->device;
+	size_t size = sizeof(pma->reply);
+	u16 pkey_index = 0;
+	int result;
+
+	if (!device->ops.process_mad)
+		return NULL;
+	memset(&pma->request, 0, sizeof(pma->request));
+	memset(&pma->reply, 0, sizeof(pma->reply));
+	pma->request.mad.mad_hdr = (struct ib_mad_hdr){
+		.base_version = IB_MGMT_BASE_VERSION,
+		.mgmt_class = IB_MGMT_CLASS_PERF_MGMT,
+		.class_version = 1,
+		.method = IB_MGMT_METHOD_GET,
+		.attr_id = attribute_id,
+	};
+	if (attribute_id != IB_PMA_CLASS_PORT_INFO)
+		query->port_select = port->num;
+
+	result = device->ops.process_mad(device, IB_MAD_IGNORE_MKEY, port->num, NULL, NULL,
+					 &pma->request.mad, &pma->reply.mad, &size, &pkey_index);
+	/* The rest of the header proves nothing: mlx4 and mlx5 leave it unwritten. */
+	if (result < 0 || (result & answered) != answered || pma->reply.mad.mad_hdr.status)
+		return NULL;
+	return pma->reply.pma.data;
+}
+
+static void *pma_open(const struct hw_port *port, const struct hw_choice *choice)
+{
+	const __be16 extended = IB_PMA_CLASS_CAP_EXT_WIDTH | IB_PMA_CLASS_CAP_EXT_WIDTH_NOIETF;
+	struct pma *pma = kzalloc(sizeof(*pma), GFP_KERNEL);
+	const struct ib_class_port_info *info;
+
+	if (!pma)
+		return ERR_PTR(-ENOMEM);
+	/* Trying is not enough: some drivers answer an unknown attribute with PortCounters. */
+	info = get(port, pma, IB_PMA_CLASS_PORT_INFO);
+	pma->extended = info && (info->capability_mask & extended) &&
+			get(port, pma, IB_PMA_PORT_COUNTERS_EXT);
+	return pma;
+}
+
+static struct hw_reading extract(const u8 *attribute, const struct place *place)
+{
+	u64 raw = 0;
+
+	for (unsigned int i = 0; i < BITS_TO_BYTES(place->bits); i++)
+		raw = raw << BITS_PER_BYTE | attribute[place->offset + i];
+	return hw_reading_of(raw >> place->shift, place->bits);
+}
+
+static enum pma_attribute widest(const struct pma *pma, enum ibmf_hw_pma_counter counter)
+{
+	return pma->extended && places[counter][EXTENDED].bits ? EXTENDED : BASIC;
+}
+
+/* Asks for the attribute only if a field is in it. */
+static bool read_attribute(struct hw_port *port, struct pma *pma, enum pma_attribute attribute)
+{
+	const u8 *data = NULL;
+
+	for (int field = 0; field < IBMF_HW_FIELDS; field++) {
+		const struct ibmf_hw_source *source = &port->sources[field];
+
+		if (source->kind != IBMF_HW_FROM_PMA || widest(pma, source->index) != attribute)
+			continue;
+		data = data ?: get(port, pma, attribute_ids[attribute]);
+		if (!data)
+			return false;
+		port->readings[field] = extract(data, &places[source->index][attribute]);
+	}
+	return true;
+}
+
+static bool pma_read(struct hw_port *port, void *data)
+{
+	bool basic_read = read_attribute(port, data, BASIC);
+
+	return read_attribute(port, data, EXTENDED) && basic_read;
+}
+
+static void pma_close(void *data)
+{
+	kfree(data);
+}
+
+const struct hw_backend hw_pma = {
+	.kinds = BIT(IBMF_HW_FROM_PMA),
+	.open = pma_open,
+	.read = pma_read,
+	.close = pma_close,
+};

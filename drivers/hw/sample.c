@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * When to take a sample, and how to add it to the record.
+ *
+ * Readers are unprivileged, and a sample can be several firmware commands. So a reader never calls
+ * the driver. If the record is stale it queues the port's one work item and waits a little for it,
+ * and if the firmware takes longer than that it gets the record as it stands.
+ */
+#include "hw.h"
+
+enum {
+	FRESH_MS = 1000,
+	READER_PATIENCE_MS = 250,
+	/* The fastest 32-bit registers, the IBA6110's data counters, wrap in 20 s. */
+	POLL_MS = 5000,
+	/* A driver may log each failure. The pause after one doubles, up to 64 s. */
+	MAX_PAUSE_SHIFT = 6,
+};
+
+static const struct hw_backend *const backends[HW_BACKENDS] = {
+	[HW_REGISTERS] = &hw_registers,
+	[HW_PMA] = &hw_pma,
+	[HW_STATS] = &hw_stats,
+};
+
+static struct workqueue_struct *workqueue;
+
+/* PMA counters stick at their maximum instead. */
+static bool wraps(const struct ibmf_hw_source *source)
+{
+	return source->kind != IBMF_HW_ABSENT && source->kind != IBMF_HW_FROM_PMA &&
+	       source->bits == 32;
+}
+
+/*
+ * A counter that fell has wrapped, or has been cleared and has counted up to @raw since. Even one
+ * that can wrap gets cleared, by a chip reset or an Omni-Path fabric manager. It is polled too
+ * often to go half-way round, so a step longer than that was a clear.
+ */
+static u64 rise(const struct ibmf_hw_source *source, u64 last, u64 raw)
+{
+	u32 step = raw - last;
+
+	if (raw >= last)
+		return raw - last;
+	return wraps(source) && step <= S32_MAX ? step : raw;
+}
+
+static void add_readings(struct hw_port *port)
+{
+	struct ibmf_hw_record *record = &port->record;
+
+	lockdep_assert_held(&port->lock);
+	for (int field = 0; field < IBMF_HW_FIELDS; field++) {
+		const struct ibmf_hw_source *source = &port->sources[field];
+		struct hw_reading reading = port->readings[field];
+		u64 room = U64_MAX - record->values[field];
+
+		if (!reading.bits)
+			continue;
+		record->values[field] += min(room, rise(source, port->last[field], reading.raw));
+		port->last[field] = reading.raw;
+		if (source->kind == IBMF_HW_FROM_PMA && hw_all_ones(reading))
+			record->saturated |= BIT_ULL(field);
+		else
+			record->saturated &= ~BIT_ULL(field);
+	}
+	record->time = ktime_get();
+}
+
+static void read_backend(struct hw_port *port, int id)
+{
+	struct hw_backend_state *state = &port->backends[id];
+
+	if (!state->data || ktime_before(ktime_get(), state->retry_at))
+		return;
+	if (backends[id]->read(port, state->data)) {
+		state->failures = 0;
+		return;
+	}
+	state->retry_at = ktime_add_ms(ktime_get(), FRESH_MS << state->failures);
+	if (state->failures < MAX_PAUSE_SHIFT)
+		state->failures++;
+}
+
+static void take_sample(struct work_struct *work)
+{
+	struct hw_port *port = container_of(work, struct hw_port, sample_work);
+
+	memset(port->readings, 0, sizeof(port->readings));
+	for (int id = 0; id < HW_BACKENDS; id++)
+		read_backend(port, id);
+
+	spin_lock(&port->lock);
+	add_readings(port);
+	WRITE_ONCE(port->sampling, false);
+	spin_unlock(&port->lock);
+	wake_up_all(&port->sampled);
+}
+
+/* Returns how many more milliseconds a sample is worth waiting for. All its readers share them. */
+static s64 sample_if_stale(struct hw_port *port)
+{
+	ktime_t now = ktime_get();
+	s64 patience = 0;
+
+	spin_lock(&port->lock);
+	if (!port->sampling && port->record.present &&
+	    ktime_ms_delta(now, port->record.time) >= FRESH_MS) {
+		WRITE_ONCE(port->sampling, true);
+		port->sampling_since = now;
+		queue_work(workqueue, &port->sample_work);
+	}
+	if (port->sampling)
+		patience = READER_PATIENCE_MS - ktime_ms_delta(now, port->sampling_since);
+	spin_unlock(&port->lock);
+	return patience;
+}
+
+static void refresh(struct hw_port *port)
+{
+	s64 patience = sample_if_stale(port);
+
+	if (patience > 0)
+		wait_event_timeout(port->sampled, !READ_ONCE(port->sampling),
+				   msecs_to_jiffies(patience));
+}
+
+void hw_read_record(struct hw_port *port, struct ibmf_hw_record *record)
+{
+	refresh(port);
+	spin_lock(&port->lock);
+	*record = port->record;
+	spin_unlock(&port->lock);
+}
+
+u64 hw_read_field(struct hw_port *port, enum ibmf_hw_field field)
+{
+	u64 value;
+
+	refresh(port);
+	spin_lock(&port->lock);
+	value = port->record.values[field];
+	spin_unlock(&port->lock);
+	return value;
+}
+
+static void schedule_poll(struct hw_port *port)
+{
+	/* A poll that finds a fresh sample takes none, so that sample's age adds to the gap. */
+	queue_delayed_work(workqueue, &port->poll_work, msecs_to_jiffies(POLL_MS - FRESH_MS));
+}
+
+static void poll_for_wraps(struct work_struct *work)
+{
+	struct hw_port *port = container_of(work, struct hw_port, poll_work.work);
+
+	sample_if_stale(port);
+	schedule_poll(port);
+}
+
+static bool backend_needed(const struct hw_port *port, int id)
+{
+	for (int field = 0; field < IBMF_HW_FIELDS; field++)
+		if (backends[id]->kinds & BIT(port->sources[field].kind))
+			return true;
+	return false;
+}
+
+static void close_backends(struct hw_port *port)
+{
+	for (int id = 0; id < HW_BACKENDS; id++)
+		if (port->backends[id].data)
+			backends[id]->close(port->backends[id].data);
+}
+
+static int open_backends(struct hw_port *port, const struct hw_choice *choice)
+{
+	for (int id = 0; id < HW_BACKENDS; id++) {
+		void *data = backend_needed(port, id) ? backends[id]->open(port, choice) : NULL;
+
+		if (IS_ERR(data)) {
+			close_backends(port);
+			return PTR_ERR(data);
+		}
+		port->backends[id].data = data;
+	}
+	return 0;
+}
+
+/* Takes the first sample, which settles what fields the port has. The rest are never asked for. */
+int hw_sampling_start(struct hw_port *port, const struct hw_choice *choice)
+{
+	const struct ibmf_hw_chip *chip = choice->attr.chip;
+	bool needs_polls = false;
+	int err;
+
+	spin_lock_init(&port->lock);
+	init_waitqueue_head(&port->sampled);
+	INIT_WORK(&port->sample_work, take_sample);
+	INIT_DELAYED_WORK(&port->poll_work, poll_for_wraps);
+	for (unsigned int field = 0; field < chip->count; field++)
+		port->sources[field] = chip->sources[field];
+	err = open_backends(port, choice);
+	if (err)
+		return err;
+
+	take_sample(&port->sample_work);
+	for (int field = 0; field < IBMF_HW_FIELDS; field++) {
+		if (port->readings[field].bits)
+			port->record.present |= BIT_ULL(field);
+		else
+			port->sources[field].kind = IBMF_HW_ABSENT;
+		needs_polls |= wraps(&port->sources[field]);
+	}
+	strscpy(port->record.chip, port->record.present ? chip->name : "none",
+		sizeof(port->record.chip));
+	if (needs_polls)
+		schedule_poll(port);
+	return 0;
+}
+
+/* No reader may be left. Afterwards neither the driver nor its registers are touched. */
+void hw_sampling_stop(struct hw_port *port)
+{
+	cancel_delayed_work_sync(&port->poll_work);
+	cancel_work_sync(&port->sample_work);
+	close_backends(port);
+}
+
+int __init hw_sampling_init(void)
+{
+	workqueue = alloc_workqueue("ibmf_hw", WQ_UNBOUND, 0);
+	return workqueue ? 0 : -ENOMEM;
+}
+
+void hw_sampling_exit(void)
+{
+	destroy_workqueue(workqueue);
+}

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A port's files. Its class device is ibmf's, so each file finds the port from its attribute. */
+#include <linux/fs.h>
+
+#include "hw.h"
+#include "ibmf_bin_attribute.h"
+
+static const char *const field_names[IBMF_HW_FIELDS] = {
+#define IBMF_HW_FIELD(id, name) \
+	[IBMF_HW_##id] = name,
+#include <rdma/ibmf_hw_fields.h>
+#undef IBMF_HW_FIELD
+};
+
+#define RECORD_SIZE sizeof_field(struct ibmf_hw_record, values)
+static_assert(RECORD_SIZE == 456, "atomic_counters is ABI");
+
+const char *ibmf_hw_field_name(enum ibmf_hw_field field)
+{
+	return (unsigned int)field < IBMF_HW_FIELDS ? field_names[field] : NULL;
+}
+EXPORT_SYMBOL_GPL(ibmf_hw_field_name);
+
+static ssize_t hw_chip_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct hw_port *port = container_of(attr, struct hw_port, chip_file);
+
+	return sysfs_emit(buf, "%s\n", port->record.chip);
+}
+
+static ssize_t hw_saturated_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct ibmf_hw_record record;
+	int len = 0;
+
+	hw_read_record(container_of(attr, struct hw_port, saturated_file), &record);
+	for (int field = 0; field < IBMF_HW_FIELDS; field++)
+		if (record.saturated & BIT_ULL(field))
+			len += sysfs_emit_at(buf, len, "%s%s", len ? " " : "", field_names[field]);
+	return len + sysfs_emit_at(buf, len, "\n");
+}
+
+static ssize_t atomic_counters_read(struct file *file, struct kobject *kobj,
+				    IBMF_BIN_ATTRIBUTE *attr, char *buf, loff_t offset,
+				    size_t count)
+{
+	struct ibmf_hw_record record;
+
+	hw_read_record(attr->private, &record);
+	return memory_read_from_buffer(buf, count, &offset, record.values, RECORD_SIZE);
+}
+
+static u64 read_counter(void *context, unsigned int index)
+{
+	return hw_read_field(context, index);
+}
+
+static void describe_files(struct hw_port *port)
+{
+	port->chip_file = (struct device_attribute)__ATTR_RO(hw_chip);
+	port->saturated_file = (struct device_attribute)__ATTR_RO(hw_saturated);
+	port->record_file = (struct bin_attribute)__BIN_ATTR_RO(atomic_counters, RECORD_SIZE);
+	port->record_file.private = port;
+	sysfs_attr_init(&port->chip_file.attr);
+	sysfs_attr_init(&port->saturated_file.attr);
+	sysfs_bin_attr_init(&port->record_file);
+
+	for (int field = 0; field < IBMF_HW_FIELDS; field++)
+		if (port->record.present & BIT_ULL(field))
+			port->names[field] = field_names[field];
+}
+
+/* hw_chip comes last and goes first, so whoever sees it can count on the rest. */
+int hw_sysfs_add(struct hw_port *port)
+{
+	struct device *dev = ibmf_port_sysfs(port->port);
+	const struct ibmf_counters_attr counters = {
+		.name = "hw_counters",
+		.names = port->names,
+		.count = IBMF_HW_FIELDS,
+		.read = read_counter,
+		.context = port,
+	};
+	int err;
+
+	describe_files(port);
+	port->counters = ibmf_counters_add(port->port, &counters);
+	if (IS_ERR(port->counters))
+		return PTR_ERR(port->counters);
+	err = device_create_bin_file(dev, &port->record_file);
+	if (err)
+		goto remove_counters;
+	err = device_create_file(dev, &port->saturated_file);
+	if (err)
+		goto remove_record;
+	err = device_create_file(dev, &port->chip_file);
+	if (err)
+		goto remove_saturated;
+	return 0;
+
+remove_saturated:
+	device_remove_file(dev, &port->saturated_file);
+remove_record:
+	device_remove_bin_file(dev, &port->record_file);
+remove_counters:
+	ibmf_counters_remove(port->counters);
+	return err;
+}
+
+void hw_sysfs_remove(struct hw_port *port)
+{
+	struct device *dev = ibmf_port_sysfs(port->port);
+
+	device_remove_file(dev, &port->chip_file);
+	device_remove_file(dev, &port->saturated_file);
+	device_remove_bin_file(dev, &port->record_file);
+	ibmf_counters_remove(port->counters);
+}
