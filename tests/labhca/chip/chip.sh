@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# The controls of labchip, and checks of what ibmf_hw shows. "chip" takes, with numbers in hex:
+#
+#   poke OFFSET VALUE          set a 64-bit word of the register image
+#   window TABLE SIZE          register the image's first SIZE bytes through ibmf_hw.h
+#   release                    unregister them
+#   pci VENDOR:DEVICE SIZE     give the device a PCI parent with those bytes as its BAR0
+#   driver NAME                pass for that driver, with the PMA and statistics below
+#   pma ATTRIBUTE BYTES        set the start of a PMA attribute
+#   stat port|device NAME N    add or set a statistic; N is decimal
+#
+# In $LABCHIP, "calls" and "sets" count firmware commands; "failing", "stalled" and "pma_status"
+# spoil them; and "record" is what a kernel client reads for port 1.
+
+. "$SRC/tests/labhca/labhca.sh"
+
+LABCHIP=/sys/kernel/debug/labchip
+REGISTERS=$SRC/tests/labhca/chip/registers.txt
+
+# What a port should show: a value for each field that it has, and no others.
+declare -gA WANT=()
+
+chip() { echo "$*" > "$LABCHIP/control"; }
+
+# chip_card [OPTION..]: makes lab0, with labchip on it.
+chip_card() { lab_load && lab lab0 add "$@" && lab lab0 plug && load labchip; }
+
+# chip_refuses MESSAGE COMMAND..
+chip_refuses() {
+	assert_fails chip "${@:2}" 2> refusal
+	assert_contains "$(< refusal)" "$1" "${*:2}"
+}
+
+# want_registers CHIP DEVICE_BASE [PORT_BASE]: sets WANT from the untouched image.
+want_registers() {
+	local -A column=([iba6110]=1 [iba6120]=2 [iba7220]=3 [iba7322]=4) base=([d]=$2 [p]=${3-})
+	local row place offset
+
+	WANT=()
+	while read -ra row; do
+		place=${row[${column[$1]}]-}
+		[[ ${row[0]} != '#' && $place != - ]] || continue
+		offset=$((${base[${place:0:1}]} + ${place:2:5}))
+		WANT[${row[0]}]=$((0x20000000 + offset))
+		[[ $place != *:64 ]] || WANT[${row[0]}]=$(((0x1000000 + offset) << 32 | 0x20000000 + offset))
+	done < "$REGISTERS"
+}
+
+# assert_record PORT CHIP: hw_chip, hw_counters, atomic_counters and kstat all agree with WANT.
+assert_record() {
+	local dir=$IBMF/$1 name files kstat lines words record=()
+
+	assert_eq "$(< "$dir/hw_chip")" "$2" "$1 hw_chip"
+	kstat=$(grep -F ":$1:hw_counters/" /sys/kernel/debug/ibmf/kstat) || :
+	while read -r name _; do
+		[[ $name != '#' ]] || continue
+		record+=("${WANT[$name]-0}")
+		[[ ${WANT[$name]-} ]] || continue
+		assert_counter "$1/hw_counters" "$name" "${WANT[$name]}"
+		assert_contains "$kstat"$'\n' "ibmf:0:$1:hw_counters/$name"$'\t'"${WANT[$name]}"$'\n'
+	done < "$REGISTERS"
+
+	files=("$dir"/hw_counters/*)
+	[[ -d $dir/hw_counters && ! -e ${files[0]} ]] && files=()
+	assert_eq "${#files[@]}" "${#WANT[@]}" "the number of files among ${files[*]##*/}"
+	lines=${kstat//[^$'\t']/}
+	assert_eq "${#lines}" "${#WANT[@]}" 'lines in kstat'
+	read -ra words <<< "$(od -An -v -tu8 -w1024 "$dir/atomic_counters")"
+	assert_eq "${#words[@]}: ${words[*]}" "57: ${record[*]}" "$1 atomic_counters"
+}
+
+# wait_record PORT CHIP FIELD: assert_record, once FIELD shows that a new sample has been taken.
+wait_record() {
+	wait_counter "$1/hw_counters" "$3" "${WANT[$3]}"
+	assert_record "$1" "$2"
+}
