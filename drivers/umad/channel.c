@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The channel counters: down_channel/ for a port, and up_channels/<id>/ for each open file. */
+#include <linux/ctype.h>
+#include <rdma/ib_cache.h>
+#include <rdma/ib_smi.h>
+
+#include "umad.h"
+
+enum {
+	FILTCNT = UMAD_FLOWS,
+	MADCNT,
+	UP_CHANNEL_COUNTERS
+};
+
+/* A down channel has the first UMAD_FLOWS of them. */
+static const char * const counter_names[UP_CHANNEL_COUNTERS] = {
+	[UMAD_EXTERNAL_TX] = "external_tx",
+	[UMAD_EXTERNAL_RX] = "external_rx",
+	[UMAD_INTERNAL_TX] = "internal_tx",
+	[UMAD_INTERNAL_RX] = "internal_rx",
+	[FILTCNT] = "filtcnt",
+	[MADCNT] = "madcnt",
+};
+
+/* Whether the port is its own @peer in exchanging @mad, whichever way that goes. */
+bool umad_is_internal(const struct umad_port *port, const struct ibmf_addr *peer,
+		      const struct ib_mad_hdr *mad)
+{
+	union ib_gid own;
+
+	if (port->roce)
+		return !rdma_query_gid(port->device, port->num, peer->sgid_index, &own) &&
+		       !memcmp(&own, &peer->gid, sizeof(own));
+
+	if (mad->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE) {
+		if (((const struct ib_smp *)mad)->hop_cnt)
+			return false;
+		if (!peer->lid || (u16)peer->lid == be16_to_cpu(IB_LID_PERMISSIVE))
+			return true;
+	}
+	return peer->lid && !((peer->lid ^ READ_ONCE(port->lid)) >> READ_ONCE(port->lmc));
+}
+
+static u64 read_down_channel(void *context, unsigned int index)
+{
+	struct umad_port *port = context;
+
+	return atomic64_read(&port->flows[index]);
+}
+
+int umad_down_channel_add(struct umad_port *port)
+{
+	const struct ibmf_counters_attr up = { .name = "up_channels" };
+	const struct ibmf_counters_attr down = {
+		.name = "down_channel",
+		.names = counter_names,
+		.count = UMAD_FLOWS,
+		.read = read_down_channel,
+		.context = port,
+	};
+
+	port->down_channel = ibmf_counters_add(port->ibmf, &down);
+	if (IS_ERR(port->down_channel))
+		return PTR_ERR(port->down_channel);
+	port->up_channels = ibmf_counters_add(port->ibmf, &up);
+	if (IS_ERR(port->up_channels))
+		ibmf_counters_remove(port->down_channel);
+	return PTR_ERR_OR_ZERO(port->up_channels);
+}
+
+void umad_down_channel_remove(struct umad_port *port)
+{
+	ibmf_counters_remove(port->up_channels);
+	ibmf_counters_remove(port->down_channel);
+}
+
+/* The calling process's name, not its thread's, in the characters of a client's name. */
+void umad_process_name(char name[TASK_COMM_LEN])
+{
+	char comm[TASK_COMM_LEN];
+
+	get_task_comm(comm, current->group_leader);
+	strscpy(name, comm[0] ? comm : "_", TASK_COMM_LEN);
+	for (; *name; name++)
+		if (!(isascii(*name) && isalnum(*name)) && *name != '-')
+			*name = '_';
+}
+
+static u64 read_up_channel(void *context, unsigned int index)
+{
+	struct umad_file *file = context;
+
+	switch (index) {
+	case FILTCNT:
+		return READ_ONCE(file->agents_on_qp[0]) + READ_ONCE(file->agents_on_qp[1]);
+	case MADCNT:
+		return READ_ONCE(file->queued_items);
+	default:
+		return atomic64_read(&file->channel.flows[index]);
+	}
+}
+
+static ssize_t name_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", container_of(attr, struct umad_channel, name_attr)->name);
+}
+
+static ssize_t pid_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", container_of(attr, struct umad_channel, pid_attr)->pid);
+}
+
+int umad_up_channel_add(struct umad_file *file)
+{
+	struct umad_channel *channel = &file->channel;
+	struct umad_port *port = file->port;
+	char id[sizeof("18446744073709551615")];
+	const struct ibmf_counters_attr attr = {
+		.name = id,
+		.parent = port->up_channels,
+		.names = counter_names,
+		.count = UP_CHANNEL_COUNTERS,
+		.read = read_up_channel,
+		.context = file,
+		.files = channel->attrs,
+	};
+
+	lockdep_assert_held(&port->lock);
+	snprintf(id, sizeof(id), "%llu", ++port->last_channel_id);
+	umad_process_name(channel->name);
+	channel->pid = task_tgid_nr(current);
+
+	channel->name_attr = (struct kobj_attribute)__ATTR_RO(name);
+	channel->pid_attr = (struct kobj_attribute)__ATTR_RO(pid);
+	sysfs_attr_init(&channel->name_attr.attr);
+	sysfs_attr_init(&channel->pid_attr.attr);
+	channel->attrs[0] = &channel->name_attr.attr;
+	channel->attrs[1] = &channel->pid_attr.attr;
+
+	channel->counters = ibmf_counters_add(port->ibmf, &attr);
+	return PTR_ERR_OR_ZERO(channel->counters);
+}
+
+void umad_up_channel_remove(struct umad_file *file)
+{
+	ibmf_counters_remove(file->channel.counters);
+}

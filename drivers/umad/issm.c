@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* issmN: while its one user has it open, the port says that a subnet manager runs there. */
+#include <linux/module.h>
+#include <linux/nsproxy.h>
+
+#include "umad.h"
+
+static int set_is_sm(struct umad_port *port, bool on)
+{
+	struct ib_port_modify change = {
+		.set_port_cap_mask = on ? IB_PORT_SM : 0,
+		.clr_port_cap_mask = on ? 0 : IB_PORT_SM,
+	};
+
+	lockdep_assert_held(&port->lock);
+	return ib_modify_port(port->device, port->num, 0, &change);
+}
+
+/* Returns 1 if somebody else has it. */
+static int try_claim(struct umad_port *port)
+{
+	int ret;
+
+	mutex_lock(&port->lock);
+	if (port->gone)
+		ret = -ENXIO;
+	else if (port->issm_open)
+		ret = 1;
+	else if (!rdma_dev_access_netns(port->device, current->nsproxy->net_ns))
+		ret = -EPERM;
+	else
+		ret = set_is_sm(port, true);
+	if (!ret)
+		WRITE_ONCE(port->issm_open, true);
+	mutex_unlock(&port->lock);
+	return ret;
+}
+
+static int issm_open(struct inode *inode, struct file *filp)
+{
+	struct umad_port *port = container_of(inode->i_cdev, struct umad_port, issm.cdev);
+	int ret;
+
+	while ((ret = try_claim(port)) > 0) {
+		if (filp->f_flags & O_NONBLOCK)
+			return -EAGAIN;
+		ret = wait_event_interruptible(port->issm_wait, !READ_ONCE(port->issm_open));
+		if (ret)
+			return ret;
+	}
+	filp->private_data = port;
+	return ret ?: nonseekable_open(inode, filp);
+}
+
+/* On removal too: a device that only moves to another namespace keeps its capability mask. */
+void umad_vacate_issm(struct umad_port *port)
+{
+	if (!port->issm_open)
+		return;
+	set_is_sm(port, false);
+	WRITE_ONCE(port->issm_open, false);
+	wake_up_interruptible(&port->issm_wait);
+}
+
+static int issm_release(struct inode *inode, struct file *filp)
+{
+	struct umad_port *port = filp->private_data;
+
+	mutex_lock(&port->lock);
+	umad_vacate_issm(port);
+	mutex_unlock(&port->lock);
+	return 0;
+}
+
+const struct file_operations umad_issm_fops = {
+	.owner = THIS_MODULE,
+	.open = issm_open,
+	.release = issm_release,
+};

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Starts and stops the parts, and follows devices as they come and go. */
+#include <linux/module.h>
+
+#include "ibmf_nl_info.h"
+#include "umad.h"
+
+static struct ib_client umad_client;
+
+/* A device's client data is an array of its ports by number, with NULL for those without MADs. */
+static int add_device(struct ib_device *device)
+{
+	struct umad_port **ports;
+	u32 num;
+
+	ports = kcalloc(rdma_end_port(device) + 1, sizeof(*ports), GFP_KERNEL);
+	if (!ports)
+		return -ENOMEM;
+
+	rdma_for_each_port(device, num) {
+		struct umad_port *port;
+
+		if (!rdma_cap_ib_mad(device, num))
+			continue;
+		port = umad_port_add(device, num);
+		if (IS_ERR(port))
+			ibdev_err(device, "ibmf_umad: no device node for port %u: %pe\n",
+				  num, port);
+		else
+			ports[num] = port;
+	}
+	ib_set_client_data(device, &umad_client, ports);
+	return 0;
+}
+
+static void remove_device(struct ib_device *device, void *data)
+{
+	struct umad_port **ports = data;
+	u32 num;
+
+	rdma_for_each_port(device, num)
+		if (ports[num])
+			umad_port_remove(ports[num]);
+	kfree(ports);
+}
+
+static int describe_node(struct ib_device *device, struct ib_client_nl_info *info, bool issm)
+{
+	struct umad_port **ports = ib_get_client_data(device, &umad_client);
+	struct umad_port *port;
+
+	if (!rdma_is_port_valid(device, info->port))
+		return -EINVAL;
+	port = ports ? ports[info->port] : NULL;
+	if (!port || (issm && !port->has_issm))
+		return -EOPNOTSUPP;
+
+	info->cdev = issm ? &port->issm.dev : &port->umad.dev;
+	info->abi = IB_USER_MAD_ABI_VERSION;
+	return 0;
+}
+
+static int describe_umad(struct ib_device *device, void *data, struct ib_client_nl_info *info)
+{
+	return describe_node(device, info, false);
+}
+
+static int describe_issm(struct ib_device *device, void *data, struct ib_client_nl_info *info)
+{
+	return describe_node(device, info, true);
+}
+
+/*
+ * Netlink finds a node by its client's name. There are no rdma-client-* module
+ * aliases for these: a look-up must not load a module that is opt-in.
+ */
+static struct ib_client umad_client = {
+	.name = "umad",
+	.add = add_device,
+	.remove = remove_device,
+	.get_nl_info = describe_umad,
+};
+
+/* Registered second, so ib_core takes a device from it before the ports are freed. */
+static struct ib_client issm_client = {
+	.name = "issm",
+	.get_nl_info = describe_issm,
+};
+
+static int __init ibmf_umad_init(void)
+{
+	int ret;
+
+	ret = umad_ports_init();
+	if (ret)
+		return ret;
+	ret = umad_pools_init();
+	if (ret)
+		goto exit_ports;
+	ret = ib_register_client(&umad_client);
+	if (ret)
+		goto exit_pools;
+	ret = ib_register_client(&issm_client);
+	if (ret)
+		goto unregister_umad;
+	return 0;
+
+unregister_umad:
+	ib_unregister_client(&umad_client);
+exit_pools:
+	umad_pools_exit();
+exit_ports:
+	umad_ports_exit();
+	return ret;
+}
+module_init(ibmf_umad_init);
+
+static void __exit ibmf_umad_exit(void)
+{
+	ib_unregister_client(&issm_client);
+	ib_unregister_client(&umad_client);
+	umad_pools_exit();
+	umad_ports_exit();
+}
+module_exit(ibmf_umad_exit);
+
+MODULE_DESCRIPTION("User MAD devices whose users are counted ibmf clients; replaces ib_umad");
+MODULE_LICENSE("GPL");
