@@ -1,0 +1,172 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# OpenSM and infiniband-diags, unmodified, on ibmf_umad and a simulated fabric.
+
+. "$SRC/tests/labhca/labhca.sh"
+. "$SRC/tests/labhca/fabric.sh"
+
+# shellcheck disable=SC2034
+timeout=300 FABRIC_UMAD=ibmf_umad
+
+lid_of() { echo $(($(< "/sys/class/infiniband/$1/ports/1/lid"))); }
+
+# start_fabric HOSTS [OPENSM_ARGUMENT..]: sim0 on host1 runs OpenSM, and sim1 is on host2.
+start_fabric() {
+	mkdir -p "$FABRIC"
+	fabric_tree "$1" > "$FABRIC/net"
+	fabric_sim "$FABRIC/net"
+	fabric_attach sim0 host1
+	fabric_attach sim1 host2
+	fabric_sm sim0 "${@:2}"
+	wait_for fabric_active sim1
+}
+
+# crash_sm DEVICE
+crash_sm() {
+	local pid
+
+	pid=$(< "$FABRIC/opensm-$1.pid")
+	kill -KILL "$pid"
+	wait "$pid" 2> /dev/null || :
+}
+
+answers_ping() { ibping -C sim1 -c 1 "$(lid_of sim0)" > /dev/null; }
+
+# Prints what the tools say, less dates, times and traffic counters, which the tools themselves move.
+run_tools() {
+	local on=(-C sim1 -t 60000) lid server status=0
+
+	ibnetdiscover "${on[@]}" | grep -v 'generated on' | sort
+	saquery "${on[@]}" NodeRecord | tee nodes
+	lid=$(awk -F '[.]+' '/\tlid/ { lid = $2 } /host3$/ { print lid }' nodes)
+	saquery "${on[@]}" --src-to-dst "$(lid_of sim1):$lid"
+	smpquery "${on[@]}" nodeinfo "$lid"
+	smpquery "${on[@]}" portinfo "$lid"
+	smpquery "${on[@]}" -D switchinfo 0,1,19
+	perfquery "${on[@]}" "$lid" 1 | grep -vE '^Port(Xmit|Rcv)(Data|Pkts)'
+	ibqueryerrors "${on[@]}" --skip-sl || status=$?
+	echo "ibqueryerrors exits $status"
+
+	ibping -C sim0 -S &
+	server=$!
+	wait_for answers_ping
+	ibping "${on[@]}" -f -c 20 "$(lid_of sim0)" | sed -n 's/, time.*//p'
+	kill -KILL $server
+	wait $server 2> /dev/null || :
+}
+
+sa_lists_hosts() {
+	[[ $(saquery -C sim1 -t 60000 NodeRecord | grep -c 'Channel Adapter') == "$1" ]]
+}
+
+# sm_is DEVICE: the far end of the fabric has been told so.
+sm_is() {
+	smpquery -C sim1 -t 60000 -D portinfo 0,1,19 0 | grep -qE "^SMLid:\.+$(lid_of "$1")$"
+}
+
+# life_of_a_fabric HOSTS
+life_of_a_fabric() {
+	local guid
+
+	# Without periodic sweeps, only a trap can tell OpenSM of a change.
+	start_fabric "$1" --sweep 0 --priority 9
+	sim 'PerformanceSet "host3"[1] PortCounters.SymbolErrorCounter=77' > /dev/null
+	run_tools > ibmf_umad
+	assert_eq "$(grep -c '^Ca\s' ibmf_umad)" "$1" 'hosts that ibnetdiscover finds'
+	assert_eq "$(grep -c 'Channel Adapter' nodes)" "$1" 'hosts that saquery finds'
+	grep -q 'SymbolErrorCounter == 77' ibmf_umad
+	grep -q '20 packets transmitted, 20 received' ibmf_umad
+	# perfquery asks for ClassPortInfo, and then for the counters.
+	assert_counter sim1-1/owners/perfquery msgs_sent 2
+	assert_counter sim1-1/owners/perfquery msgs_received 2
+	assert_fails client sim1-1 perfquery 2> /dev/null
+
+	sim 'Unlink "host4"' > /dev/null
+	wait_for -t 120 sa_lists_hosts $(($1 - 1))
+	grep -q 'num:128' "$FABRIC/opensm-sim0.log"
+	sim 'ReLink "host4"' > /dev/null
+	wait_for -t 120 sa_lists_hosts "$1"
+
+	guid=$(cut -d : -f 5- /sys/class/infiniband/sim1/ports/1/gids/0)
+	printf '%s\n' "sminfo_polling_timeout $((1000 * PATIENCE))" 'polling_retry_number 2' > conf
+	OSM_CACHE_DIR=$FABRIC OSM_TMP_DIR=$FABRIC fabric_spawn opensm-sim1 opensm -F conf \
+		-g "0x${guid//:/}" -f "$FABRIC/standby.log" -d2 --priority 1 -t $((1000 * PATIENCE))
+	wait_for -t 120 grep -qs 'Entering STANDBY state' "$FABRIC/standby.log"
+	sm_is sim0
+	crash_sm sim0
+	wait_for -t 120 grep -q 'SUBNET UP' "$FABRIC/standby.log"
+	sm_is sim1
+	sa_lists_hosts "$1"
+	crash_sm sim1
+	wait_idle sim0-1
+	wait_idle sim1-1
+
+	unload ibmf_umad
+	load ib_umad
+	fabric_sm sim0 --sweep 0
+	run_tools > ib_umad
+	diff -u ib_umad ibmf_umad
+	crash_sm sim0
+	fabric_down
+}
+
+case_small_fabric() { life_of_a_fabric 4; }
+
+case_648_hosts() { life_of_a_fabric 648; }
+
+# Sets THEIRS and OURS.
+counters_agree() {
+	local status name label
+
+	status=$(sm status)
+	THEIRS='' OURS=''
+	while read -r name label; do
+		[[ $status =~ $label\ +:\ ([0-9]+) ]] || fail "status has no '$label': $status"
+		THEIRS+="$name=${BASH_REMATCH[1]} "
+		OURS+="$name=$(< "$IBMF/sim0-1/subnet/$name") "
+	done <<-'EOF'
+		qp0_mads_outstanding_on_wire QP0 MADs outstanding .on wire.
+		qp0_mads_rcvd QP0 MADs rcvd
+		qp0_mads_sent QP0 MADs sent
+		qp0_unicasts_sent QP0 unicasts sent
+		sa_mads_rcvd SA MADs rcvd
+		sa_mads_sent SA MADs sent
+	EOF
+	[[ $OURS == "$THEIRS" ]]
+}
+
+# The two are read at different times, so OpenSM has to come to rest first.
+assert_agreement() {
+	wait_for counters_agree || assert_eq "$OURS" "$THEIRS"
+	echo "$OURS"
+}
+
+holds_some() { (($(lab_stat sim0 held_packets) > 0)); }
+
+case_counters_agree_with_opensm() {
+	start_fabric 4 --sweep 0 -t 600000
+	sminfo -C sim1 -t 60000 > /dev/null
+	sim 'Unlink "host4"' > /dev/null
+	wait_for sa_lists_hosts 3
+	saquery -C sim1 -t 60000 --src-to-dst 1:1 > /dev/null
+	wait_counter sim0-1/subnet qp0_mads_outstanding 0
+	assert_agreement
+	assert_eq "$(grep -o '[a-z0_]*=0 ' <<< "$OURS")" 'qp0_mads_outstanding_on_wire=0 ' 'at zero'
+
+	lab sim0 only 0x81
+	lab sim0 hold_packets
+	sm 'resweep heavy' > /dev/null
+	wait_for holds_some
+	assert_agreement
+	assert_contains "$OURS" "on_wire=$(lab_stat sim0 held_packets) "
+	assert_counter sim0-1/subnet qp0_mads_outstanding "$(lab_stat sim0 held_packets)"
+	lab sim0 release_packets
+	wait_counter sim0-1/subnet qp0_mads_outstanding_on_wire 0
+	assert_agreement
+	crash_sm sim0
+	fabric_down
+}
+
+only_on 6.12 648_hosts
+only_on '6.1 newest debug' small_fabric

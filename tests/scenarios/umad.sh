@@ -1,0 +1,322 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# What ibmf_umad adds to ib_umad: names, counters, limits, and the way in and out.
+
+. "$SRC/tests/labhca/labhca.sh"
+. "$SRC/tests/modules/puppet/puppet.sh"
+. "$SRC/tests/tools/peers.sh"
+
+POOLS=/sys/kernel/ibmf_umad
+# The headers of an echo Get, and of a Report, which nobody answers.
+GET='01320101 00000000 00000000 00000001 00100000 00000000 00000000 00000000 00000000 00001405'
+REPORT=${GET/01320101/01320106}
+
+umad_pair() {
+	load ibmf_umad "$@"
+	lab_pair lab0 lab1
+}
+
+ask() { madpeer request -d lab0 --lid 2 "$@"; }
+
+limit() { echo "$2" > "/sys/module/ibmf_umad/parameters/$1"; }
+
+# assert_files DIRECTORY NAME VALUE [NAME VALUE..]: waits for each, since counting can lag a little.
+assert_files() {
+	local dir=$1
+
+	shift
+	while (($#)); do
+		wait_for -t 10 file_is "$dir/$1" "$2" || assert_eq "$(< "$dir/$1")" "$2" "$dir/$1"
+		shift 2
+	done
+}
+
+assert_pools_empty() {
+	assert_files "$POOLS" filt_inuse 0 data_inuse 0 send_inuse 0 dc_inuse 0 smi 0 gsi 0
+}
+
+# start_reader OPTION..: a process on lab1 that reads only when a step written to $STEPS says so.
+start_reader() {
+	rm -f steps
+	mkfifo steps
+	exec {STEPS}<> steps
+	peer_start reader sh -c 'exec madpeer raw -d lab1 --lid 1 --method 1 "$@" < steps' sh "$@"
+	CHANNEL=$(echo "$IBMF"/lab1-1/up_channels/*)
+}
+
+reader_printed() { (($(grep -c "^$1 " /tmp/peer-reader) == $2)); }
+
+# reader_reads COUNT
+reader_reads() {
+	local i
+
+	for ((i = 0; i < $1; i++)); do echo recv; done >&"$STEPS"
+}
+
+case_refuses_beside_ib_umad() {
+	load ibmf
+	load ib_umad
+	dmesg -C
+	assert_fails modprobe ibmf_umad
+	assert_eq "$(dmesg -t)" 'ibmf_umad: ib_umad already provides the umad devices: unload it first'
+	unload ib_umad
+	load ibmf_umad
+	assert_fails modprobe ib_umad
+	assert_files /sys/class/infiniband_mad abi_version 5
+	assert_eq "$(modinfo -F alias ibmf_umad)" '' 'aliases that would load it unasked'
+}
+
+# assert_provider MODULE NAME: asking for NAME loads that one of the two.
+assert_provider() {
+	modprobe -C "$PWD/rules" "$2"
+	assert_eq "$(cd /sys/module && echo ib*_umad)" "$1" "after loading $2"
+	unload "$1"
+}
+
+case_modprobe_rule() {
+	mkdir rules
+	assert_provider ib_umad ib_umad
+	cp "$SRC/scripts/packaging/ibmf-umad.conf" rules
+	assert_provider ibmf_umad ib_umad
+	assert_provider ibmf_umad rdma-client-umad
+	echo 'install ibmf_umad /bin/false' > rules/not-built.conf
+	assert_provider ib_umad ib_umad
+}
+
+case_clients_and_channels() {
+	local name='a.b c' responder
+
+	umad_pair
+	assert_files "$POOLS" dc_max 2 dc_free 2 filt_max 4096 filt_free 4096 upchan_max 1024 \
+		data_max 1048576 data_free 1048576 max_queue 327680 no_resource 0
+	cp "$(command -v madpeer)" "$name"
+	peer_start echo "./$name" respond -d lab1
+	responder=$(client lab1-1 a_b_c)
+	assert_files "$IBMF/$responder" pid "${PEER_PIDS[echo]}"
+	assert_files "$POOLS" dc_inuse 1 dc_free 1 filt_inuse 1 filt_free 4095 gsi 1 smi 0
+
+	ask --count 37 --depth 4
+	ask --size 5000
+	assert_fails madpeer request -d lab0 --lid 9 --count 2 --timeout 20
+	assert_files "$IBMF/lab0-1/down_channel" external_tx 40 external_rx 38 internal_tx 0 internal_rx 2
+	assert_counter lab0-1/owners/madpeer msgs_sent 40
+	assert_counter lab0-1/owners/madpeer msgs_received 38
+	assert_counter lab0-1/owners/madpeer timeouts 2
+
+	# To the port itself: by its LID, by one that it has only just got, and by an empty route.
+	madpeer request -d lab1 --lid 2 --count 3
+	lab lab1 lid 8
+	lab lab1 lmc 2
+	madpeer request -d lab1 --lid 11
+	smpquery -C lab1 -D nodeinfo 0 > /dev/null
+	smpquery -C lab1 -D nodeinfo 0,1 > /dev/null
+	assert_files "$IBMF/lab1-1/up_channels/1" name a_b_c pid "${PEER_PIDS[echo]}" filtcnt 1 \
+		madcnt 0 external_tx 38 external_rx 38 internal_tx 4 internal_rx 4
+	assert_files "$IBMF/lab1-1/down_channel" external_tx 39 external_rx 39 internal_tx 9 internal_rx 9
+	assert_contains "$(< /sys/kernel/debug/ibmf/kstat)" $'lab1-1:up_channels/1/internal_rx\t4'
+
+	peer_start sm madpeer respond -d lab1 --class 1 --method 5
+	assert_files "$POOLS" dc_inuse 1 filt_inuse 2 gsi 1 smi 1
+	peer_stop sm
+	peer_stop echo
+	assert_pools_empty
+	assert_eq "$(ls "$IBMF"/lab1-1/up_channels)" ''
+	assert_counter lab1-1/owners/a_b_c msgs_received 42
+	wait_idle lab1-1
+	assert_counter lab1-1/totals msgs_alloced 0
+	lab lab0 unplug
+	assert_files "$POOLS" dc_max 1 dc_free 1
+}
+
+# flood DROPPED: sends 150 MADs to the reader, whose queue takes 100 and has by then dropped so many.
+flood() {
+	ask --one-way --count 150
+	wait_counter lab1-1/totals recv_dropped "$1"
+	assert_counter lab1-1/totals recv_bufs_alloced 100
+	assert_files "$CHANNEL" madcnt 100
+	assert_files "$POOLS" data_inuse 100 no_resource "$1"
+}
+
+case_reader_stops_reading() {
+	umad_pair max_queue=100
+	start_reader --timeout 20
+	flood 50
+	flood 200
+	assert_counter lab1-1/totals msgs_received 300
+
+	echo "request $REPORT" >&"$STEPS"
+	assert_files "$CHANNEL" madcnt 101 external_rx 100 internal_rx 1
+	reader_reads 101
+	wait_for reader_printed timeout 1
+	reader_printed mad 100
+
+	flood 250
+	peer_stop reader
+	assert_pools_empty
+	assert_counter lab1-1/totals msgs_alloced 0
+}
+
+case_replies_and_a_full_queue() {
+	umad_pair data_max=100
+	start_reader --timeout 600000
+	flood 50
+	assert_files "$POOLS" data_free 0
+	# ib_mad answers this one.
+	echo "request $GET" >&"$STEPS"
+	assert_files "$CHANNEL" madcnt 101 external_rx 101
+	assert_files "$POOLS" data_free 0
+	peer_stop reader
+
+	# A long reply has to fit, or the request is reported as timed out.
+	peer_start echo madpeer respond -d lab1 --reply-size $((100 * 256 - 40))
+	ask --no-check
+	limit data_max 99
+	assert_contains "$(ask --no-check --timeout 600000)" 'ok=0 timeout=1'
+	assert_counter lab0-1/totals recv_dropped 1
+}
+
+# assert_refused MESSAGE COMMAND..
+assert_refused() {
+	local before
+
+	before=$(< "$POOLS/no_resource")
+	assert_fails "${@:2}" 2> refusal
+	assert_contains "$(< refusal)" "$1"
+	assert_files "$POOLS" no_resource $((before + 1))
+}
+
+open_umad() { : <> /dev/infiniband/umad0; }
+
+case_limits() {
+	local dead=(madpeer request -d lab0 --lid 9 --timeout 600000 --patience 1) name
+
+	umad_pair upchan_max=1 filt_max=1
+	peer_start echo madpeer respond -d lab1
+	assert_refused 'Too many open files in system' open_umad
+	limit upchan_max 2
+	assert_refused 'Too many users' ask
+	limit filt_max 2
+	ask
+
+	# A pending MAD takes four buffers.
+	for name in max_pending send_max; do
+		limit "$name" 40
+		assert_contains "$("${dead[@]}" --count 10 --depth 10)" 'sent=10 '
+		assert_refused 'No buffer space' "${dead[@]}" --count 11 --depth 11
+		assert_refused 'No buffer space' "${dead[@]}" --size 10000
+		limit "$name" 1000
+	done
+	peer_stop echo
+	assert_pools_empty
+}
+
+case_unread_notices_are_bounded() {
+	umad_pair max_pending=7
+	start_reader --timeout 20
+	echo "request $REPORT" >&"$STEPS"
+	assert_files "$CHANNEL" madcnt 1
+	echo "request $REPORT" >&"$STEPS"
+	assert_files "$CHANNEL" madcnt 2
+	assert_files "$POOLS" send_inuse 6 no_resource 0
+	echo "request $REPORT" >&"$STEPS"
+	assert_files "$POOLS" no_resource 1
+}
+
+case_no_window_unless_asked() {
+	local count=$((SLOW ? 400 : 3000)) asking
+
+	umad_pair
+	lab lab0 only 0x32
+	madpeer request -d lab0 --lid 9 --count $count --depth $count --timeout 600000 &
+	asking=$!
+	wait_for lab_is lab0 sent $count
+	assert_counter lab0-1/totals backlog 0
+	kill $asking
+	assert_pools_empty
+
+	limit window 5
+	madpeer request -d lab0 --lid 9 --count 20 --depth 20 --timeout 600000 &
+	wait_counter lab0-1/totals backlog 15
+	assert_lab lab0 sent $((count + 5))
+}
+
+# The six that OpenSM can vouch for are in opensm.sh.
+case_subnet_counters() {
+	local subnet=$IBMF/lab1-1/subnet sa=(--class 3 --version 9) smp=(--class 1 --method 5)
+
+	umad_pair
+	peer_start sm madpeer respond -d lab1 "${smp[@]}" --silent
+	ask "${smp[@]}" --one-way --attr 0x0002 --count 2
+	ask "${smp[@]}" --one-way --attr 0x0077 --count 3
+	assert_files "$subnet" qp0_mads_rcvd 5 qp0_mads_rcvd_unknown 3
+	assert_files "$IBMF/lab0-1/subnet" qp0_mads_sent 5 qp0_unicasts_sent 5
+
+	# Class version 9 keeps the kernel's own SA queries out of it.
+	peer_start sa madpeer respond -d lab1 "${sa[@]}" --hold
+	ask "${sa[@]}" --attr 0x0011 --count 4 --depth 4 --timeout 600000 &
+	assert_files "$IBMF/lab0-1/subnet" sa_mads_outstanding 4 sa_mads_sent 4
+	assert_files "$subnet" sa_mads_rcvd 4
+	peer_release sa
+	wait $!
+	ask "${sa[@]}" --attr 0x0077
+	assert_files "$IBMF/lab0-1/subnet" sa_mads_outstanding 0 sa_mads_rcvd 5
+	limit max_queue 0
+	ask "${sa[@]}" --attr 0x0011 --one-way --count 2
+	assert_files "$subnet" sa_mads_sent 5 sa_mads_rcvd_unknown 1 sa_mads_ignored 2
+
+	# A kernel client counts too, and its backlog is outstanding without being on the wire.
+	puppet kernel register dev=lab0 class=1 window=2
+	puppet kernel request lid=9 class=1 count=7 timeout=600000
+	assert_files "$IBMF/lab0-1/subnet" qp0_mads_outstanding 7 qp0_mads_outstanding_on_wire 2 \
+		qp0_mads_sent 7
+	puppet kernel unregister
+	assert_files "$IBMF/lab0-1/subnet" qp0_mads_outstanding 0 qp0_mads_outstanding_on_wire 0
+}
+
+case_address_handles_are_cached() {
+	local before
+
+	umad_pair
+	peer_start echo madpeer respond -d lab1
+	before=$(lab_stat lab0 calls_create_ah)
+	ask --count 200 --depth 8 --tid $((2 ** 31 - 100))
+	ask --count 200 --depth 8 --tid $((2 ** 32 - 100))
+	# One for each process, and ib_sa may have made its own meanwhile.
+	assert_le $(($(lab_stat lab0 calls_create_ah) - before)) 4 'address handles for 400 sends'
+}
+
+case_requests_over_ipv4() {
+	local index
+
+	load ibmf_umad
+	rxe_pair
+	index=$(gid_index rxe0 "$RXE0_IP")
+	peer_start echo madpeer respond -d rxe1
+	madpeer request -d rxe0 --gid "::ffff:$RXE1_IP" --gid-index "$index" --count 5
+	madpeer request -d rxe0 --gid "::ffff:$RXE1_IP" --gid-index "$index" --size 5000
+	madpeer request -d rxe1 --gid "$RXE1_GID"
+	assert_files "$IBMF/rxe1-1/down_channel" external_rx 6 external_tx 6 internal_rx 2 internal_tx 2
+}
+
+received_some() { (($(counter lab0-1/totals msgs_received) > 50)); }
+
+case_removal_under_traffic() {
+	local round
+
+	umad_pair
+	for round in 1 2; do
+		peer_start echo madpeer respond -d lab1
+		ask --count 1000000 --depth 16 &
+		ask --count 1000000 --size 20000 &
+		wait_for received_some
+		lab "lab$((round % 2))" unplug
+		lab "lab$((1 - round % 2))" unplug
+		# They all leave of their own accord.
+		assert_pools_empty
+		lab lab0 plug
+		lab lab1 plug
+	done
+	peer_start echo madpeer respond -d lab1
+	ask
+}
