@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* /dev/ibmf_pm: each open file is one handle. ibmf_user_pm.h has the contract. */
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "pm.h"
+
+struct pm_file {
+	/* Guards both. @pm is set once, and lasts as long as the file. */
+	struct mutex lock;
+	struct ibmf_pm *pm;
+	struct ibmf_pm_ioc_progress progress;
+};
+
+static void note_progress(size_t done, size_t count, void *context)
+{
+	struct pm_file *file = context;
+
+	mutex_lock(&file->lock);
+	file->progress = (struct ibmf_pm_ioc_progress){ .done = done, .count = count };
+	mutex_unlock(&file->lock);
+}
+
+static int bind_port(struct pm_file *file, const void __user *user, size_t size)
+{
+	struct ibmf_pm_ioc_bind arg;
+	char name[TASK_COMM_LEN];
+	struct ibmf_port *port;
+	struct ibmf_pm *pm;
+	int err;
+
+	err = copy_struct_from_user(&arg, sizeof(arg), user, size);
+	if (err)
+		return err;
+	if (arg.reserved || !memchr(arg.device, 0, sizeof(arg.device)))
+		return -EINVAL;
+	port = ibmf_port_get_by_name(arg.device, arg.port);
+	if (IS_ERR(port))
+		return PTR_ERR(port);
+
+	get_task_comm(name, current);
+	mutex_lock(&file->lock);
+	pm = file->pm ? ERR_PTR(-EISCONN) : ibmf_pm_bind(port, &(struct ibmf_pm_attr){
+		.name = name,
+		.pid = task_tgid_nr(current),
+		.timeout_ms = arg.timeout_ms,
+		.tries = arg.tries,
+		.window = arg.window,
+		.node_window = arg.node_window,
+		.progress = note_progress,
+		.context = file,
+	});
+	if (!IS_ERR(pm))
+		file->pm = pm;
+	mutex_unlock(&file->lock);
+	ibmf_port_put(port);
+	return PTR_ERR_OR_ZERO(pm);
+}
+
+static int get_sets(struct ibmf_pm *pm, struct ibmf_pm_target *targets, size_t count, u64 sets)
+{
+	if (!sets || sets & ~(u64)(IBMF_PM_SET_BASIC | IBMF_PM_SET_EXTENDED))
+		return -EINVAL;
+	return pm_run(pm, (struct pm_job){ .sets = sets }, targets, count);
+}
+
+static int run_list(struct ibmf_pm *pm, const void __user *user, size_t size, bool clear)
+{
+	struct ibmf_pm_target *targets;
+	struct ibmf_pm_ioc_list arg;
+	size_t bytes;
+	int err;
+
+	err = copy_struct_from_user(&arg, sizeof(arg), user, size);
+	if (err)
+		return err;
+	if (arg.reserved)
+		return -EINVAL;
+	if (arg.count > IBMF_PM_MAX_TARGETS)
+		return -E2BIG;
+
+	bytes = arg.count * sizeof(*targets);
+	targets = vmemdup_user(u64_to_user_ptr(arg.targets), bytes);
+	if (IS_ERR(targets))
+		return PTR_ERR(targets);
+	note_progress(0, arg.count, pm->attr.context);
+	if (clear)
+		err = ibmf_pm_clear_list(pm, targets, arg.count, arg.select);
+	else
+		err = get_sets(pm, targets, arg.count, arg.select);
+	/* Even after an early end, the caller learns which ports were cleared. */
+	if (copy_to_user(u64_to_user_ptr(arg.targets), targets, bytes))
+		err = -EFAULT;
+	kvfree(targets);
+	return err;
+}
+
+/* A newer caller's longer struct gets zeroes in the fields that are unknown here. */
+static int copy_result(void __user *user, size_t user_size, const void *result, size_t size)
+{
+	if (user_size < size)
+		return -EINVAL;
+	if (copy_to_user(user, result, size) || clear_user(user + size, user_size - size))
+		return -EFAULT;
+	return 0;
+}
+
+static int fetch_table(struct ibmf_pm *pm, void __user *user, size_t size)
+{
+	struct ibmf_pm_ioc_table arg;
+	struct ibmf_sa_reply *reply;
+	size_t bytes;
+	int err;
+
+	err = copy_struct_from_user(&arg, sizeof(arg), user, size);
+	if (err)
+		return err;
+	if (arg.reserved)
+		return -EINVAL;
+	reply = ibmf_sa_query_wait(pm->sa, &(struct ibmf_sa_query){
+		.method = IB_SA_METHOD_GET_TABLE,
+		.attr_id = arg.attr_id,
+	});
+	if (IS_ERR(reply))
+		return PTR_ERR(reply);
+
+	arg.record_size = ibmf_sa_record_size(reply);
+	arg.count = ibmf_sa_record_count(reply);
+	bytes = (size_t)arg.count * arg.record_size;
+	if (bytes > arg.size)
+		err = -ENOSPC;
+	else if (bytes && copy_to_user(u64_to_user_ptr(arg.records),
+				       ibmf_sa_next_record(reply, NULL), bytes))
+		err = -EFAULT;
+	ibmf_sa_reply_free(reply);
+	return copy_result(user, size, &arg, sizeof(arg)) ?: err;
+}
+
+#define WITHOUT_SIZE(cmd) ((cmd) & ~IOCSIZE_MASK)
+
+static long pm_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
+{
+	struct pm_file *file = filp->private_data;
+	void __user *user = (void __user *)arg;
+	struct ibmf_pm_ioc_progress progress;
+	size_t size = _IOC_SIZE(cmd);
+	struct ibmf_pm *pm;
+
+	mutex_lock(&file->lock);
+	pm = file->pm;
+	progress = file->progress;
+	mutex_unlock(&file->lock);
+
+	switch (WITHOUT_SIZE(cmd)) {
+	case WITHOUT_SIZE(IBMF_PM_IOC_BIND):
+		return bind_port(file, user, size);
+	case WITHOUT_SIZE(IBMF_PM_IOC_GET):
+		return pm ? run_list(pm, user, size, false) : -EBADFD;
+	case WITHOUT_SIZE(IBMF_PM_IOC_CLEAR):
+		if (!(filp->f_mode & FMODE_WRITE))
+			return -EBADF;
+		return pm ? run_list(pm, user, size, true) : -EBADFD;
+	case WITHOUT_SIZE(IBMF_PM_IOC_PROGRESS):
+		return pm ? copy_result(user, size, &progress, sizeof(progress)) : -EBADFD;
+	case WITHOUT_SIZE(IBMF_PM_IOC_TABLE):
+		return pm ? fetch_table(pm, user, size) : -EBADFD;
+	default:
+		return -ENOTTY;
+	}
+}
+
+static int pm_open(struct inode *inode, struct file *filp)
+{
+	struct pm_file *file;
+
+	if (!capable(CAP_NET_ADMIN))
+		return -EPERM;
+	file = kzalloc(sizeof(*file), GFP_KERNEL);
+	if (!file)
+		return -ENOMEM;
+	mutex_init(&file->lock);
+	filp->private_data = file;
+	return nonseekable_open(inode, filp);
+}
+
+static int pm_release(struct inode *inode, struct file *filp)
+{
+	struct pm_file *file = filp->private_data;
+
+	ibmf_pm_release(file->pm);
+	mutex_destroy(&file->lock);
+	kfree(file);
+	return 0;
+}
+
+static const struct file_operations pm_fops = {
+	.owner = THIS_MODULE,
+	.open = pm_open,
+	.release = pm_release,
+	.unlocked_ioctl = pm_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+};
+
+static struct miscdevice pm_device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "ibmf_pm",
+	.fops = &pm_fops,
+	.mode = 0600,
+};
+
+int pm_chardev_init(void)
+{
+	return misc_register(&pm_device);
+}
+
+void pm_chardev_exit(void)
+{
+	misc_deregister(&pm_device);
+}

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A handle, what it remembers of the fabric's agents, and the calls on it. */
+#include <linux/slab.h>
+
+#include "pm.h"
+
+#define PM_CLASS_VERSION	1
+#define DEFAULT_TIMEOUT_MS	1000
+#define DEFAULT_TRIES		3
+#define DEFAULT_WINDOW		128
+#define DEFAULT_NODE_WINDOW	4
+
+void pm_recall(struct ibmf_pm *pm, u16 lid, struct pm_agent *agent)
+{
+	struct pm_agent *known;
+
+	mutex_lock(&pm->lock);
+	known = xa_load(&pm->agents, lid);
+	*agent = known ? *known : (struct pm_agent){ .address.lid = lid };
+	mutex_unlock(&pm->lock);
+}
+
+/* Without memory the agent is only asked again next time. */
+void pm_remember(struct ibmf_pm *pm, u16 lid, const struct pm_agent *agent)
+{
+	struct pm_agent *copy = kmemdup(agent, sizeof(*agent), GFP_KERNEL);
+	struct pm_agent *old;
+
+	mutex_lock(&pm->lock);
+	old = xa_store(&pm->agents, lid, copy, GFP_KERNEL);
+	mutex_unlock(&pm->lock);
+	kfree(xa_is_err(old) ? copy : old);
+}
+
+void pm_forget(struct ibmf_pm *pm, u16 lid)
+{
+	mutex_lock(&pm->lock);
+	kfree(xa_erase(&pm->agents, lid));
+	mutex_unlock(&pm->lock);
+}
+
+static void forget_all(struct ibmf_pm *pm)
+{
+	struct pm_agent *agent;
+	unsigned long lid;
+
+	mutex_lock(&pm->lock);
+	xa_for_each(&pm->agents, lid, agent)
+		kfree(agent);
+	xa_destroy(&pm->agents);
+	mutex_unlock(&pm->lock);
+}
+
+/* After nearly any event, LIDs may have been handed out anew. */
+static void port_event(enum ibmf_event event, void *context)
+{
+	forget_all(context);
+}
+
+static int attach(struct ibmf_pm *pm, struct ibmf_port *port, const char *name)
+{
+	int err;
+
+	/* A PMA is given up quickly, but a loaded SA needs its second. */
+	pm->sa = ibmf_sa_bind(port, &(struct ibmf_sa_attr){
+		.name = name,
+		.pid = pm->attr.pid,
+		.timeout_ms = max_t(u32, pm->attr.timeout_ms, DEFAULT_TIMEOUT_MS),
+		.tries = pm->attr.tries,
+	});
+	if (IS_ERR(pm->sa))
+		return PTR_ERR(pm->sa);
+
+	pm->client = ibmf_register(port, &(struct ibmf_client_attr){
+		.name = name,
+		.pid = pm->attr.pid,
+		.flags = IBMF_CLIENT_INLINE,
+		.mgmt_class = IB_MGMT_CLASS_PERF_MGMT,
+		.class_version = PM_CLASS_VERSION,
+		.window = pm->attr.window,
+		.dest_window = pm->attr.node_window,
+		.event = port_event,
+		.context = pm,
+	});
+	if (IS_ERR(pm->client)) {
+		err = PTR_ERR(pm->client);
+		goto release_sa;
+	}
+
+	pm->stats = pm_stats_get(port);
+	if (pm->stats)
+		return 0;
+
+	err = -ENOMEM;
+	ibmf_unregister(pm->client);
+release_sa:
+	ibmf_sa_release(pm->sa);
+	return err;
+}
+
+struct ibmf_pm *ibmf_pm_bind(struct ibmf_port *port, const struct ibmf_pm_attr *attr)
+{
+	struct ibmf_pm *pm;
+	int err;
+
+	if (attr->timeout_ms > IBMF_PM_MAX_TIMEOUT_MS || attr->tries > IBMF_PM_MAX_TRIES ||
+	    attr->window > IBMF_PM_MAX_WINDOW || attr->node_window > IBMF_PM_MAX_WINDOW)
+		return ERR_PTR(-EINVAL);
+
+	pm = kzalloc(sizeof(*pm), GFP_KERNEL);
+	if (!pm)
+		return ERR_PTR(-ENOMEM);
+	pm->attr = (struct ibmf_pm_attr){
+		.pid = attr->pid,
+		.timeout_ms = attr->timeout_ms ?: DEFAULT_TIMEOUT_MS,
+		.tries = attr->tries ?: DEFAULT_TRIES,
+		.window = attr->window ?: DEFAULT_WINDOW,
+		.node_window = attr->node_window ?: DEFAULT_NODE_WINDOW,
+		.progress = attr->progress,
+		.context = attr->context,
+	};
+	mutex_init(&pm->lock);
+	xa_init(&pm->agents);
+
+	err = attach(pm, port, attr->name);
+	if (err) {
+		kfree(pm);
+		return ERR_PTR(err);
+	}
+	return pm;
+}
+EXPORT_SYMBOL_GPL(ibmf_pm_bind);
+
+void ibmf_pm_release(struct ibmf_pm *pm)
+{
+	if (IS_ERR_OR_NULL(pm))
+		return;
+	/* First, while the clients keep the port by which the statistics are found. */
+	pm_stats_put(pm->stats);
+	ibmf_unregister(pm->client);
+	ibmf_sa_release(pm->sa);
+	forget_all(pm);
+	mutex_destroy(&pm->lock);
+	kfree(pm);
+}
+EXPORT_SYMBOL_GPL(ibmf_pm_release);
+
+int ibmf_pm_get_list(struct ibmf_pm *pm, struct ibmf_pm_target *targets, size_t count)
+{
+	return pm_run(pm, (struct pm_job){ .sets = IBMF_PM_SET_BASIC }, targets, count);
+}
+EXPORT_SYMBOL_GPL(ibmf_pm_get_list);
+
+int ibmf_pm_get_ext_list(struct ibmf_pm *pm, struct ibmf_pm_target *targets, size_t count)
+{
+	return pm_run(pm, (struct pm_job){ .sets = IBMF_PM_SET_EXTENDED }, targets, count);
+}
+EXPORT_SYMBOL_GPL(ibmf_pm_get_ext_list);
+
+int ibmf_pm_get_all_list(struct ibmf_pm *pm, struct ibmf_pm_target *targets, size_t count)
+{
+	struct pm_job job = { .sets = IBMF_PM_SET_BASIC | IBMF_PM_SET_EXTENDED };
+
+	return pm_run(pm, job, targets, count);
+}
+EXPORT_SYMBOL_GPL(ibmf_pm_get_all_list);
+
+int ibmf_pm_get(struct ibmf_pm *pm, u32 lid, u8 port, struct ibmf_pm_counters *counters)
+{
+	struct ibmf_pm_target target = { .lid = lid, .port = port };
+	int err = ibmf_pm_get_list(pm, &target, 1);
+
+	*counters = target.counters;
+	return err ?: target.status;
+}
+EXPORT_SYMBOL_GPL(ibmf_pm_get);
+
+int ibmf_pm_clear_list(struct ibmf_pm *pm, struct ibmf_pm_target *targets, size_t count,
+		       u64 select)
+{
+	if (!select || select & ~(IBMF_PM_ERRORS | IBMF_PM_TRAFFIC))
+		return -EINVAL;
+	return pm_run(pm, (struct pm_job){ .clear = select }, targets, count);
+}
+EXPORT_SYMBOL_GPL(ibmf_pm_clear_list);
+
+int ibmf_pm_clear(struct ibmf_pm *pm, u32 lid, u8 port, u64 select)
+{
+	struct ibmf_pm_target target = { .lid = lid, .port = port };
+
+	return ibmf_pm_clear_list(pm, &target, 1, select) ?: target.status;
+}
+EXPORT_SYMBOL_GPL(ibmf_pm_clear);

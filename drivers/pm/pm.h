@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IBMF_PM_PM_H
+#define IBMF_PM_PM_H
+
+#include <linux/xarray.h>
+#include <rdma/ibmf_pm.h>
+#include <rdma/ibmf_sa.h>
+
+#include "wire.h"
+
+struct pm_stats;
+
+/* What is known of the PMA behind a LID. */
+struct pm_agent {
+	struct pm_address address;
+	/* No basic counters: not known yet. */
+	struct pm_caps caps;
+	/* A last port of 0: not known yet. */
+	struct pm_port_range ports;
+};
+
+struct ibmf_pm {
+	struct ibmf_client *client;
+	struct ibmf_sa *sa;
+	struct pm_stats *stats;
+	/* With the defaults filled in, and without the name. */
+	struct ibmf_pm_attr attr;
+	/* Guards @agents, by LID, and what they point to. */
+	struct mutex lock;
+	struct xarray agents;
+};
+
+/* What to do to a list: read @sets, or if there are none, @clear those counters. */
+struct pm_job {
+	u32 sets;
+	u64 clear;
+};
+
+enum pm_stat {
+	PM_STAT_READS,
+	PM_STAT_CLEARS,
+	PM_STAT_FAILURES,
+	PM_STAT_REDIRECTS,
+	PM_STATS,
+};
+
+/* handle.c */
+void pm_recall(struct ibmf_pm *pm, u16 lid, struct pm_agent *agent);
+void pm_remember(struct ibmf_pm *pm, u16 lid, const struct pm_agent *agent);
+void pm_forget(struct ibmf_pm *pm, u16 lid);
+
+/* run.c */
+int pm_run(struct ibmf_pm *pm, struct pm_job job, struct ibmf_pm_target *targets, size_t count);
+
+/* stats.c */
+int pm_stats_init(void);
+void pm_stats_exit(void);
+struct pm_stats *pm_stats_get(struct ibmf_port *port);
+void pm_stats_put(struct pm_stats *stats);
+void pm_count(struct pm_stats *stats, enum pm_stat stat);
+
+/* chardev.c */
+int pm_chardev_init(void);
+void pm_chardev_exit(void);
+
+#endif

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Performance management MADs. This file does no I/O, and builds in user space
+ * too. <rdma/ib_pma.h> lacks the newer counters, and a table serves both
+ * attributes with one loop, so fields are given by their place in bits.
+ */
+#include <linux/errno.h>
+
+#include "wire.h"
+
+struct field {
+	u16 start;
+	u8 width;
+};
+
+#define HEADER(start, width)	((struct field){ start, width })
+#define DATA(start, width)	((struct field){ 512 + (start), width })
+
+#define MAD_METHOD		HEADER(24, 8)
+#define MAD_STATUS		HEADER(32, 16)
+#define MAD_ATTR_ID		HEADER(128, 16)
+
+#define PORT_SELECT		DATA(8, 8)
+#define COUNTER_SELECT		DATA(16, 16)
+#define BASIC_SELECT2		DATA(144, 8)
+#define EXTENDED_SELECT2	DATA(32, 32)
+
+#define CAP_MASK		DATA(16, 16)
+#define CAP_MASK2		DATA(32, 27)
+#define REDIRECT_SL		DATA(200, 4)
+#define REDIRECT_LID		DATA(224, 16)
+#define REDIRECT_PKEY		DATA(240, 16)
+#define REDIRECT_QP		DATA(264, 24)
+#define REDIRECT_QKEY		DATA(288, 32)
+
+#define NODE_TYPE		HEADER(48, 8)
+#define NODE_PORTS		HEADER(56, 8)
+#define NODE_LOCAL_PORT		HEADER(320, 8)
+#define NODE_TYPE_SWITCH	2
+
+enum {
+	METHOD_GET		= 0x01,
+	METHOD_SET		= 0x02,
+	METHOD_GET_RESP		= 0x81,
+};
+
+enum {
+	STATUS_BUSY		= 0x01,
+	STATUS_REDIRECT		= 0x02,
+	STATUS_BAD_METHOD	= 0x08,
+	STATUS_BAD_ATTRIBUTE	= 0x0c,
+	STATUS_BAD_VALUE	= 0x1c,
+};
+
+enum {
+	CAP_ALL_PORTS		= 1 << 8,
+	CAP_EXTENDED		= 1 << 9,
+	CAP_EXTENDED_NO_CASTS	= 1 << 10,
+	CAP_XMIT_WAIT		= 1 << 12,
+	CAP_QP1_DROPS		= 1 << 15,
+	CAP2_EXTENDED_ERRORS	= 1 << 1,
+};
+
+#define COUNTERS(first, last)	(2 * IBMF_PM_BIT(last) - IBMF_PM_BIT(first))
+#define PLAIN_ERRORS		COUNTERS(IBMF_PM_SYMBOL_ERRORS, IBMF_PM_VL15_DROPS)
+#define PLAIN_TRAFFIC		COUNTERS(IBMF_PM_XMIT_DWORDS, IBMF_PM_RCV_PACKETS)
+#define CASTS	COUNTERS(IBMF_PM_UNICAST_XMIT_PACKETS, IBMF_PM_MULTICAST_RCV_PACKETS)
+
+static const u16 attr_ids[] = {
+	[PM_BASIC] = 0x12,
+	[PM_EXTENDED] = 0x1d,
+	[PM_CLASS_PORT_INFO] = 0x01,
+};
+
+/* Where each counter is in each attribute. Bits from 16 up select in CounterSelect2. */
+static const struct place {
+	u16 start;
+	u8 width;
+	u8 select;
+} places[IBMF_PM_COUNTER_SLOTS][PM_SETS] = {
+	[IBMF_PM_SYMBOL_ERRORS]			= { {  32, 16,  0 }, {  576, 64, 16 } },
+	[IBMF_PM_LINK_ERROR_RECOVERIES]		= { {  48,  8,  1 }, {  640, 64, 17 } },
+	[IBMF_PM_LINK_DOWNS]			= { {  56,  8,  2 }, {  704, 64, 18 } },
+	[IBMF_PM_RCV_ERRORS]			= { {  64, 16,  3 }, {  768, 64, 19 } },
+	[IBMF_PM_RCV_REMOTE_PHYSICAL_ERRORS]	= { {  80, 16,  4 }, {  832, 64, 20 } },
+	[IBMF_PM_RCV_SWITCH_RELAY_ERRORS]	= { {  96, 16,  5 }, {  896, 64, 21 } },
+	[IBMF_PM_XMIT_DISCARDS]			= { { 112, 16,  6 }, {  960, 64, 22 } },
+	[IBMF_PM_XMIT_CONSTRAINT_ERRORS]	= { { 128,  8,  7 }, { 1024, 64, 23 } },
+	[IBMF_PM_RCV_CONSTRAINT_ERRORS]		= { { 136,  8,  8 }, { 1088, 64, 24 } },
+	[IBMF_PM_LOCAL_LINK_INTEGRITY_ERRORS]	= { { 152,  4,  9 }, { 1152, 64, 25 } },
+	[IBMF_PM_BUFFER_OVERRUN_ERRORS]		= { { 156,  4, 10 }, { 1216, 64, 26 } },
+	[IBMF_PM_VL15_DROPS]			= { { 176, 16, 11 }, { 1280, 64, 27 } },
+	[IBMF_PM_XMIT_DWORDS]			= { { 192, 32, 12 }, {   64, 64,  0 } },
+	[IBMF_PM_RCV_DWORDS]			= { { 224, 32, 13 }, {  128, 64,  1 } },
+	[IBMF_PM_XMIT_PACKETS]			= { { 256, 32, 14 }, {  192, 64,  2 } },
+	[IBMF_PM_RCV_PACKETS]			= { { 288, 32, 15 }, {  256, 64,  3 } },
+	[IBMF_PM_XMIT_WAIT_TICKS]		= { { 320, 32, 16 }, { 1344, 64, 28 } },
+	[IBMF_PM_QP1_DROPS]			= { { 160, 16, 17 }, { 1408, 64, 29 } },
+	[IBMF_PM_UNICAST_XMIT_PACKETS]		= { {}, { 320, 64, 4 } },
+	[IBMF_PM_UNICAST_RCV_PACKETS]		= { {}, { 384, 64, 5 } },
+	[IBMF_PM_MULTICAST_XMIT_PACKETS]	= { {}, { 448, 64, 6 } },
+	[IBMF_PM_MULTICAST_RCV_PACKETS]		= { {}, { 512, 64, 7 } },
+};
+
+static u64 all_ones(unsigned int width)
+{
+	return ~0ULL >> (64 - width);
+}
+
+static u64 get(const u8 *bytes, struct field field)
+{
+	unsigned int end = field.start + field.width;
+	u64 value = 0;
+
+	for (unsigned int i = field.start / 8; i * 8 < end; i++)
+		value = value << 8 | bytes[i];
+	return value >> (-end % 8) & all_ones(field.width);
+}
+
+/* For fields of whole bytes. */
+static void put(u8 *bytes, struct field field, u32 value)
+{
+	for (unsigned int i = field.width / 8; i--; value >>= 8)
+		bytes[field.start / 8 + i] = value;
+}
+
+void pm_build(u8 *mad, enum pm_attribute attribute, u8 port, u64 clear)
+{
+	u32 select = 0;
+
+	put(mad, MAD_METHOD, clear ? METHOD_SET : METHOD_GET);
+	put(mad, MAD_ATTR_ID, attr_ids[attribute]);
+	if (attribute == PM_CLASS_PORT_INFO)
+		return;
+
+	for (unsigned int i = 0; i < IBMF_PM_COUNTER_SLOTS; i++)
+		if (clear & IBMF_PM_BIT(i) && places[i][attribute].width)
+			select |= 1U << places[i][attribute].select;
+	put(mad, PORT_SELECT, port);
+	put(mad, COUNTER_SELECT, select);
+	put(mad, attribute == PM_BASIC ? BASIC_SELECT2 : EXTENDED_SELECT2, select >> 16);
+}
+
+int pm_check_reply(const u8 *mad, size_t len, enum pm_attribute attribute, u16 *mad_status)
+{
+	u16 status;
+
+	*mad_status = 0;
+	if (len < PM_MAD_SIZE || get(mad, MAD_METHOD) != METHOD_GET_RESP)
+		return -EBADMSG;
+
+	status = get(mad, MAD_STATUS);
+	*mad_status = status;
+	if (status & STATUS_BUSY)
+		return -EBUSY;
+	if (status & STATUS_REDIRECT)
+		return -EREMCHG;
+	if (status == STATUS_BAD_METHOD || status == STATUS_BAD_ATTRIBUTE)
+		return -EOPNOTSUPP;
+	/* The port is the only value in a request that can be wrong. */
+	if (status == STATUS_BAD_VALUE && attribute != PM_CLASS_PORT_INFO)
+		return -ENXIO;
+	if (status)
+		return -EREMOTEIO;
+	return get(mad, MAD_ATTR_ID) == attr_ids[attribute] ? 0 : -EBADMSG;
+}
+
+void pm_parse_caps(const u8 *mad, struct pm_caps *caps)
+{
+	u32 mask2 = mad ? get(mad, CAP_MASK2) : 0;
+	u32 mask = mad ? get(mad, CAP_MASK) : 0;
+	u64 optional = 0, extended = 0;
+
+	if (mask & CAP_XMIT_WAIT)
+		optional |= IBMF_PM_BIT(IBMF_PM_XMIT_WAIT_TICKS);
+	if (mask & CAP_QP1_DROPS)
+		optional |= IBMF_PM_BIT(IBMF_PM_QP1_DROPS);
+
+	if (mask & CAP_EXTENDED)
+		extended = PLAIN_TRAFFIC | CASTS;
+	else if (mask & CAP_EXTENDED_NO_CASTS)
+		extended = PLAIN_TRAFFIC;
+	if (extended && mask2 & CAP2_EXTENDED_ERRORS)
+		extended |= PLAIN_ERRORS | optional;
+
+	caps->counters[PM_BASIC] = PLAIN_ERRORS | PLAIN_TRAFFIC | optional;
+	caps->counters[PM_EXTENDED] = extended;
+	caps->all_ports = mask & CAP_ALL_PORTS;
+}
+
+int pm_parse_redirect(const u8 *mad, struct pm_address *address)
+{
+	*address = (struct pm_address){
+		.lid = get(mad, REDIRECT_LID),
+		.qpn = get(mad, REDIRECT_QP),
+		.qkey = get(mad, REDIRECT_QKEY),
+		.pkey = get(mad, REDIRECT_PKEY),
+		.sl = get(mad, REDIRECT_SL),
+	};
+	/* LID 0 means a redirection by GID alone, which libibmad and OpenSM refuse too. */
+	if (!address->lid || address->lid > PM_MAX_UNICAST_LID || !address->qpn)
+		return -EDESTADDRREQ;
+	return 0;
+}
+
+void pm_add_counters(const u8 *mad, enum pm_attribute set, u64 wanted,
+		     struct ibmf_pm_counters *sum)
+{
+	for (unsigned int i = 0; i < IBMF_PM_COUNTER_SLOTS; i++) {
+		const struct place *place = &places[i][set];
+		u64 value;
+
+		if (!(wanted & IBMF_PM_BIT(i)) || !place->width)
+			continue;
+		value = get(mad, DATA(place->start, place->width));
+		sum->present |= IBMF_PM_BIT(i);
+		sum->value[i] += value;
+		if (sum->value[i] < value)
+			sum->value[i] = all_ones(64);
+		if (value == all_ones(place->width) || sum->value[i] == all_ones(64))
+			sum->saturated |= IBMF_PM_BIT(i);
+	}
+}
+
+int pm_parse_ports(const u8 *record, struct pm_port_range *ports)
+{
+	bool is_switch = get(record, NODE_TYPE) == NODE_TYPE_SWITCH;
+
+	/* Each port of any other node has a LID of its own, and answers for itself. */
+	ports->last = get(record, is_switch ? NODE_PORTS : NODE_LOCAL_PORT);
+	ports->first = is_switch ? 1 : ports->last;
+	return ports->last && ports->last != IBMF_PM_ALL_PORTS ? 0 : -EBADMSG;
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IBMF_PM_WIRE_H
+#define IBMF_PM_WIRE_H
+
+#include <linux/types.h>
+#include <uapi/rdma/ibmf_user_pm.h>
+
+#define PM_MAD_SIZE		256
+#define PM_NODE_RECORD_SIZE	44
+#define PM_MAX_UNICAST_LID	0xbfff
+
+enum pm_attribute {
+	PM_BASIC,
+	PM_EXTENDED,
+	PM_CLASS_PORT_INFO,
+};
+
+/* The attributes that hold counters come first. */
+#define PM_SETS PM_CLASS_PORT_INFO
+
+/* What a performance management agent (PMA) can do. */
+struct pm_caps {
+	u64 counters[PM_SETS];
+	bool all_ports;
+};
+
+/* Where a PMA listens. Apart from the LID, 0 is ibmf's default. */
+struct pm_address {
+	u32 qpn;
+	u32 qkey;
+	u16 lid;
+	u16 pkey;
+	u8 sl;
+};
+
+struct pm_port_range {
+	u8 first;
+	u8 last;
+};
+
+/* Fills in a zeroed MAD: a Set if there are counters to @clear, or else a Get. */
+void pm_build(u8 *mad, enum pm_attribute attribute, u8 port, u64 clear);
+
+/* Returns 0, a target's error, or -EREMCHG for a redirection. */
+int pm_check_reply(const u8 *mad, size_t len, enum pm_attribute attribute, u16 *mad_status);
+
+/* These take a whole MAD that pm_check_reply() has seen. NULL gives a PMA without options. */
+void pm_parse_caps(const u8 *mad, struct pm_caps *caps);
+int pm_parse_redirect(const u8 *mad, struct pm_address *address);
+void pm_add_counters(const u8 *mad, enum pm_attribute set, u64 wanted,
+		     struct ibmf_pm_counters *sum);
+
+/* Which ports IBMF_PM_ALL_PORTS stands for, from PM_NODE_RECORD_SIZE bytes of a NodeRecord. */
+int pm_parse_ports(const u8 *record, struct pm_port_range *ports);
+
+#endif

@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * ibmf_pm: read and clear the counters of any number of ports on a fabric.
+ * Documentation/sweep.rst is the guide. The conventions are those of ibmf.h.
+ *
+ * Every get and clear blocks, killably, and several may run on one handle.
+ * A get never changes a counter.
+ */
+#ifndef RDMA_IBMF_PM_H
+#define RDMA_IBMF_PM_H
+
+#include <rdma/ibmf.h>
+#include <uapi/rdma/ibmf_user_pm.h>
+
+struct ibmf_pm;
+
+/**
+ * struct ibmf_pm_attr - who asks, and how patiently
+ * @name: Required: the name under which the traffic is counted.
+ * @pid: As in &struct ibmf_client_attr.
+ * @timeout_ms: How long each try waits; 1000 by default.
+ * @tries: How often a request is sent, after silence or BUSY, before it fails;
+ *	3 by default. A dead node costs a call @tries times @timeout_ms, however
+ *	many ports it has, and the other nodes are served meanwhile.
+ * @window: Requests in flight at once; 128 by default.
+ * @node_window: The same for one LID; 4 by default.
+ * @progress: Called in the task that gets or clears, whenever another of the
+ *	call's @count targets is @done.
+ * @context: Passed to @progress.
+ */
+struct ibmf_pm_attr {
+	const char *name;
+	pid_t pid;
+	u32 timeout_ms;
+	u32 tries;
+	u32 window;
+	u32 node_window;
+	void (*progress)(size_t done, size_t count, void *context);
+	void *context;
+};
+
+/**
+ * ibmf_pm_bind() - get ready to reach a fabric's counters through a port
+ * @port: the local port
+ * @attr: the caller
+ *
+ * The handle remembers each node's capabilities and redirection, until a
+ * request to that node fails or something happens to the local port.
+ *
+ * Context: Blocks.
+ * Return: a handle for ibmf_pm_release(), or
+ * * -EINVAL		- a number is past its IBMF_PM_MAX_ limit
+ * * -EPROTONOSUPPORT	- the port is not InfiniBand
+ * * an error of ibmf_register()
+ */
+struct ibmf_pm *ibmf_pm_bind(struct ibmf_port *port, const struct ibmf_pm_attr *attr);
+
+/**
+ * ibmf_pm_release() - free a handle
+ * @pm: the handle, on which no call is running
+ *
+ * Context: Blocks.
+ */
+void ibmf_pm_release(struct ibmf_pm *pm);
+
+/**
+ * ibmf_pm_get() - read one port's PortCounters
+ * @pm: the handle
+ * @lid: the node
+ * @port: the port, or %IBMF_PM_ALL_PORTS for their sum
+ * @counters: receives them
+ *
+ * Return: 0, or an error of &struct ibmf_pm_target or of ibmf_pm_get_list().
+ */
+int ibmf_pm_get(struct ibmf_pm *pm, u32 lid, u8 port, struct ibmf_pm_counters *counters);
+
+/**
+ * ibmf_pm_get_list() - read the PortCounters of many ports
+ * @pm: the handle
+ * @targets: the ports, in any order; each receives its status and its counters
+ * @count: how many
+ *
+ * Return: 0 once every target has its own status, whatever that is. Otherwise
+ * the call ended early, the unfinished targets have its error too, and that is
+ * -EINTR after a fatal signal, -ENODEV or -ENOMEM.
+ */
+int ibmf_pm_get_list(struct ibmf_pm *pm, struct ibmf_pm_target *targets, size_t count);
+
+/**
+ * ibmf_pm_get_ext_list() - read the PortCountersExtended of many ports
+ * @pm: the handle
+ * @targets: as for ibmf_pm_get_list()
+ * @count: how many
+ *
+ * Return: as for ibmf_pm_get_list().
+ */
+int ibmf_pm_get_ext_list(struct ibmf_pm *pm, struct ibmf_pm_target *targets, size_t count);
+
+/**
+ * ibmf_pm_get_all_list() - read both attributes, and keep the wider of each counter
+ * @pm: the handle
+ * @targets: as for ibmf_pm_get_list(); a node may lack the extended attribute
+ * @count: how many
+ *
+ * Return: as for ibmf_pm_get_list().
+ */
+int ibmf_pm_get_all_list(struct ibmf_pm *pm, struct ibmf_pm_target *targets, size_t count);
+
+/**
+ * ibmf_pm_clear() - clear some of one port's counters
+ * @pm: the handle
+ * @lid: the node
+ * @port: the port, or %IBMF_PM_ALL_PORTS
+ * @select: as for ibmf_pm_clear_list()
+ *
+ * Return: 0, or an error of &struct ibmf_pm_target or of ibmf_pm_clear_list().
+ */
+int ibmf_pm_clear(struct ibmf_pm *pm, u32 lid, u8 port, u64 select);
+
+/**
+ * ibmf_pm_clear_list() - clear some of the counters of many ports
+ * @pm: the handle
+ * @targets: as for ibmf_pm_get_list()
+ * @count: how many
+ * @select: %IBMF_PM_ERRORS, %IBMF_PM_TRAFFIC, or any IBMF_PM_BIT()s. Each is
+ *	cleared in both attributes, as far as the node has it.
+ *
+ * Return: as for ibmf_pm_get_list(), or -EINVAL if @select is 0 or has an
+ * unknown bit.
+ */
+int ibmf_pm_clear_list(struct ibmf_pm *pm, struct ibmf_pm_target *targets, size_t count,
+		       u64 select);
+
+#endif
