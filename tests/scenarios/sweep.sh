@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# What ibmfctl sweep and clear read and print, against scripted nodes.
+
+. "$SRC/tests/tools/fakenodes.sh"
+
+kernels='6.1 6.12 newest'
+clock=icount
+
+setup() { fake_wire; }
+
+PORTS='map("\(.lid):\(.port)") | join(" ")'
+
+case_target_files_as_typed() {
+	local text
+
+	fake 128 129 130,ports=3 131
+	for text in '129\n130:2\n131\n' '\xef\xbb\xbf129\r\n130:2\r\n131' '129\r130:2\r131\r' \
+		'# rack 1\n\n  129 # first\n\t130:2\n\n131#last\n' '129, 130:2;131,\n,,\n' \
+		'0x81 0X82:0x2 00131 131' '"129","130:2"\n"131"\n' \
+		'0x0002c90300000081\n0002:c903:0000:0082:2\n0002C90300010083\n'; do
+		printf %b "$text" > targets
+		ctl 0 sweep --json --file targets
+		assert_json "$PORTS" '"129:1 130:2 131:1"'
+	done
+	ctl 0 sweep --json -f - 0x2c90300000082 <<< 129
+	assert_json "$PORTS" '"129:1 130:1 130:2 130:3"'
+}
+
+case_mistakes_are_named() {
+	wrong() {
+		printf %b "$2" > file
+		ctl 2 clear 129 "$1" file
+		assert_contains "$ERR" "file: $3"
+	}
+
+	fake 128 129
+	wrong --file '129\r\n\r\nhost7\r\n' "line 3: 'host7' is not a target"
+	wrong --file '# none\n49152' "line 2: '49152' is neither a LID"
+	wrong --file '0' "line 1: '0' is neither a LID"
+	wrong --file '129:256' "line 1: '129:256' needs a port"
+	wrong --file '0x10002c90300000081' "line 1: '0x10002c90300000081' is not a target"
+	wrong --file '\e[2J' "line 1: '\\x1b[2J' is not"
+	wrong --file '\xff\xfe1\x00' 'line 1: the file is not plain text'
+	wrong --file '129,1\n130,1\n' "line 2: '130,1' looks like a node and its port"
+	wrong --file '"1,500"' "line 1: '\"1' is not a target"
+	wrong --file '129\n#N/A,130' "line 2: '#N/A,130' is a spreadsheet's error"
+	wrong --node-name-map '0x1 "a"\nspine "b"' "line 2: 'spine' is not a GUID"
+	wrong --node-name-map '0x1 "a' "line 1: '0x1 \"a' needs one name"
+	ctl 2 sweep --file /dev/zero
+	assert_contains "$ERR" 'larger than 32 MiB'
+	ctl 1 sweep --file absent
+
+	echo '# nothing yet' > empty
+	ctl 2 clear --file empty
+	ctl 2 clear ''
+	ctl 2 clear
+	assert_contains "$ERR" 'or give --all'
+	ctl 2 clear --all 129
+	ctl 2 clear --counters typo 129
+	ctl 4 clear --port lab7 129
+	assert_eq "$(heard pma)" 0
+
+	unload fabric_client ibmf_pm
+	ctl 3 sweep
+	assert_contains "$ERR" 'modprobe ibmf_pm'
+}
+
+case_names_stay_text() {
+	fake 128 $'129,fill=1,name=a"b\\c\e[31m\xff\nd' 130 131 "132,name=$(printf %070d 0)"
+	printf '\xef\xbb\xbf# map\r\n0x0002c90300000082 "leaf #1, top" # why\r\n\r\n' > map
+	printf '0x2c90300000083,plain name\n0x0002c90300000082 "second"\n' >> map
+	ctl 0 sweep --json --node-name-map map
+	assert_json '.[1:4] | map(.node)' '["a\"b\\c\\x1b[31m\\xff\nd","leaf #1, top","plain name"]'
+	assert_json '.[4].node | length' 64
+	assert_json '.[1] | [.guid, .port_guid]' '["0x0002c90300000081","0x0002c90300010081"]'
+	ctl 0 sweep
+	assert_contains "$OUT" $'\n''a"b\c\x1b[31m\xff\x0ad  0x0002c90300000081    129     1  symbol_error='
+}
+
+case_prometheus() {
+	fake 128 $'129,fill=2,name=a"b\\c\nd' 130,mute=0 131,caps=0
+	mkdir textfile
+	ctl 5 sweep --output textfile
+	assert_eq "$ERR" 'ibmfctl: 1 of 4 ports did not answer'
+	OUT=$(< textfile/ibmf_sweep_lab0-1.prom)
+	assert_contains "$OUT" $'\nibmf_sweep_ports{via="lab0-1"} 4\n'
+	assert_contains "$OUT" $'\nibmf_sweep_failed_ports{via="lab0-1"} 1\n'
+	assert_match "$OUT" $'\nibmf_sweep_duration_seconds\\{via="lab0-1"\\} 3\\.'
+	assert_eq "$(grep 'lid="130"' <<< "$OUT")" \
+		'ibmf_fabric_port_up{via="lab0-1",node="fake",guid="0x0002c90300000082",lid="130",port="1"} 0'
+	assert_eq "$(grep -c '^ibmf_fabric_xmit_wait_ticks_total' <<< "$OUT")" 2
+	[[ $KERNEL != 6.12 ]] || promtool check metrics <<< "$OUT"
+}
+
+case_progress_only_on_a_terminal() {
+	fake 128-130 131,mute=0
+	assert_fails script -qec 'ibmfctl sweep' /dev/null > screen
+	assert_match "$(< screen)" $'\r3 of 4 ports.*\r +\rNODE '
+	ctl 5 sweep
+	assert_eq "$ERR" ''
+	assert_match "$OUT" $'^NODE +GUID +LID +PORT +FINDING\nfake +0x0002c90300000083 +131 +1 +timeout\n4 ports in [0-9.]+ s: 3 clean, 0 with errors, 1 did not answer$'
+}
+
+case_without_an_sa() {
+	fake 128,mute=0 129,data=7
+	ctl 5 sweep
+	assert_contains "$ERR" 'only LID:PORT targets work without it'
+	ctl 0 sweep --json 129:1
+	assert_json 'map([.node, .guid, .counters.port_xmit_data])' '[[null,null,7]]'
+}

@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Scripted performance agents and subnet administrators, for the parts that ibsim cannot play.
+ *
+ *	fakenodes DEVICE BASE_LID NODE..
+ *
+ * The port's LMC gives it a LID for each node. A NODE is "LID[-LID],KEY=VALUE,..", with the keys
+ * of struct node. Every node also answers as the SA, which knows them all and echoes any other
+ * attribute. Each arrival is logged. SIGUSR1 ends all silence and BUSY.
+ */
+
+// build: -libumad
+#include <endian.h>
+#include <errno.h>
+#include <error.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include <infiniband/umad.h>
+#include <infiniband/umad_sa.h>
+
+#define MAX_NODES	128
+#define MAD_SIZE	256
+#define PMA_DATA	64
+#define SA_DATA		56
+#define NODE_RECORD	112
+#define LINK_RECORD	8
+#define GUID_BASE	0x0002c90300000000ULL
+
+enum { CLASS_PORT_INFO = 0x01, COUNTERS = 0x12, COUNTERS_EXT = 0x1d };
+enum { FILL_ZEROES, FILL_PATTERN, FILL_ONES };
+
+struct node {
+	long lid;
+	long caps;
+	long caps2;
+	/* More than one makes a switch. */
+	long ports;
+	/* What the counters hold; then PortXmitData, if not 0. */
+	long fill;
+	long data;
+	/* Silent after so many requests, or BUSY for so many. */
+	long mute;
+	long busy;
+	/* The status for ClassPortInfo, and for the rest. */
+	long info_status;
+	long status;
+	/* Redirects everything, if @to is set. */
+	long to;
+	long qp;
+	long qkey;
+	long pkey;
+	/* Malformed replies: this attribute, or this record size in words. */
+	long attr;
+	long words;
+	const char *name;
+	long heard;
+};
+
+static char *const keys[] = {
+	"lid", "caps", "caps2", "ports", "fill", "data", "mute", "busy", "info_status", "status",
+	"to", "qp", "qkey", "pkey", "attr", "words", "name", NULL
+};
+
+static struct node nodes[MAX_NODES];
+static long base_lid;
+static sig_atomic_t released;
+
+static void put(uint8_t *bytes, int len, uint64_t value)
+{
+	for (; len--; value >>= 8)
+		bytes[len] = value;
+}
+
+static uint64_t get(const uint8_t *bytes, int len)
+{
+	uint64_t value = 0;
+
+	while (len--)
+		value = value << 8 | *bytes++;
+	return value;
+}
+
+static void parse_node(char *text)
+{
+	struct node node = { .caps = 0x1200, .ports = 1, .mute = -1, .qp = 1, .name = "fake" };
+	long first = strtol(text, &text, 0);
+	long last = *text == '-' ? strtol(text + 1, &text, 0) : first;
+
+	for (text += *text == ','; *text;) {
+		char *value;
+		int key = getsubopt(&text, keys, &value);
+
+		if (key < 0 || !value)
+			error(2, 0, "bad option %s", value);
+		if (!strcmp(keys[key], "name"))
+			node.name = value;
+		else
+			((long *)&node)[key] = strtol(value, NULL, 0);
+	}
+	if (first < base_lid || last >= base_lid + MAX_NODES)
+		error(2, 0, "LID %ld is not the port's", first);
+	for (node.lid = first; node.lid <= last; node.lid++)
+		nodes[node.lid - base_lid] = node;
+}
+
+static int answer_pma(const struct node *node, int attr, uint8_t *data)
+{
+	int port = data[1];
+
+	if (node->to) {
+		memset(data, 0, MAD_SIZE - PMA_DATA);
+		put(data + 28, 2, node->to);
+		put(data + 30, 2, node->pkey);
+		put(data + 32, 4, node->qp);
+		put(data + 36, 4, node->qkey);
+		return UMAD_STATUS_REDIRECT;
+	}
+	if (attr == CLASS_PORT_INFO) {
+		put(data + 2, 2, node->caps);
+		put(data + 4, 4, node->caps2 << 5 | 0x1f);
+		return node->info_status;
+	}
+	if (port > node->ports && !(port == 255 && node->caps & 0x100))
+		return UMAD_STATUS_INVALID_ATTR_VALUE;
+
+	/* Fields that the node lacks are filled too: a reader must not show them. */
+	for (int i = 4; node->fill && i < MAD_SIZE - PMA_DATA; i++)
+		data[i] = node->fill == FILL_ONES ? 0xff : (i * 37 + port * 11 + attr) % 239;
+	if (node->data)
+		put(data + (attr == COUNTERS ? 24 : 8), attr == COUNTERS ? 4 : 8, node->data);
+	return node->status;
+}
+
+static uint8_t *put_node(uint8_t *record, const struct node *node)
+{
+	memset(record, 0, NODE_RECORD);
+	put(record, 2, node->lid);
+	record[6] = node->ports > 1 ? 2 : 1;
+	record[7] = node->ports;
+	put(record + 16, 8, GUID_BASE + node->lid);
+	put(record + 24, 8, GUID_BASE + node->lid + (node->ports > 1 ? 0 : 0x10000));
+	record[40] = node->ports == 1;
+	memcpy(record + 44, node->name, strnlen(node->name, 64));
+	return record + NODE_RECORD;
+}
+
+static uint8_t *put_links(uint8_t *record, const struct node *node)
+{
+	for (int port = 1; port <= node->ports; port++, record += LINK_RECORD)
+		put(record, LINK_RECORD, node->lid << 48 | (long)port << 40 | (long)port << 32 |
+		    node->lid << 16);
+	return record;
+}
+
+static int answer_sa(const struct node *node, int attr, struct umad_sa_packet *mad, int *len)
+{
+	bool table = mad->mad_hdr.method == UMAD_SA_METHOD_GET_TABLE;
+	uint8_t *data = (uint8_t *)mad + SA_DATA, *end = data;
+	long lid = get(data, 2);
+
+	if (attr == UMAD_SA_ATTR_NODE_REC || attr == UMAD_SA_ATTR_LINK_REC) {
+		bool links = attr == UMAD_SA_ATTR_LINK_REC;
+
+		for (const struct node *each = nodes; each < nodes + MAX_NODES; each++)
+			if (each->lid && (table || each->lid == lid))
+				end = links ? put_links(end, each) : put_node(end, each);
+		if (end == data)
+			return UMAD_SA_STATUS_NO_RECORDS << 8;
+		mad->attr_offset = htobe16((links ? LINK_RECORD : NODE_RECORD) / 8);
+	}
+	if (node->words)
+		mad->attr_offset = htobe16(node->words);
+	memset(&mad->rmpp_hdr, 0, sizeof(mad->rmpp_hdr));
+	if (table) {
+		mad->rmpp_hdr.rmpp_version = UMAD_RMPP_VERSION;
+		mad->rmpp_hdr.rmpp_rtime_flags = UMAD_RMPP_FLAG_ACTIVE;
+		*len = end - (uint8_t *)mad;
+	}
+	return node->status;
+}
+
+static void log_arrival(long lid, const struct umad_hdr *hdr)
+{
+	const uint8_t *data = (const uint8_t *)hdr + PMA_DATA;
+	int attr = be16toh(hdr->attr_id);
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	printf("mad %s lid=%ld method=0x%02x attr=0x%02x",
+	       hdr->mgmt_class == UMAD_CLASS_SUBN_ADM ? "sa" : "pma", lid, hdr->method, attr);
+	if (hdr->mgmt_class == UMAD_CLASS_SUBN_ADM)
+		printf(" mod=%u key=%lu", be32toh(hdr->attr_mod),
+		       get((const uint8_t *)hdr + 36, 8));
+	else
+		printf(" port=%u select=0x%lx,0x%lx", data[1], get(data + 2, 2),
+		       attr == COUNTERS ? get(data + 18, 1) : get(data + 4, 4));
+	printf(" ms %ld\n", now.tv_sec * 1000 + now.tv_nsec / 1000000);
+}
+
+/* Returns the reply's length, or 0 for none. */
+static int answer(struct ib_user_mad *umad)
+{
+	struct node *node = &nodes[umad->addr.path_bits];
+	struct umad_hdr *hdr = umad_get_mad(umad);
+	int attr = be16toh(hdr->attr_id);
+	int len = MAD_SIZE, status;
+
+	log_arrival(base_lid + umad->addr.path_bits, hdr);
+	node->heard++;
+	if (!node->lid || (!released && node->mute >= 0 && node->heard > node->mute))
+		return 0;
+	if (!released && node->heard <= node->busy)
+		status = UMAD_STATUS_BUSY;
+	else if (hdr->mgmt_class == UMAD_CLASS_SUBN_ADM)
+		status = answer_sa(node, attr, (struct umad_sa_packet *)hdr, &len);
+	else
+		status = answer_pma(node, attr, (uint8_t *)hdr + PMA_DATA);
+
+	hdr->status = htobe16(status);
+	hdr->method = (hdr->method == UMAD_METHOD_SET ? UMAD_METHOD_GET : hdr->method) |
+		      UMAD_METHOD_RESP_MASK;
+	if (node->attr)
+		hdr->attr_id = htobe16(node->attr);
+	umad->addr.qkey = htobe32(UMAD_QKEY);
+	return len;
+}
+
+static void release(int signal_number)
+{
+	released = true;
+}
+
+int main(int argc, char **argv)
+{
+	long methods[16 / sizeof(long)] = {
+		1 << UMAD_METHOD_GET | 1 << UMAD_METHOD_SET | 1 << UMAD_SA_METHOD_GET_TABLE |
+		1 << UMAD_SA_METHOD_DELETE
+	};
+	struct ib_user_mad *umad;
+	int port;
+
+	if (argc < 3)
+		error(2, 0, "usage: fakenodes DEVICE BASE_LID NODE..");
+	base_lid = atol(argv[2]);
+	for (int i = 3; i < argc; i++)
+		parse_node(argv[i]);
+
+	port = umad_open_port(argv[1], 1);
+	if (port < 0 || umad_register(port, UMAD_CLASS_PERF_MGMT, 1, 0, methods) < 0 ||
+	    umad_register(port, UMAD_CLASS_SUBN_ADM, 2, UMAD_RMPP_VERSION, methods) < 0)
+		error(1, 0, "cannot listen on %s", argv[1]);
+	umad = umad_alloc(1, umad_size() + MAD_SIZE + MAX_NODES * 256 * LINK_RECORD);
+	signal(SIGUSR1, release);
+	setlinebuf(stdout);
+	puts("ready");
+
+	for (;;) {
+		int len = MAD_SIZE;
+		int agent = umad_recv(port, umad, &len, -1);
+
+		if (agent < 0 && errno == EINTR)
+			continue;
+		if (agent < 0)
+			error(1, 0, "cannot receive");
+		/* The kernel's ib_sa asks for the SA's ClassPortInfo after each port event. */
+		if (umad_status(umad) || (agent && get((uint8_t *)umad_get_mad(umad) + 16, 2) ==
+					  CLASS_PORT_INFO))
+			continue;
+		len = answer(umad);
+		if (len && umad_send(port, agent, umad, len, len == MAD_SIZE ? 0 : 5000, 3))
+			error(1, 0, "cannot reply");
+	}
+}

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * pmioctl DEVICE LID: tries /dev/ibmf_pm with right and wrong arguments. The node at LID must
+ * answer, and so must the SA.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include <rdma/ibmf_user_pm.h>
+
+#define NODE_RECORD	0x11
+#define RESIZED(request, size) (((request) & ~IOCSIZE_MASK) | (size) << _IOC_SIZESHIFT)
+#define CHECK(actual, expected) check(__LINE__, actual, expected)
+#define GIVES(expected, ...) CHECK(ioctl(__VA_ARGS__) ? errno : 0, expected)
+
+static int failures;
+
+static void check(int line, long actual, long expected)
+{
+	if (actual == expected)
+		return;
+	fprintf(stderr, "pmioctl.c:%d: got %ld, expected %ld\n", line, actual, expected);
+	failures++;
+}
+
+static int try_bind(const char *device, int flags)
+{
+	struct {
+		struct ibmf_pm_ioc_bind now;
+		uint64_t future;
+	} grown = { .future = 1 };
+	struct ibmf_pm_ioc_bind *bind = &grown.now;
+	int fd = open(IBMF_PM_DEVICE, flags);
+
+	GIVES(ENOTTY, fd, _IO(IBMF_PM_IOC_MAGIC, 0xaf));
+	GIVES(EBADFD, fd, IBMF_PM_IOC_GET, &(struct ibmf_pm_ioc_list) {});
+	GIVES(EFAULT, fd, IBMF_PM_IOC_BIND, NULL);
+	memset(bind->device, 'x', sizeof(bind->device));
+	GIVES(EINVAL, fd, IBMF_PM_IOC_BIND, bind);
+	snprintf(bind->device, sizeof(bind->device), "%s", device);
+	bind->port = 9;
+	GIVES(ENODEV, fd, IBMF_PM_IOC_BIND, bind);
+	bind->port = 1;
+	bind->window = IBMF_PM_MAX_WINDOW + 1;
+	GIVES(EINVAL, fd, IBMF_PM_IOC_BIND, bind);
+	bind->window = 0;
+	GIVES(E2BIG, fd, RESIZED(IBMF_PM_IOC_BIND, sizeof(grown)), &grown);
+	grown.future = 0;
+	GIVES(0, fd, RESIZED(IBMF_PM_IOC_BIND, sizeof(grown)), &grown);
+	GIVES(EISCONN, fd, IBMF_PM_IOC_BIND, bind);
+	return fd;
+}
+
+static void try_lists(int fd, int read_only, uint32_t lid)
+{
+	struct ibmf_pm_target targets[] = {
+		{ .lid = 0, .port = 1 },
+		{ .lid = lid, .port = 1, .status = -EIO },
+		{ .lid = 0xc000, .port = 1 },
+		{ .lid = lid, .port = 1, .reserved = { 1 } },
+	};
+	struct ibmf_pm_ioc_list list = { .targets = (uintptr_t)targets, .count = 4 };
+	struct ibmf_pm_ioc_progress progress;
+
+	GIVES(EINVAL, fd, IBMF_PM_IOC_GET, &list);
+	GIVES(EINVAL, fd, IBMF_PM_IOC_CLEAR, &list);
+	list.select = 1ULL << 40;
+	GIVES(EINVAL, fd, IBMF_PM_IOC_GET, &list);
+	GIVES(EINVAL, fd, IBMF_PM_IOC_CLEAR, &list);
+	list.select = IBMF_PM_SET_BASIC;
+	GIVES(EBADF, read_only, IBMF_PM_IOC_CLEAR, &list);
+	GIVES(0, read_only, IBMF_PM_IOC_GET, &list);
+	for (int i = 0; i < 4; i++)
+		CHECK(targets[i].status, i == 1 ? 0 : -EINVAL);
+	GIVES(0, read_only, IBMF_PM_IOC_PROGRESS, &progress);
+	CHECK(progress.done, 4);
+	CHECK(progress.count, 4);
+
+	list.count = IBMF_PM_MAX_TARGETS + 1;
+	GIVES(E2BIG, fd, IBMF_PM_IOC_GET, &list);
+	list.targets = 0;
+	list.count = 1;
+	GIVES(EFAULT, fd, IBMF_PM_IOC_GET, &list);
+	list.count = 0;
+	GIVES(0, fd, IBMF_PM_IOC_GET, &list);
+}
+
+static void try_table(int fd, uint32_t lid)
+{
+	struct ibmf_pm_ioc_table table = { .attr_id = NODE_RECORD };
+	uint8_t record[112];
+
+	GIVES(ENOSPC, fd, IBMF_PM_IOC_TABLE, &table);
+	CHECK(table.count * table.record_size, sizeof(record));
+	table.size = sizeof(record);
+	GIVES(EFAULT, fd, IBMF_PM_IOC_TABLE, &table);
+	table.records = (uintptr_t)record;
+	GIVES(0, fd, IBMF_PM_IOC_TABLE, &table);
+	CHECK(record[0] << 8 | record[1], lid);
+}
+
+int main(int argc, char **argv)
+{
+	int fd;
+
+	if (argc != 3)
+		return 2;
+	fd = try_bind(argv[1], O_RDWR);
+	try_lists(fd, try_bind(argv[1], O_RDONLY), atoi(argv[2]));
+	try_table(fd, atoi(argv[2]));
+	return !!failures;
+}
