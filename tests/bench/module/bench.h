@@ -33,6 +33,6 @@ extern const struct bench_stack bench_ours, bench_stock;
 void bench_fail(int err);
 void bench_check(const void *reply, u32 len, u32 number);
 void bench_completed(int status);
-bool bench_all_requested(u32 arrived);
+bool bench_must_answer(u32 arrived);
 
 #endif

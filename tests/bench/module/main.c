@@ -54,7 +54,7 @@ static const struct bench_stack *stack;
 
 /* Requests are numbered right through the warm-up and the timed run. */
 static atomic_t requested, completed, error;
-static u32 goal;
+static u32 first, goal;
 static DECLARE_COMPLETION(finished);
 
 void bench_fail(int err)
@@ -72,36 +72,42 @@ void bench_check(const void *reply, u32 len, u32 number)
 		bench_fail(-EBADMSG);
 }
 
-static void request_next(void)
+/* Sends the requests that are numbered below @limit. */
+static void request_up_to(u32 limit)
 {
-	u32 number = atomic_fetch_add_unless(&requested, 1, goal);
-	int err = number == goal ? 0 : stack->request(number);
+	int number = atomic_read(&requested), err = 0;
 
+	while (number < limit && !err)
+		if (atomic_try_cmpxchg(&requested, &number, number + 1))
+			err = stack->request(number++);
 	if (err)
 		bench_fail(err);
 }
 
 void bench_completed(int status)
 {
+	u32 limit = goal, done = atomic_inc_return(&completed);
+
 	if (status)
 		bench_fail(status);
-	if (atomic_read(&error))
-		return;
-	request_next();
-	if (atomic_inc_return(&completed) == goal)
+	else if (done == limit)
 		complete(&finished);
+	else if (!atomic_read(&error))
+		request_up_to(min(done + bench_options.depth, limit));
 }
 
-bool bench_all_requested(u32 arrived)
+/* Whether no request will follow that many until they are answered. */
+bool bench_must_answer(u32 arrived)
 {
-	return arrived == READ_ONCE(goal);
+	return arrived == READ_ONCE(first) + 1 || arrived == READ_ONCE(goal);
 }
 
 static int round_trips(u32 count)
 {
-	WRITE_ONCE(goal, goal + count);
-	for (u32 i = 0; i < bench_options.depth && !atomic_read(&error); i++)
-		request_next();
+	WRITE_ONCE(first, goal);
+	WRITE_ONCE(goal, first + count);
+	/* Its completion sends the rest. This task would lose its CPU to the workers halfway. */
+	request_up_to(first + 1);
 	if (wait_for_completion_interruptible(&finished))
 		bench_fail(-EINTR);
 	return atomic_read(&error);

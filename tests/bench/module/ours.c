@@ -75,7 +75,7 @@ static void answer(struct ibmf_msg *msg, void *context)
 
 static void answer_out_of_order(struct ibmf_msg *msg, void *context)
 {
-	u32 keep = bench_all_requested(++arrived) ? 0 : bench_options.depth - IN_MOTION;
+	u32 keep = bench_must_answer(++arrived) ? 0 : bench_options.depth - IN_MOTION;
 
 	held[held_count++] = msg;
 	while (held_count > keep) {
