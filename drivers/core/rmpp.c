@@ -8,7 +8,8 @@
  * - The receiver extends the window when half is used, so one ACK can be lost
  *   for nothing. It keeps what comes out of order, and reports a hole at once
  *   with an ACK that does not extend the window.
- * - The sender takes such an ACK as a request for the one segment after it.
+ * - The sender takes such an ACK as a request for the one segment after it. So
+ *   where it can, the ACK for a repeated segment does extend the window.
  * - After a silence of a few round trips the sender repeats the first segment
  *   that is missing, then one that is not. Every receiver answers the latter,
  *   Linux's included, which tells where the next hole is. If the same window
@@ -20,6 +21,8 @@
 #define FIRST_RTO	(100 * NSEC_PER_MSEC)
 /* Backing off leaves room for this many tries before patience runs out. */
 #define MIN_TRIES	8
+/* Of the back-off, progress keeps this much, in case it was the round trip that grew. */
+#define KEPT_BACKOFF	4
 /* However much the peer grants, a burst of segments has to end. */
 #define MAX_UNACKED	1024
 
@@ -124,8 +127,10 @@ u32 ibmf_rmpp_sender_due(const struct ibmf_rmpp_sender *s)
 /* Records that the due segment has gone, and says whether it had gone before. */
 bool ibmf_rmpp_sender_sent(struct ibmf_rmpp_sender *s, u32 seg)
 {
-	if (seg == s->repair)
+	if (seg == s->repair) {
 		s->repair = 0;
+		s->echo = s->sent;
+	}
 	if (seg == s->poll)
 		s->poll = 0;
 	if (seg == s->next)
@@ -153,8 +158,13 @@ ktime_t ibmf_rmpp_sender_wait(struct ibmf_rmpp_sender *s, bool has_sent, ktime_t
 
 static void progress(struct ibmf_rmpp_sender *s, u32 seg, ktime_t now)
 {
-	/* ACKs come in bunches, so it is the longer gaps that the timeout must outlast. */
-	if (!s->backed_off) {
+	if (s->backed_off) {
+		/* This may answer any try, so the gap is only the least that the round trip is. */
+		if (s->rtt)
+			s->rtt = max_t(s64, now - s->since, s->rtt);
+		s->rto = min(s->rto, KEPT_BACKOFF * base_rto(s));
+	} else {
+		/* ACKs come in bunches, so it is the longer gaps that the timeout must outlast. */
 		s->rtt = max_t(s64, now - s->since, s->rtt - s->rtt / 8) ?: 1;
 		s->rto = base_rto(s);
 	}
@@ -181,7 +191,10 @@ u8 ibmf_rmpp_sender_ack(struct ibmf_rmpp_sender *s, u32 seg, u32 window, ktime_t
 	/* An ACK for segment 0 turns the direction round, and tells of no hole. */
 	if (extends || !seg || seg == s->sent)
 		return 0;
-	if (s->repaired != seg + 1 || now - s->repaired_at > s->rtt) {
+	/* A needless repair draws an ACK too. Were that answered, the repeats would never end. */
+	if (seg == s->echo) {
+		s->echo = 0;
+	} else if (s->repaired != seg + 1 || now - s->repaired_at > 2 * s->rtt) {
 		s->repair = seg + 1;
 		s->repaired = seg + 1;
 		s->repaired_at = now;
@@ -278,6 +291,8 @@ u8 ibmf_rmpp_receiver_data(struct ibmf_rmpp_receiver *r, const struct ib_rmpp_hd
 	u8 status;
 
 	*verdict = (struct ibmf_rmpp_verdict){ .ack = seg <= r->received };
+	if (verdict->ack && !had_hole)
+		r->window = r->received + IBMF_RMPP_WINDOW;
 	if (verdict->ack || ibmf_rmpp_receiver_done(r) || seg > r->window ||
 	    r->ahead & BIT_ULL(seg - r->received - 1))
 		return 0;

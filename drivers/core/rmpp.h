@@ -28,8 +28,9 @@ struct ibmf_rmpp_sender {
 	u32 repair;			/* to send before the sequence goes on, or 0 */
 	u32 poll;			/* to send after it, for the ACK that it draws, or 0 */
 	u32 repaired;			/* the latest repair that an ACK asked for */
+	u32 echo;			/* sent, as of the latest repair, or 0 */
 	u32 recover;			/* sent, as of the latest silence */
-	bool backed_off;		/* so the next ACK says nothing about the round trip */
+	bool backed_off;		/* so the next ACK does not time the round trip */
 	ktime_t repaired_at;
 	ktime_t since;			/* the latest progress or sending */
 	ktime_t progress_at;
