@@ -2,7 +2,8 @@
 /*
  * The pcap form of a packet, with its keys zeroed. ibmf sees a MAD and an
  * address, not the wire, so the InfiniBand headers are rebuilt from those, on
- * RoCE too. Sequence numbers and checksums are 0.
+ * RoCE too. Checksums are 0. Each packet is wrapped in an ERF record, since
+ * Wireshark does not read pcap's own link type for InfiniBand.
  */
 #include <rdma/ib_cache.h>
 #include <rdma/ib_pack.h>
@@ -12,7 +13,9 @@
 #include "port.h"
 
 #define PCAP_MAGIC_NS		0xa1b23c4d
-#define LINKTYPE_INFINIBAND	247
+#define LINKTYPE_ERF		197
+#define ERF_TYPE_INFINIBAND	21
+#define ERF_VARYING_LEN		0x04
 #define CHECKSUMS_LEN		(IB_ICRC_BYTES + 2)
 
 #define LNH_LOCAL		2
@@ -32,6 +35,15 @@ struct pcap_header {
 struct pcap_record {
 	u32 sec, nsec;
 	u32 captured_len, len;
+};
+
+struct erf_header {
+	__le32 fraction, sec;
+	u8 type;
+	u8 flags;			/* the lowest bit is the interface: 1 for received */
+	__be16 record_len;
+	__be16 lost;
+	__be16 wire_len;
 };
 
 struct local_route {
@@ -60,7 +72,7 @@ size_t ibmf_pcap_header(void *to)
 		.major = 2,
 		.minor = 4,
 		.snap_len = IBMF_PCAP_RECORD_MAX,
-		.link_type = LINKTYPE_INFINIBAND,
+		.link_type = LINKTYPE_ERF,
 	};
 	return sizeof(struct pcap_header);
 }
@@ -156,6 +168,25 @@ static void write_grh(struct ib_grh *grh, const struct ibmf_packet *packet,
 	};
 }
 
+/* What goes before a packet that is @len long on the wire. Returns the length of it all. */
+static size_t write_framing(struct pcap_record *record, const struct ibmf_packet *packet, u32 len)
+{
+	struct timespec64 time = ktime_to_timespec64(packet->time);
+	struct erf_header *erf = (void *)(record + 1);
+	u32 erf_len = sizeof(*erf) + len;
+
+	*record = (struct pcap_record){ time.tv_sec, time.tv_nsec, erf_len, erf_len };
+	*erf = (struct erf_header){
+		.fraction = cpu_to_le32(div_u64((u64)time.tv_nsec << 32, NSEC_PER_SEC)),
+		.sec = cpu_to_le32(time.tv_sec),
+		.type = ERF_TYPE_INFINIBAND,
+		.flags = ERF_VARYING_LEN | !packet->sent,
+		.record_len = cpu_to_be16(erf_len),
+		.wire_len = cpu_to_be16(len),
+	};
+	return sizeof(*record) + erf_len;
+}
+
 /* @lid is the port's. Zeroes the keys in @packet itself. */
 size_t ibmf_pcap_record(void *to, struct ibmf_port *port, u16 lid, struct ibmf_packet *packet)
 {
@@ -163,16 +194,15 @@ size_t ibmf_pcap_record(void *to, struct ibmf_port *port, u16 lid, struct ibmf_p
 	u32 grh_len = peer->flags & IBMF_ADDR_GRH ? sizeof(struct ib_grh) : 0;
 	u32 pad = -packet->len % 4;
 	u32 payload_len = sizeof(struct transport) + packet->len + pad + IB_ICRC_BYTES;
-	struct timespec64 time = ktime_to_timespec64(packet->time);
-	struct pcap_record *record = to;
-	struct local_route *route = (void *)(record + 1);
+	struct local_route *route = to + sizeof(struct pcap_record) + sizeof(struct erf_header);
 	struct transport *transport = (void *)(route + 1) + grh_len;
 	void *mad = transport + 1;
 	u32 len = mad + packet->len + pad + CHECKSUMS_LEN - (void *)route;
+	/* Wireshark sees a MAD only where one end is QP0 or QP1, so the PSN has the true number. */
+	u32 local_qpn = peer->qpn > 1 ? min(packet->qpn, 1U) : packet->qpn;
 	struct local_end local;
 
 	read_local_end(&local, port, lid, peer);
-	*record = (struct pcap_record){ time.tv_sec, time.tv_nsec, len, len };
 	*route = (struct local_route){
 		.vl_version = packet->qpn ? 0 : MANAGEMENT_VL << 4,
 		.sl_next = peer->sl << 4 | (grh_len ? LNH_GLOBAL : LNH_LOCAL),
@@ -186,12 +216,13 @@ size_t ibmf_pcap_record(void *to, struct ibmf_port *port, u16 lid, struct ibmf_p
 		.opcode = IB_OPCODE_UD_SEND_ONLY,
 		.pad_version = pad << 4,
 		.pkey = cpu_to_be16(local.pkey),
-		.dest_qp = cpu_to_be32(packet->sent ? peer->qpn : packet->qpn),
+		.dest_qp = cpu_to_be32(packet->sent ? peer->qpn : local_qpn),
+		.psn = cpu_to_be32(packet->qpn),
 		.qkey = cpu_to_be32(packet->qpn ? peer->qkey ?: IB_QP1_QKEY : 0),
-		.src_qp = cpu_to_be32(packet->sent ? packet->qpn : peer->qpn),
+		.src_qp = cpu_to_be32(packet->sent ? local_qpn : peer->qpn),
 	};
 	zero_keys(packet);
 	memcpy(mad, packet->mad, packet->len);
 	memset(mad + packet->len, 0, pad + CHECKSUMS_LEN);
-	return sizeof(*record) + len;
+	return write_framing(to, packet, len);
 }
