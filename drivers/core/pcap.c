@@ -107,27 +107,34 @@ static void zero_smp_data(struct ibmf_packet *packet)
 	}
 }
 
+static void zero_sa_keys(struct ibmf_packet *packet)
+{
+	zero(packet, offsetof(struct ib_sa_mad, sa_hdr.sm_key), sizeof(u64));
+	switch (be16_to_cpu(packet->mad->attr_id)) {
+	case IB_SA_ATTR_NOTICE:
+	case IB_SA_ATTR_PORT_INFO_REC:
+	case IB_SA_ATTR_SM_INFO_REC:
+	case IB_SA_ATTR_SERVICE_REC:
+	case IB_SA_ATTR_SERVICE_ASSOC_REC:
+		zero(packet, IB_MGMT_SA_HDR, U32_MAX);
+	}
+}
+
 static void zero_keys(struct ibmf_packet *packet)
 {
 	u8 mgmt_class = packet->mad->mgmt_class;
 
 	if (mgmt_class == IB_MGMT_CLASS_SUBN_ADM) {
-		zero(packet, offsetof(struct ib_sa_mad, sa_hdr.sm_key), sizeof(u64));
-		switch (be16_to_cpu(packet->mad->attr_id)) {
-		case IB_SA_ATTR_NOTICE:
-		case IB_SA_ATTR_PORT_INFO_REC:
-		case IB_SA_ATTR_SM_INFO_REC:
-		case IB_SA_ATTR_SERVICE_REC:
-		case IB_SA_ATTR_SERVICE_ASSOC_REC:
-			zero(packet, IB_MGMT_SA_HDR, U32_MAX);
-		}
-	} else if (ib_get_mad_data_offset(mgmt_class) == IB_MGMT_DEVICE_HDR) {
-		zero(packet, IB_MGMT_RMPP_HDR, IB_MGMT_DEVICE_HDR - IB_MGMT_RMPP_HDR);
-	} else if (!ib_is_mad_class_rmpp(mgmt_class) && mgmt_class != IB_MGMT_CLASS_CM) {
-		/* M_Key, B_Key, CC_Key and the vendors' keys all follow the common header. */
+		zero_sa_keys(packet);
+	} else if (ibmf_class_is_smp(mgmt_class)) {
+		zero(packet, offsetof(struct ib_smp, mkey), sizeof(u64));
+		zero_smp_data(packet);
+	} else if (mgmt_class == IB_MGMT_CLASS_PERF_MGMT) {
 		zero(packet, IB_MGMT_MAD_HDR, sizeof(u64));
-		if (ibmf_class_is_smp(mgmt_class))
-			zero_smp_data(packet);
+	} else if (mgmt_class != IB_MGMT_CLASS_CM && !ibmf_class_has_oui(mgmt_class)) {
+		/* B_Key, CC_Key and their kin travel in attributes as well as in headers. */
+		zero(packet, ib_is_mad_class_rmpp(mgmt_class) ? IB_MGMT_RMPP_HDR : IB_MGMT_MAD_HDR,
+		     U32_MAX);
 	}
 }
 
