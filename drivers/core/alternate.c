@@ -34,6 +34,9 @@ static int find_pkey(struct ibmf_port *port, u16 pkey)
 {
 	u16 index;
 
+	/* Without its membership bit, this key would match the table's empty entries. */
+	if (pkey == BIT(15))
+		return -ENOKEY;
 	return ib_find_cached_pkey(port->device, port->num, pkey, &index) ? -ENOKEY : index;
 }
 
@@ -54,6 +57,17 @@ static int drain(struct ibmf_alternate *alt, struct ibmf_ring *ring)
 	wait_event_timeout(alt->qp.client->quiet,
 			   !READ_ONCE(ring->out) || READ_ONCE(alt->qp.closed), DRAIN_TIMEOUT);
 	return READ_ONCE(ring->out) ? -EIO : 0;
+}
+
+/* A QP with nothing posted may be in RESET already, and from there ERR cannot be reached. */
+static int bring_down(struct ibmf_alternate *alt)
+{
+	int err = 0;
+
+	if (READ_ONCE(alt->sends.out) || READ_ONCE(alt->recvs.out))
+		err = set_state(alt, IB_QPS_ERR, 0) ?: drain(alt, &alt->sends) ?:
+		      drain(alt, &alt->recvs);
+	return err ?: set_state(alt, IB_QPS_RESET, 0);
 }
 
 static bool only_sends_stopped(struct ibmf_alternate *alt)
@@ -81,11 +95,12 @@ static int restart(struct ibmf_alternate *alt)
 	if (!keys_changed && only_sends_stopped(alt))
 		err = drain(alt, &alt->sends) ?: set_state(alt, IB_QPS_RTS, 0);
 	else
-		err = set_state(alt, IB_QPS_ERR, 0) ?: drain(alt, &alt->sends) ?:
-		      drain(alt, &alt->recvs) ?: set_state(alt, IB_QPS_RESET, 0) ?: bring_up(alt);
+		err = bring_down(alt) ?: bring_up(alt);
 
 	mutex_lock(&client->lock);
-	ibmf_datagram_resume(alt, err);
+	/* If the table has changed meanwhile, the index may be stale, and another run is queued. */
+	if (err || !alt->keys_changed)
+		ibmf_datagram_resume(alt, err);
 	if (err) {
 		alt->keys_changed |= keys_changed;
 		/* A missing P_Key comes back with an event. */
