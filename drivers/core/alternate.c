@@ -298,10 +298,19 @@ struct ibmf_qp *ibmf_alternate_automatic(struct ibmf_client *client, const struc
 	    (ib_get_cached_pkey(port->device, port->num, addr->pkey_index, &attr.pkey) ||
 	     !attr.pkey))
 		return ERR_PTR(-ENOKEY);
+	/* Senders that come at once must not make one each. */
+	while (client->opening_automatic) {
+		ibmf_client_unlock(client);
+		wait_event(client->quiet, !READ_ONCE(client->opening_automatic));
+		mutex_lock(&client->lock);
+	}
 	list_for_each_entry(alt, &client->alternates, node)
 		if (alt->qp.automatic && alt->qp.qkey == attr.qkey && alt->pkey == attr.pkey)
 			return &alt->qp;
+	WRITE_ONCE(client->opening_automatic, true);
 	qp = alternate_open(client, &attr);
+	WRITE_ONCE(client->opening_automatic, false);
+	wake_up_all(&client->quiet);
 	if (!IS_ERR(qp))
 		qp->automatic = true;
 	return qp;

@@ -75,6 +75,7 @@ struct ibmf_client {
 	struct list_head alternates;
 	struct list_head unflushed;	/* alternates with sends that the device has yet to see */
 	unsigned int alternate_count;
+	bool opening_automatic;		/* its end wakes quiet */
 	u32 last_qp_id;
 };
 
