@@ -150,6 +150,12 @@ static bool make_room(struct ibmf_client *client)
 	return true;
 }
 
+/* A client gets half of the port's supply at most, so more than that is refused unseen. */
+static u32 data_limit(struct ibmf_rmpp_shape shape)
+{
+	return min_t(u32, IBMF_DATA_MAX, ibmf_limits.reassembly_kb * (SZ_1K / 2) - shape.hdr_len);
+}
+
 static struct ibmf_inbound *inbound_new(struct ibmf_qp *qp, const struct ibmf_incoming *in)
 {
 	struct ibmf_client *client = qp->client;
@@ -172,7 +178,7 @@ static struct ibmf_inbound *inbound_new(struct ibmf_qp *qp, const struct ibmf_in
 	inbound->qp = qp;
 	inbound->peer = in->source;
 	memcpy(&inbound->hdr, in->hdr, shape.hdr_len);
-	ibmf_rmpp_receiver_init(&inbound->receiver, shape, IBMF_DATA_MAX);
+	ibmf_rmpp_receiver_init(&inbound->receiver, shape, data_limit(shape));
 	ibmf_timer_init(&inbound->timer, timer_fired);
 	list_add_tail(&inbound->node, &client->inbound);
 	client->inbound_count++;
@@ -273,7 +279,7 @@ static void take_segment(struct ibmf_inbound *inbound, const struct ibmf_incomin
 	if (ibmf_rmpp_receiver_done(receiver))
 		finish(inbound);
 	/* A stranger has to fill half a window in time; a peer that we asked, only to get on. */
-	else if (receiver->window != window || (verdict.ack && inbound->request))
+	else if (receiver->window != window || inbound->request)
 		wait_for_more(inbound);
 }
 
