@@ -183,7 +183,5 @@ bool ibmf_qp_accept(struct ibmf_qp *qp, struct ibmf_incoming *in, const struct i
 		trace_ibmf_drop(client, in->hdr, "malformed");
 		return false;
 	}
-	if (ibmf_filters_active(client->port))
-		ibmf_filters_received(qp, in);
 	return true;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Sorting received packets: to a transfer, to the request they answer, or to the client. */
+#include "filter.h"
 #include "qp.h"
 #include "subnet.h"
 #include "transaction.h"
@@ -96,6 +97,9 @@ void ibmf_receive(struct ibmf_qp *qp, const struct ibmf_incoming *in)
 	lockdep_assert_held(&client->lock);
 	ibmf_client_inc(client, pkts_received);
 	trace_ibmf_receive(client, in->hdr, qp->ops->name);
+	/* Under the lock, so that a reply's copy cannot overtake that of its request. */
+	if (ibmf_filters_active(client->port))
+		ibmf_filters_received(qp, in);
 	if (rmpp && !ibmf_client_raw_rmpp(client))
 		ibmf_transfer_receive(qp, in, send);
 	else if (send && ibmf_txn_awaits_reply(send))
