@@ -228,3 +228,7 @@ case_a_window_outlasts_its_ports() {
 	assert_record lab0-1 none
 	chip release
 }
+
+only_on '6.1 6.12 newest' each_chip_in_a_window wraps the_record_reads_in_parts
+only_on 6.12 bar0_is_left_alone_by_default the_6120_keeps_what_qib_counts_in_software \
+	wraps_while_nobody_reads a_chip_reset_loses_nothing

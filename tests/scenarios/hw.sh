@@ -182,3 +182,6 @@ case_unregistering_waits_for_the_driver() {
 	wait "$release"
 	assert_eq "$(< "$IBMF/lab0-1/hw_chip")" pma
 }
+
+only_on '6.12 newest' ibsim_through_the_pma
+only_on '6.1 6.12 newest' soft_roce_equals_its_driver down_or_without_a_pma_all_reads_silently
