@@ -28,5 +28,12 @@ ifneq ($(ofa-dir),)
 # The only flags that come before the kernel's own include path.
 export NOSTDINC_FLAGS += -I$(ofa-dir)/include -I$(ofa-dir)/include/uapi
 subdir-ccflags-y += $(addprefix -include ,$(wildcard $(ofa-dir)/include/linux/compat-2.6.h))
-override KBUILD_EXTRA_SYMBOLS += $(ofa-dir)/Module.symvers
+
+# modpost lets a symbol be replaced only from another path, and since Linux 6.13 OFED's list has
+# the same relative paths as the kernel's. So it gets a copy with other ones.
+filechk_ofa_symvers = sed 's|\t|\tofed/|2' $(ofa-dir)/Module.symvers
+$(obj)/ofed.symvers: FORCE
+	$(call filechk,ofa_symvers)
+always-y += ofed.symvers
+override KBUILD_EXTRA_SYMBOLS += $(obj)/ofed.symvers
 endif

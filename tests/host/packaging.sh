@@ -108,7 +108,7 @@ case_ofed_is_preferred() {
 # ofed_choice [ARGUMENT..]: prints the tree that a build would use.
 ofed_choice() {
 	# shellcheck disable=SC2016 # make expands it
-	boxed make -s -f drivers/compat/ofed.mk --eval 'show: ; @echo $(KBUILD_EXTRA_SYMBOLS)' \
+	boxed make -s -f drivers/compat/ofed.mk --eval 'show: ; @echo $(ofa-dir)' \
 		KERNELRELEASE=9.9 "$@" show
 }
 
@@ -119,11 +119,11 @@ case_ofed_search() {
 	assert_eq "$(ofed_choice)" ''
 	assert_contains "$(ofed_choice 2>&1)" 'OFED is not built for 9.9'
 	echo KVERSION=9.9 > usr-src/ofa_kernel/default/configure.mk.kernel
-	assert_eq "$(ofed_choice)" /usr/src/ofa_kernel/default/Module.symvers
+	assert_eq "$(ofed_choice)" /usr/src/ofa_kernel/default
 	fake_ofed ofa_kernel-dkms/9.9 0x2
-	assert_eq "$(ofed_choice)" /usr/src/ofa_kernel-dkms/9.9/Module.symvers
+	assert_eq "$(ofed_choice)" /usr/src/ofa_kernel-dkms/9.9
 	fake_ofed elsewhere 0x3
-	assert_eq "$(ofed_choice OFA_DIR=/usr/src/elsewhere)" /usr/src/elsewhere/Module.symvers
+	assert_eq "$(ofed_choice OFA_DIR=/usr/src/elsewhere)" /usr/src/elsewhere
 	assert_eq "$(ofed_choice OFA_DIR=none)" ''
 	assert_fails ofed_choice OFA_DIR=/usr/src/typo 2> error
 	assert_contains "$(< error)" 'OFA_DIR=/usr/src/typo must be'
