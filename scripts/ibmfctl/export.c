@@ -12,6 +12,7 @@
 
 #define FILE_NAME	"ibmf.prom"
 #define RTT		"ibmf_owner_rtt_seconds"
+#define SATURATED	"ibmf_hw_saturated_fields"
 
 /* A port or an owner. */
 struct subject {
@@ -126,6 +127,26 @@ static void write_histograms(FILE *out, const struct subjects *owners)
 	}
 }
 
+/* A saturated counter stands still, which would otherwise pass for good health. */
+static void write_saturation(FILE *out, const struct subjects *ports)
+{
+	size_t written = 0;
+
+	for (size_t i = 0; i < ports->count; i++) {
+		const struct node *file = node_find(ports->items[i].dir, "hw_saturated");
+		uint64_t names = 0;
+
+		if (!file || !file->text)
+			continue;
+		for (const char *c = file->text; *c; c++)
+			names += *c != ' ' && (!c[1] || c[1] == ' ');
+		if (!written++)
+			metric_header(out, SATURATED, "gauge",
+				      "Hardware counters that are stuck at their maximum.");
+		metric_u64(out, SATURATED, ports->items[i].labels, names);
+	}
+}
+
 static void write_gauge(FILE *out, const char *name, const char *help, double value)
 {
 	metric_header(out, name, "gauge", help);
@@ -155,6 +176,7 @@ static void write_metrics(FILE *out, const struct snapshot *snapshot)
 		    epoch_seconds());
 	for (const struct metric_set *set = port_metrics; set->metrics; set++)
 		write_set(out, set, &ports);
+	write_saturation(out, &ports);
 	write_set(out, &owner_metrics, &owners);
 	write_histograms(out, &owners);
 	write_set(out, &umad_metrics, &umad);

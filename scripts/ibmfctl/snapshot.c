@@ -44,7 +44,8 @@ double epoch_seconds(void)
 static bool wants_from_port(const char *name, bool is_dir, unsigned int parts)
 {
 	if (!is_dir)
-		return !strcmp(name, "ibdev") || !strcmp(name, "port") || !strcmp(name, "hw_chip");
+		return !strcmp(name, "ibdev") || !strcmp(name, "port") ||
+		       (!strncmp(name, "hw_", strlen("hw_")) && (parts & PART_SETS));
 	if (!strcmp(name, "counters") || !strcmp(name, "totals"))
 		return true;
 	if (!strcmp(name, "owners"))

@@ -108,7 +108,7 @@ static void note_failure(struct sysfs_reader *reader, struct node *node, int cau
 static void read_file(struct sysfs_reader *reader, int dir_fd, struct node *file)
 {
 	int fd = openat(dir_fd, file->name, O_RDONLY);
-	char text[256], *end;
+	char text[4096], *end;
 	ssize_t len = fd < 0 ? -1 : read(fd, text, sizeof(text) - 1);
 	int cause = errno;
 

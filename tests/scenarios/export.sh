@@ -7,8 +7,16 @@ kernels=6.12
 timeout=300
 
 . "$SRC/tests/tools/ibmfctl.sh"
+. "$SRC/tests/labhca/chip/chip.sh"
 
 setup() { start_lab; }
+
+# Gives lab0 all 57 hardware counters.
+add_chip() {
+	load labchip
+	chip poke 40 13000
+	chip window iba7220 20000
+}
 
 scrape() { busybox wget -qO scraped http://127.0.0.1:9100/metrics 2> /dev/null; }
 
@@ -17,8 +25,7 @@ case_node_exporter_serves_every_series() {
 
 	answered tool 37
 	unanswered tool 3
-	load ibmf_hw
-	rxe_pair
+	add_chip
 	mkdir -m 777 textfile
 	unprivileged ibmfctl export --output textfile
 	prometheus-node-exporter --collector.disable-defaults --collector.textfile \
@@ -53,15 +60,16 @@ case_every_counter_is_a_metric() {
 
 	load ibmf_pm
 	load ibmf_sa
-	load ibmf_hw
-	rxe_pair
+	add_chip
 	metrics=$(ibmfctl export)
-	for file in "$IBMF"/{lab1,rxe0}-1/{*,owners/*/*}/* /sys/kernel/ibmf_umad/*; do
+	for file in "$IBMF"/lab[01]-1/{*,owners/*/*}/* /sys/kernel/ibmf_umad/*; do
 		name=${file##*/}
 		[[ -f $file && ! $file =~ /(device|subsystem|power)/ && $name != rtt_* ]] || continue
 		[[ $metrics =~ _$name(_total|_bytes)?\ |\ $name\. ]] || fail "no metric stands for $file"
 	done
 	assert_contains "$metrics" "ibmf_umad_data_max_bytes $(($(< /sys/kernel/ibmf_umad/data_max) * 256))"
+	assert_contains "$metrics" "ibmf_hw_tx_bytes_total{device=\"lab0\",port=\"1\"} $(($(
+		counter lab0-1/hw_counters TxDwordCnt) * 4))"
 }
 
 case_file_is_replaced_whole_or_not_at_all() {
@@ -91,15 +99,25 @@ case_file_is_replaced_whole_or_not_at_all() {
 	assert_exit 1 'not a regular file' export -o pipe
 }
 
-files_opened() { strace -e trace=openat ibmfctl export 2>&1 > /dev/null | wc -l; }
+# A shell's count of reads includes those of the children that it has waited for.
+reads() (
+	local key value
+
+	ibmfctl export > /dev/null
+	while read -r key value; do
+		[[ $key != syscr: ]] || echo "$value"
+	done < "/proc/$BASHPID/io"
+)
 
 case_cost_does_not_grow_with_clients() {
 	local before class
 
-	before=$(files_opened)
+	before=$(reads)
+	assert_ge "$before" 100
 	for class in 0x09 0x0a 0x0b; do
 		peer_start $class as server respond -d lab1 --class $class
 	done
 	assert_counter lab1-1 clients_registered 4
-	assert_eq "$(files_opened)" "$before"
+	# One client has 40 files; the shell's own reads may differ by a few.
+	assert_le "$(reads)" $((before + 10))
 }

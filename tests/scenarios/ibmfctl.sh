@@ -193,6 +193,7 @@ case_later_counters_and_torn_readings() {
 	mkdir -p $port/future/deeper
 	cp -r "$IBMF"/lab0-1/{ibdev,port,counters,totals,owners,clients} $port
 	echo 18446744073709551615 | tee $port/{counters,future/deeper,{totals,owners/tool}/traffic}/novel
+	echo 'IBLinkDownedCnt IBSymbolErrCnt' > $port/hw_saturated
 	echo words > $port/future/state
 	for file in "$traffic"/rtt_le_*; do echo 5 > "$file"; done
 	echo 1 > $traffic/rtt_le_4us
@@ -213,6 +214,7 @@ case_later_counters_and_torn_readings() {
 	assert_exit 0 'cannot read retries under lab0-1' export
 	assert_fails grep ibmf_owner_retries out
 	grep -q '^ibmf_owner_msgs_sent_total.* 4$' out
+	grep -q '^ibmf_hw_saturated_fields.* 2$' out
 }
 
 only_on 6.12 refuses_wrong_usage manual_and_completion selects_and_sorts rates_add_up \
