@@ -19,7 +19,11 @@ system() {
 
 # dpkg warns of each package that the rig unpacked without it.
 dpkg_quietly() {
-	system dpkg "$@" 2>&1 | sed -u '/files list file for package/d'
+	local line
+
+	system dpkg "$@" 2>&1 | while IFS= read -r line; do
+		[[ $line == *'files list file for package'* ]] || echo "${SECONDS}s: $line"
+	done
 	return "${PIPESTATUS[0]}"
 }
 
