@@ -17,7 +17,9 @@
 struct agent_qp {
 	struct ibmf_qp qp;
 	struct ib_mad_agent *agent;
-	struct ibmf_share send_wqes;
+	/* Apart, so that a client's own requests cannot crowd out its replies. */
+	struct ibmf_share listening;
+	struct ibmf_share passing;
 };
 
 static struct agent_qp *to_agent(const struct ibmf_qp *qp)
@@ -38,13 +40,14 @@ static struct ibmf_wqe *agent_post(struct ibmf_qp *qp, const struct ibmf_dest *d
 {
 	long reserve = out->listen_ms ? ibmf_limits.send_wqes / RESERVE_DIVISOR : 0;
 	struct agent_qp *aqp = to_agent(qp);
+	struct ibmf_share *share = out->listen_ms ? &aqp->listening : &aqp->passing;
 	struct ibmf_client *client = qp->client;
 	struct ib_mad_send_buf *buf;
 	int err;
 
 	if (dest->ah->pkey_index < 0)
 		return ERR_PTR(dest->ah->pkey_index);
-	if (!ibmf_share_take(&aqp->send_wqes, 1, reserve)) {
+	if (!ibmf_share_take(share, 1, reserve)) {
 		ibmf_port_inc(client->port, swqe_allocs_failed);
 		return ERR_PTR(-ENOBUFS);
 	}
@@ -66,14 +69,22 @@ static struct ibmf_wqe *agent_post(struct ibmf_qp *qp, const struct ibmf_dest *d
 	ibmf_client_inc(client, send_pkt_failed);
 	ib_free_send_mad(buf);
 give_share:
-	ibmf_share_give(&aqp->send_wqes, 1);
+	ibmf_share_give(share, 1);
 	return ERR_PTR(err);
 }
 
 /* The client's lock keeps the send handler from freeing the buffer under us. */
 static void agent_recall(struct ibmf_wqe *wqe)
 {
-	ib_cancel_mad(container_of((void *)wqe, struct ib_mad_send_buf, context));
+	struct ib_mad_send_buf *buf = container_of((void *)wqe, struct ib_mad_send_buf, context);
+	struct agent_qp *aqp = buf->mad_agent->context;
+
+	ib_cancel_mad(buf);
+	/* If that was in time, it has cleared the mark by which the handler picks the share. */
+	if (!buf->timeout_ms) {
+		aqp->listening.held--;
+		aqp->passing.held++;
+	}
 }
 
 static const struct ibmf_qp_ops agent_ops = {
@@ -91,8 +102,8 @@ static void agent_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 
 	mutex_lock(&client->lock);
 	wqe = *buf_to_wqe(wc->send_buf);
+	ibmf_share_give(wc->send_buf->timeout_ms ? &aqp->listening : &aqp->passing, 1);
 	ib_free_send_mad(wc->send_buf);
-	ibmf_share_give(&aqp->send_wqes, 1);
 	/* A recalled WQE comes back as flushed. ib_mad itself posts really flushed ones again. */
 	if (wc->status == IB_WC_SUCCESS || (wc->status == IB_WC_WR_FLUSH_ERR && !wqe.msg))
 		status = 0;
@@ -146,7 +157,8 @@ int ibmf_agent_open(struct ibmf_client *client)
 	ibmf_qp_init(&aqp->qp, client, &agent_ops);
 	aqp->qp.id = ++client->last_qp_id;
 	aqp->qp.qpn = client->qpn;
-	aqp->send_wqes.supply = &port->send_wqes[client->qpn];
+	aqp->listening.supply = &port->send_wqes[client->qpn];
+	aqp->passing.supply = aqp->listening.supply;
 	ibmf_oui_bytes(req.oui, attr->oui);
 	bitmap_copy(req.method_mask, attr->methods, IB_MGMT_MAX_METHODS);
 	aqp->agent = ib_register_mad_agent(port->device, port->num,
