@@ -175,7 +175,8 @@ static int resolve(struct ibmf_dest *dest)
 		}
 		dest->ah = ah;
 		list_add_tail(&dest->cached_node, &client->cached_dests);
-		ibmf_timer_start(client, &dest->ah_timer, ktime_add_ms(ktime_get(), AH_LIFETIME_MS));
+		ibmf_timer_start(client, &dest->ah_timer,
+				 ktime_add_ms(ktime_get(), AH_LIFETIME_MS));
 		ibmf_txn_resume_all(&dest->parked, 0);
 	}
 	return client->closed;

@@ -12,7 +12,7 @@
 #define OTHER_OWNERS "@other"
 
 static const char * const stat_names[] = {
-#define STAT(name) #name,
+#define STAT(name) #name
 #include "stat_list.h"
 #undef STAT
 };

@@ -6,8 +6,10 @@
 
 /* A port uses the first three directories' worth, and a client the rest. */
 struct ibmf_stats {
-#define STAT(name) atomic64_t name;
+#define STAT(name) name
+	atomic64_t
 #include "stat_list.h"
+	;
 #undef STAT
 };
 

@@ -13,7 +13,6 @@
 /* The ports that can be looked up. Its lock covers taking a reference. */
 static DEFINE_XARRAY_ALLOC(ports);
 
-
 static struct ibmf_port *to_port(const struct device *dev)
 {
 	return container_of(dev, struct ibmf_port, dev);
