@@ -80,6 +80,19 @@ struct ibmf_msg *ibmf_msg_alloc(struct ibmf_client *client, size_t len)
 }
 EXPORT_SYMBOL_GPL(ibmf_msg_alloc);
 
+struct ibmf_msg *ibmf_msg_alloc_request(struct ibmf_client *client, u8 method, __be16 attr_id,
+					size_t len)
+{
+	struct ibmf_msg *msg = ibmf_msg_alloc(client, len);
+
+	if (!IS_ERR(msg)) {
+		msg->hdr->method = method;
+		msg->hdr->attr_id = attr_id;
+	}
+	return msg;
+}
+EXPORT_SYMBOL_GPL(ibmf_msg_alloc_request);
+
 struct ibmf_msg *ibmf_msg_alloc_reply(const struct ibmf_msg *request, size_t len)
 {
 	struct ibmf_msg *msg = msg_new_counted(request->client, len ?: IB_MGMT_MAD_SIZE);

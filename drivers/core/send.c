@@ -14,14 +14,12 @@ static const struct ibmf_send_attr default_attr;
 static bool handles_are_own(const struct ibmf_client *client, const struct ibmf_batch_entry *send,
 			    const struct ibmf_send_attr *attr)
 {
-	if (IS_ERR_OR_NULL(send->msg) || send->msg->client != client ||
-	    (attr->qp && attr->qp->client != client))
+	if (!send->msg || send->msg->client != client || (attr->qp && attr->qp->client != client))
 		return false;
 	if (send->op == IBMF_OP_REPLY)
 		return send->request && send->request->client == client &&
 		       send->request->source_qp_id;
-	return send->op <= IBMF_OP_REPLY && !IS_ERR_OR_NULL(send->dest) &&
-	       send->dest->client == client;
+	return send->op <= IBMF_OP_REPLY && send->dest && send->dest->client == client;
 }
 
 /* ib_mad matches no reply over IPv4, because it takes the IP header for a GRH. */
@@ -130,6 +128,8 @@ static int submit_locked(struct ibmf_client *client, const struct ibmf_batch_ent
 	struct ibmf_qp *qp;
 	int rmpp;
 
+	if (IS_ERR(msg) || IS_ERR(send->dest))
+		return PTR_ERR_OR_ZERO(msg) ?: PTR_ERR(send->dest);
 	if (!handles_are_own(client, send, attr) || attr->flags & ~KNOWN_FLAGS)
 		return -EINVAL;
 	if (client->closed)
@@ -211,7 +211,7 @@ EXPORT_SYMBOL_GPL(ibmf_cancel);
 static int send_one(const struct ibmf_batch_entry *send, struct completion *waiter)
 {
 	if (IS_ERR_OR_NULL(send->msg))
-		return -EINVAL;
+		return PTR_ERR(send->msg) ?: -EINVAL;
 	return submit(send->msg->client, send, 1, NULL, waiter);
 }
 

@@ -34,11 +34,10 @@ static int ping_once(struct ibmf_client *client, struct ibmf_dest *dest, u32 siz
 	struct ibmf_msg *request, *reply;
 	int err;
 
-	request = ibmf_msg_alloc(client, IB_MGMT_VENDOR_HDR + (size_t)size);
+	request = ibmf_msg_alloc_request(client, IB_MGMT_METHOD_GET, cpu_to_be16(PING_ATTR_ECHO),
+					 IB_MGMT_VENDOR_HDR + size);
 	if (IS_ERR(request))
 		return PTR_ERR(request);
-	ibmf_msg_hdr(request)->method = IB_MGMT_METHOD_GET;
-	ibmf_msg_hdr(request)->attr_id = cpu_to_be16(PING_ATTR_ECHO);
 	get_random_bytes(ibmf_msg_data(request, NULL), size);
 
 	reply = ibmf_request_wait(dest, request, &request_attr);

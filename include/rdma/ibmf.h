@@ -388,6 +388,18 @@ void ibmf_dest_put(struct ibmf_dest *dest);
 struct ibmf_msg *ibmf_msg_alloc(struct ibmf_client *client, size_t len);
 
 /**
+ * ibmf_msg_alloc_request() - ibmf_msg_alloc(), and fill in what is asked
+ * @client: as for ibmf_msg_alloc()
+ * @method: the method
+ * @attr_id: the attribute
+ * @len: as for ibmf_msg_alloc()
+ *
+ * Return: as for ibmf_msg_alloc().
+ */
+struct ibmf_msg *ibmf_msg_alloc_request(struct ibmf_client *client, u8 method, __be16 attr_id,
+					size_t len);
+
+/**
  * ibmf_msg_alloc_reply() - allocate a message to answer another
  * @request: a received message
  * @len: as for ibmf_msg_alloc()
@@ -553,6 +565,7 @@ struct ibmf_send_attr {
  * * -EAGAIN		- for a request, the backlog is full
  * * -ENODEV, -ESHUTDOWN, -ENOMEM
  * * an error of ibmf_qp_alloc(), or the driver's own for a refused packet
+ * * that of @dest or @msg, if either is an error pointer
  */
 int ibmf_send(struct ibmf_dest *dest, struct ibmf_msg *msg, const struct ibmf_send_attr *attr);
 

@@ -42,12 +42,9 @@ static void remember(struct puppet *p, const struct ibmf_msg *msg)
 static void blocking_echo(struct puppet *p, struct ibmf_client *client)
 {
 	struct ibmf_dest *dest = ibmf_dest_get(client, &(struct ibmf_addr){ .lid = p->try_wait });
-	struct ibmf_msg *msg = ibmf_msg_alloc(client, 0), *reply;
+	struct ibmf_msg *msg, *reply;
 
-	if (!IS_ERR(msg)) {
-		ibmf_msg_hdr(msg)->method = IB_MGMT_METHOD_GET;
-		ibmf_msg_hdr(msg)->attr_id = cpu_to_be16(ATTR_ECHO);
-	}
+	msg = ibmf_msg_alloc_request(client, IB_MGMT_METHOD_GET, cpu_to_be16(ATTR_ECHO), 0);
 	reply = ibmf_request_wait(dest, msg, &(struct ibmf_send_attr){ .timeout_ms = 30000 });
 	WRITE_ONCE(p->callback_error, PTR_ERR_OR_ZERO(reply));
 	ibmf_msg_free(reply);
@@ -300,7 +297,8 @@ static struct send *prepare(struct puppet *p, struct args *args, enum ibmf_op op
 
 	WRITE_ONCE(send->call.msg, msg);
 	if (!IS_ERR(msg)) {
-		send->check = arg(args, "check", ib_is_mad_class_rmpp(ibmf_msg_hdr(msg)->mgmt_class));
+		send->check = arg(args, "check",
+				  ib_is_mad_class_rmpp(ibmf_msg_hdr(msg)->mgmt_class));
 		send->call.dest = puppet_get_dest(p, args, index % spread);
 		made = send->call.dest;
 	}
