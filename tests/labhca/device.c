@@ -213,6 +213,11 @@ static struct ib_mr *lab_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u6
 	return ERR_PTR(-EOPNOTSUPP);
 }
 
+/* ib_core moves only a device that has this to another network namespace. */
+static void lab_disassociate_ucontext(struct ib_ucontext *context)
+{
+}
+
 static int lab_dereg_mr(struct ib_mr *mr, struct ib_udata *udata)
 {
 	return -EOPNOTSUPP;
@@ -232,5 +237,6 @@ const struct ib_device_ops lab_device_ops = {
 	.get_dma_mr = lab_get_dma_mr,
 	.reg_user_mr = lab_reg_user_mr,
 	.dereg_mr = lab_dereg_mr,
+	.disassociate_ucontext = lab_disassociate_ucontext,
 	INIT_RDMA_OBJ_SIZE(ib_pd, lab_pd, ibpd),
 };

@@ -1,0 +1,171 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# Addresses, and the cache of address handles behind them.
+
+# shellcheck disable=SC2034
+clock=icount
+
+. "$SRC/tests/labhca/labhca.sh"
+. "$SRC/tests/modules/puppet/puppet.sh"
+
+A=lab0-1/owners/a
+
+lab_echo() {
+	load ibmf_ping
+	lab_pair lab0 lab1
+	lab lab0 only 0x32
+	lab lab1 only 0x32
+	puppet a register dev=lab0
+}
+
+case_one_address_handle_serves_many_sends() {
+	local made live
+
+	lab_echo
+	made=$(lab_stat lab0 calls_create_ah)
+	live=$(lab_stat lab0 ahs)
+	puppet a request lid=2 count=50 wait=1
+	# The same address, with its defaults spelt out.
+	puppet a request lid=2 qpn=1 pkey=0xffff qkey=0x80010000 flow_label=5 wait=1
+	assert_lab lab0 calls_create_ah $((made + 1)) ahs $((live + 1))
+	assert_counter "$A" ud_dests_alloced 0
+	puppet a dest lid=2 count=3
+	puppet a dest lid=2
+	assert_counter "$A" ud_dests_alloced 3
+	wait_for -t 60 lab_is lab0 ahs "$live"
+	puppet a request lid=2 wait=1
+	puppet a free
+	assert_counter "$A" ud_dests_alloced 0
+}
+
+case_refused_destinations() {
+	local addr
+
+	load ibmf max_dests=4
+	lab_echo
+	for addr in lid=0x10000 sl=16 path_bits=128 qpn=0x1000000 pkey_index=32 addr_flags=4 \
+		'gid=fe80::1 flow_label=0x100000' 'gid=fe80::1 gid_index=9' route=0,1; do
+		puppet_refused EINVAL a dest "$addr"
+	done
+	lab lab0 fail create_ah 1
+	puppet_refused EIO a dest lid=2
+	assert_counter "$A" uddest_allocs_failed 10
+
+	# Cached ones make way, and held ones do not.
+	puppet a send lid=10 spread=20 count=20 wait=1
+	puppet_refused ENOSPC a dest lid=2 count=5
+	assert_counter "$A" ud_dests_alloced 4
+	assert_counter "$A" uddest_allocs_failed 11
+}
+
+case_no_address_handle_for_a_reply() {
+	lab_echo
+	lab lab1 fail create_ah 1
+	puppet a request lid=2 timeout=500 retries=1 wait=1
+	assert_counter lab1-1/totals uddest_allocs_failed 1
+	assert_counter lab1-1/totals msgs_alloced 0
+}
+
+case_a_reply_goes_back_the_way_it_came() {
+	lab_echo
+	lab lab0 lid 4
+	lab lab0 lmc 1
+	lab lab1 lid 8
+	lab lab1 lmc 2
+	lab lab0 gid 1 fe80::a
+	lab lab1 gid 2 fe80::b
+	puppet a request lid=11 path_bits=1 sl=5 wait=1
+	assert_lab lab1 last_slid 11 last_dlid 5 last_sl 5 last_grh 0
+	puppet a request lid=8 gid=fe80::b gid_index=1 flow_label=77 traffic_class=3 wait=1
+	assert_lab lab1 last_flow_label 77 last_traffic_class 3
+	assert_match "$(lab_stat lab1 last_sgid) $(lab_stat lab1 last_dgid)" ':000b .*:000a$'
+}
+
+case_pkeys() {
+	local card
+
+	lab_echo
+	for card in lab0 lab1; do
+		lab $card pkey 0 0x7fff
+		lab $card pkey 3 0xffff
+		lab $card pkey 5 0x8005
+	done
+	puppet a dest lid=2
+	puppet a request lid=2 wait=1
+	assert_lab lab0 last_pkey 0xffff
+	puppet a request lid=2 pkey=0x8005 wait=1
+	assert_lab lab1 last_pkey 0x8005
+	puppet a request lid=2 pkey_index=0 wait=1
+	assert_lab lab0 last_pkey 0x7fff
+	assert_lab lab1 last_pkey 0xffff
+
+	lab lab0 pkey 3 0x8005
+	lab lab0 pkey 5 0
+	lab lab0 pkey 7 0xffff
+	puppet a request lid=2 wait=1
+	assert_lab lab0 last_pkey 0xffff
+	puppet a request lid=2 pkey=0x8005 wait=1
+	assert_lab lab0 last_pkey 0x8005
+	puppet_refused ENOKEY a request lid=2 pkey=0x8006
+}
+
+case_roce_addresses() {
+	local index
+
+	load ib_umad
+	load ibmf_ping
+	rxe_pair
+	index=$(gid_index rxe0 "$RXE0_IP")
+	puppet a register dev=rxe0
+	puppet_refused EINVAL a dest lid=2
+	assert_fails puppet a dest gid=fe80::99
+	assert_counter rxe0-1/owners/a uddest_allocs_failed 2
+
+	# QP1 can answer and send over IPv4. Only a request needs another QP.
+	puppet a send gid="$RXE1_IP" gid_index="$index" wait=1
+	wait_counter rxe1-1/totals msgs_sent 1
+	assert_counter rxe0-1/totals alt_qps_alloced 0
+	puppet a request gid="$RXE1_IP" gid_index="$index" wait=1
+	assert_counter rxe0-1/totals alt_qps_alloced 1
+	assert_counter rxe1-1/totals alt_qps_alloced 0
+}
+
+case_a_cached_handle_does_not_pin_a_gid() {
+	local index peer
+
+	load ibmf_ping
+	rxe_pair
+	index=$(gid_index rxe0 "$RXE0_IP")
+	peer="gid=$RXE1_IP gid_index=$index"
+	puppet a register dev=rxe0
+	puppet a dest "$peer"
+	puppet a request "$peer" wait=1
+	ip address del "$RXE0_IP/24" dev veth0
+	wait_for grep -q 'event gid' "$PUPPET/a/log"
+	assert_fails puppet a request "$peer" wait=1
+
+	# While anything held the old entry, the address would come back at another index.
+	ip address add "$RXE0_IP/24" dev veth0
+	ip route replace "$RXE1_IP" dev veth0 table 10
+	wait_for gid_index rxe0 "$RXE0_IP"
+	assert_eq "$(gid_index rxe0 "$RXE0_IP")" "$index"
+	puppet a request "$peer" timeout=2000 retries=5 wait=1
+}
+
+case_a_timeout_drops_a_roce_handle() {
+	local index
+
+	load ibmf_ping
+	rxe_pair
+	index=$(gid_index rxe0 "$RXE0_IP")
+	puppet a register dev=rxe0
+	puppet a request gid="$RXE1_IP" gid_index="$index" wait=1
+	netem loss 100%
+	puppet a request gid="$RXE1_IP" gid_index="$index" timeout=100
+	wait_puppet a completed 2 ETIMEDOUT 1
+	# The timeout has dropped the handle, so the peer is looked for again.
+	ip neighbour flush dev veth0
+	assert_fails puppet a dest gid="$RXE1_IP" gid_index="$index"
+	assert_counter rxe0-1/owners/a uddest_allocs_failed 1
+}

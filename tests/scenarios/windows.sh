@@ -1,0 +1,147 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# Windows, the backlog, and the supplies of WQEs.
+
+# shellcheck disable=SC2034
+clock=icount
+
+. "$SRC/tests/labhca/labhca.sh"
+. "$SRC/tests/modules/puppet/puppet.sh"
+. "$SRC/tests/tools/peers.sh"
+
+A=lab0-1/owners/a
+DEAD=9
+
+setup() { lab_pair lab0 lab1; }
+
+# The low halves of the TIDs that a puppet has received, in order.
+arrivals() { puppet_log "$1" recv | sed -E 's/.* tid=0x([0-9a-f]+) .*/\1/' | paste -sd ' '; }
+
+case_many_requests_to_a_slow_responder() {
+	local count=10000
+
+	[[ ! $SLOW ]] || count=300
+	load ib_umad
+	peer_start echo madpeer respond -d lab1 --hold --delay 1
+	puppet a register dev=lab0 window=64 dest_window=32
+	puppet a request lid=2 count=$count
+	assert_counter "$A" backlog $((count - 32))
+	assert_counter "$A" msgs_sent 32
+	puppet a cancel n=100
+	assert_counter "$A" backlog $((count - 33))
+	peer_release echo
+	wait_puppet a completed $count ok $((count - 1)) ECANCELED 1 bad 0
+	assert_match "$(peer_stop echo)" "received=$((count - 1)) .* max_pending=32$"
+	wait_idle lab0-1
+}
+
+case_a_dead_destination_holds_up_no_other() {
+	load ibmf_ping
+	puppet a register dev=lab0 window=8 dest_window=4 backlog=10
+	puppet a request lid=$DEAD count=14
+	puppet_refused EAGAIN a request lid=$DEAD
+	assert_counter "$A" backlog_refused 1
+	puppet a request lid=2 count=20 wait=1
+	assert_puppet a completed 20 ok 20
+}
+
+case_order_holds_through_a_full_window() {
+	puppet b register dev=lab1 methods=$((GET_METHOD | SET_METHOD | 1 << 0x15))
+	puppet b set keep=1
+	puppet a register dev=lab0 window=2
+	puppet a request lid=2 tid=1 count=2
+	puppet a request lid=2 tid=3 method=2
+	puppet a request lid=$DEAD tid=100 count=2 timeout=50
+	puppet a request lid=2 tid=4 method=0x15
+	puppet a request lid=2 tid=5 count=3
+	wait_puppet b received 2
+	puppet b set keep=0
+	puppet b answer
+	wait_puppet a completed 9 ok 7 ETIMEDOUT 2
+	assert_eq "$(arrivals b)" '1 2 3 4 5 6 7'
+}
+
+case_peers_with_full_windows_still_answer() {
+	puppet a register dev=lab0 methods=$GET_METHOD window=4
+	puppet b register dev=lab1 methods=$GET_METHOD window=4
+	lab lab0 hold_packets
+	lab lab1 hold_packets
+	puppet a request lid=2 count=20 size=1000
+	puppet b request lid=1 count=20 size=1000
+	lab lab0 heal
+	lab lab1 heal
+	# Each has its own requests and its replies to the other.
+	wait_puppet a completed 40 ok 40 bad 0
+	wait_puppet b completed 40 ok 40 bad 0
+}
+
+case_requests_to_dead_nodes_expire_together() {
+	local count=100000
+
+	[[ ! $SLOW ]] || count=500
+	load ibmf send_wqes=262144
+	load ibmf_ping
+	puppet a register dev=lab0 window=$count dest_window=$count
+	puppet other register dev=lab0
+	puppet a request lid=$DEAD spread=1000 count=$count batch=1 timeout=5000 size=0
+	assert_counter lab0-1 send_wqes_alloced $count
+	until puppet_is a completed $count; do
+		puppet other request lid=2 timeout=2000 wait=1
+		nap 0.2
+	done
+	assert_puppet a ETIMEDOUT $count
+	assert_counter "$A" timeouts $count
+	wait_idle lab0-1
+}
+
+case_send_wqes_are_shared_fairly() {
+	load ibmf send_wqes=64
+	load ibmf_ping
+	puppet a register dev=lab0 dest_window=100
+	puppet c register dev=lab0 dest_window=100
+	# An eighth is the reserve, and each may hold what it leaves of the rest.
+	puppet_refused ENOBUFS a request lid=$DEAD count=100
+	assert_counter "$A" sends_active 28
+	puppet_refused ENOBUFS c request lid=$DEAD count=100
+	assert_counter lab0-1 send_wqes_alloced 42
+	assert_counter lab0-1 swqe_allocs_failed 2
+
+	# Nor do its requests crowd out a client's other sends.
+	puppet a send lid=2 wait=1
+	puppet modest register dev=lab0
+	puppet modest request lid=2 wait=1
+	puppet sm register dev=lab0 class=0x81 dest_window=100
+	puppet_refused ENOBUFS sm request lid=$DEAD class=1 count=100
+	assert_counter lab0-1/owners/sm sends_active 28
+}
+
+case_receive_wqes_and_queues_are_bounded() {
+	load ibmf recv_wqes=16
+	puppet a register dev=lab0
+	puppet b register dev=lab1 methods=$GET_METHOD
+	puppet short register dev=lab1 methods=$SET_METHOD recv_queue=2
+	puppet b set stall=1 silent=1
+	puppet short set stall=1 silent=1
+	puppet a send lid=2
+	puppet a send lid=2 method=2
+	wait_counter lab1-1/totals recv_cb_active 2
+	puppet a send lid=2 count=20
+	puppet a send lid=2 count=5 method=2
+	wait_counter lab1-1/totals pkts_received 27
+	assert_counter lab1-1 recv_wqes_alloced 10
+	assert_counter lab1-1 rwqe_allocs_failed 12
+	assert_counter lab1-1/owners/short recv_dropped 3
+	assert_counter lab1-1/owners/b recvs_active 9
+	assert_counter lab1-1/owners/b msgs_active 9
+
+	# QP0 has a supply of its own.
+	puppet sm register dev=lab1 class=1 methods=$SET_METHOD
+	puppet sender register dev=lab0 class=1
+	puppet sender request lid=2 method=2 attr=0x20 wait=1
+	puppet b set stall=0
+	puppet short set stall=0
+	wait_idle lab1-1
+	assert_counter lab1-1/totals msgs_received 13
+	assert_counter lab1-1 recv_wqes_alloced 0
+}
