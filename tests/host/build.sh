@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 #
-# The steps for a real host: plain make, insmod and make clean, in a copy of the checkout.
+# The README's steps for a real host: plain make, insmod and make clean, in a copy of the checkout.
 
 timeout=900
 
@@ -22,11 +22,9 @@ case_make_insmod_clean() {
 
 	cat > steps.sh <<-EOF
 		cd $copy
-		modprobe ib_core
-		insmod drivers/core/ibmf.ko
-		insmod drivers/ping/ibmf_ping.ko
 		rxe_pair
-		wait_counter rxe0-1 clients_registered 1
+		$(sed -n '/^## On a real host/,/^## [^O]/s/^sudo //p' "$SRC/README.md")
+		assert_counter rxe0-1 clients_registered 1
 		rmmod ibmf_ping ibmf
 	EOF
 	rig run steps.sh
