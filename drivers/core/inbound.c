@@ -135,7 +135,8 @@ static void timer_fired(struct ibmf_timer *timer)
 
 static void wait_for_more(struct ibmf_inbound *inbound)
 {
-	s64 patience = inbound->request ? ibmf_transfer_patience(&inbound->request->attr) : PATIENCE;
+	const struct ibmf_msg *request = inbound->request;
+	s64 patience = request ? ibmf_transfer_patience(&request->attr) : PATIENCE;
 
 	ibmf_timer_start(inbound->qp->client, &inbound->timer, ktime_add_ns(ktime_get(), patience));
 }
@@ -316,5 +317,6 @@ void ibmf_inbound_list(struct ibmf_client *client, struct seq_file *seq)
 	/* A reply is shown with its request. */
 	list_for_each_entry(inbound, &client->inbound, node)
 		if (!inbound->request)
-			ibmf_debugfs_row(seq, inbound->qp, "arriving", inbound->msg, &inbound->peer);
+			ibmf_debugfs_row(seq, inbound->qp, "arriving", inbound->msg,
+					 &inbound->peer);
 }

@@ -15,6 +15,7 @@
 #define PCAP_MAGIC_NS		0xa1b23c4d
 #define LINKTYPE_ERF		197
 #define ERF_TYPE_INFINIBAND	21
+#define ERF_INTERFACE_1		0x01
 #define ERF_VARYING_LEN		0x04
 #define CHECKSUMS_LEN		(IB_ICRC_BYTES + 2)
 
@@ -40,7 +41,7 @@ struct pcap_record {
 struct erf_header {
 	__le32 fraction, sec;
 	u8 type;
-	u8 flags;			/* the lowest bit is the interface: 1 for received */
+	u8 flags;
 	__be16 record_len;
 	__be16 lost;
 	__be16 wire_len;
@@ -187,7 +188,7 @@ static size_t write_framing(struct pcap_record *record, const struct ibmf_packet
 		.fraction = cpu_to_le32(div_u64((u64)time.tv_nsec << 32, NSEC_PER_SEC)),
 		.sec = cpu_to_le32(time.tv_sec),
 		.type = ERF_TYPE_INFINIBAND,
-		.flags = ERF_VARYING_LEN | !packet->sent,
+		.flags = ERF_VARYING_LEN | (packet->sent ? 0 : ERF_INTERFACE_1),
 		.record_len = cpu_to_be16(erf_len),
 		.wire_len = cpu_to_be16(len),
 	};

@@ -48,7 +48,7 @@ u8 ibmf_rmpp_check(const struct ib_rmpp_hdr *hdr)
 		return IB_MGMT_RMPP_STATUS_BADT;
 	if (!status_suits_type(hdr))
 		return IB_MGMT_RMPP_STATUS_BAD_STATUS;
-	if (hdr->rmpp_type == IB_MGMT_RMPP_TYPE_DATA && (!seg || first != (seg == 1)))
+	if (hdr->rmpp_type == IB_MGMT_RMPP_TYPE_DATA && (first ? seg != 1 : seg <= 1))
 		return IB_MGMT_RMPP_STATUS_BAD_SEG;
 	if (hdr->rmpp_type == IB_MGMT_RMPP_TYPE_ACK && be32_to_cpu(hdr->paylen_newwin) < seg)
 		return IB_MGMT_RMPP_STATUS_W2S;

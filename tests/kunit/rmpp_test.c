@@ -46,8 +46,10 @@ static void header_faults_have_their_status(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, check(IB_MGMT_RMPP_TYPE_ACK, 0, 0, 2, 1), 122);
 	KUNIT_EXPECT_EQ(test, check(IB_MGMT_RMPP_TYPE_ACK, 0, 0, 2, 2), 0);
 	for (int status = 0; status <= U8_MAX; status++) {
-		KUNIT_EXPECT_EQ(test, check(IB_MGMT_RMPP_TYPE_DATA, 0, status, 2, 0), status ? 124 : 0);
-		KUNIT_EXPECT_EQ(test, check(IB_MGMT_RMPP_TYPE_ACK, 0, status, 0, 1), status ? 124 : 0);
+		u8 unless_0 = status ? 124 : 0;
+
+		KUNIT_EXPECT_EQ(test, check(IB_MGMT_RMPP_TYPE_DATA, 0, status, 2, 0), unless_0);
+		KUNIT_EXPECT_EQ(test, check(IB_MGMT_RMPP_TYPE_ACK, 0, status, 0, 1), unless_0);
 		KUNIT_EXPECT_EQ(test, check(IB_MGMT_RMPP_TYPE_STOP, 0, status, 0, 0),
 				status == 1 ? 0 : 124);
 		KUNIT_EXPECT_EQ(test, check(IB_MGMT_RMPP_TYPE_ABORT, 0, status, 0, 0),
@@ -55,11 +57,15 @@ static void header_faults_have_their_status(struct kunit *test)
 	}
 }
 
+struct segment {
+	u32 seg, flags, payload;
+};
+
 /* The last of its segments has the status, and those before it none. */
 static const struct length_case {
 	const char *what;
 	u8 status;
-	struct { u32 seg, flags, payload; } segments[4];
+	struct segment segments[4];
 } length_cases[] = {
 	{ "empty", 0, { { 1, FIRST | LAST, CLASS_HDR } } },
 	{ "less than a class header", 119, { { 1, FIRST | LAST, CLASS_HDR - 1 } } },
@@ -87,16 +93,16 @@ static void length_faults_have_their_status(struct kunit *test)
 	struct ibmf_rmpp_receiver r;
 	struct ibmf_rmpp_verdict verdict;
 	struct ib_rmpp_hdr hdr;
+	u8 status;
 
 	for (int i = 0; i < ARRAY_SIZE(length_cases); i++) {
 		const struct length_case *c = &length_cases[i];
 
 		ibmf_rmpp_receiver_init(&r, TRIAL_SHAPE, SEGS(10));
-		for (typeof(&c->segments[0]) s = c->segments; s->seg; s++) {
+		for (const struct segment *s = c->segments; s->seg; s++) {
 			hdr = packet(IB_MGMT_RMPP_TYPE_DATA, s->flags, 0, s->seg, s->payload);
-			KUNIT_EXPECT_EQ_MSG(test,
-					    ibmf_rmpp_receiver_data(&r, &hdr, TRIAL_SEG_LEN, &verdict),
-					    s[1].seg ? 0 : c->status, "%s", c->what);
+			status = ibmf_rmpp_receiver_data(&r, &hdr, TRIAL_SEG_LEN, &verdict);
+			KUNIT_EXPECT_EQ_MSG(test, status, s[1].seg ? 0 : c->status, "%s", c->what);
 		}
 	}
 	/* On Omni-Path a packet can be shorter than it says. */

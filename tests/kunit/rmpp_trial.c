@@ -32,14 +32,17 @@ struct run {
 	struct link data, acks;
 	struct ibmf_rmpp_sender sender;		/* a model uses only the first few fields */
 	struct ibmf_rmpp_receiver receiver;
-	u32 granted;				/* the highest window that has left the receiver */
+	u32 granted;				/* the receiver's latest window */
 	u32 stored_bytes;
 	bool stored[];				/* by segment number */
 };
 
-#define REQUIRE(run, condition) \
-	KUNIT_ASSERT_TRUE_MSG((run)->test, condition, "peer %d, %u bytes, seed %u", \
-			      (run)->trial->peer, (run)->trial->len, (run)->trial->seed)
+#define REQUIRE(run, condition) ({							\
+	const struct run *failed = (run);						\
+											\
+	KUNIT_ASSERT_TRUE_MSG(failed->test, condition, "peer %d, %u bytes, seed %u",	\
+			      failed->trial->peer, failed->trial->len, failed->trial->seed); \
+})
 
 static bool chance(struct run *run, u32 percent)
 {
@@ -127,8 +130,9 @@ static void model_receive(struct run *run, const struct ib_rmpp_hdr *hdr, u32 se
 		    (run->trial->peer == PEER_DISCARDS_DISORDER && seg > r->received + 1))
 			return;
 		run->stored[seg] = true;
-		run->stored_bytes += is_last ? be32_to_cpu(hdr->paylen_newwin) -
-					       (IB_MGMT_VENDOR_HDR - IB_MGMT_RMPP_HDR) : TRIAL_SEG_LEN;
+		run->stored_bytes += TRIAL_SEG_LEN;
+		if (is_last)
+			run->stored_bytes -= IB_MGMT_RMPP_DATA - be32_to_cpu(hdr->paylen_newwin);
 		while (run->stored[r->received + 1])
 			r->received++;
 		if (r->received == r->window)

@@ -300,7 +300,7 @@ begin_transfers() {
 available_kb() { sed -n 's/MemAvailable: *\([0-9]*\).*/\1/p' /proc/meminfo; }
 
 case_size_limit_and_memory() {
-	local most=$(((64 << 20) + (64 << 20) / 216 * 4 + 4)) before
+	local most=$(((64 << 20) + 4 * ((64 << 20) / 216 + 1))) before
 
 	register
 	raw_peer
