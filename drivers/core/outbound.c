@@ -195,7 +195,10 @@ int ibmf_outbound_pump(struct ibmf_msg *msg)
 			out->must_turn = post_segment(msg, 0, &hdr) == IBMF_PARKED;
 		return 0;
 	}
-	while ((seg = ibmf_rmpp_sender_due(&out->sender)) && !(ret = post_segment(msg, seg, &hdr))) {
+	while ((seg = ibmf_rmpp_sender_due(&out->sender))) {
+		ret = post_segment(msg, seg, &hdr);
+		if (ret)
+			break;
 		has_sent = true;
 		if (ibmf_rmpp_sender_sent(&out->sender, seg)) {
 			ibmf_client_inc(client, rmpp_resends);
@@ -228,7 +231,8 @@ void ibmf_outbound_expired(struct ibmf_msg *msg)
 	u8 status = ibmf_rmpp_sender_expire(&msg->outbound->sender, ktime_get());
 
 	if (status) {
-		ibmf_outbound_tell_peer(msg, status);
+		if (msg->posted)
+			ibmf_outbound_tell_peer(msg, status);
 		ibmf_txn_finish(msg, -ETIMEDOUT);
 	} else {
 		pump_or_fail(msg);
