@@ -3,7 +3,7 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 RIG := scripts/rig.sh
 
-.PHONY: modules clean help demo test coverage build run shell lint bench
+.PHONY: modules clean help demo test coverage build run shell lint bench fuzz
 .PHONY: ibmfctl install uninstall deb
 
 modules:
@@ -30,6 +30,9 @@ demo test coverage build shell bench:
 run:
 	@$(RIG) run $(SCRIPT)
 
+fuzz:
+	@$(RIG) fuzz -max_total_time=$(or $(FUZZ_SECONDS),60)
+
 lint:
 	@$(RIG) lint $(FILES)
 
@@ -49,4 +52,5 @@ help:
 	@echo '  make shell       open a guest with the modules loaded'
 	@echo '  make run         run SCRIPT=file in a guest'
 	@echo '  make build       only build what the guests need'
+	@echo '  make fuzz        fuzz the parsers on this machine, each for FUZZ_SECONDS (60)'
 	@echo '  make lint        check the style of everything, or of FILES="file .."'

@@ -10,6 +10,7 @@
 #   rig.sh shell          open a shell in a guest
 #   rig.sh demo           run scripts/demo.sh in a guest
 #   rig.sh bench          run the groups of benchmarks that T names, or all of them
+#   rig.sh fuzz OPTION..  run the fuzzers that T names, or all, with libFuzzer's options
 #   rig.sh lint [FILE..]  check the files, or all of them
 #   rig.sh exec COMMAND.. run a command in the sandbox
 #   rig.sh kdir           print KERNEL's build directory, as the sandbox sees it
@@ -89,6 +90,11 @@ demo)
 bench)
 	run_bench
 	;;
+fuzz)
+	need_packages test
+	need_kernel 6.12
+	locked "$BUILD/fuzz.lock" sandbox scripts/rig/fuzz.sh "$KERNEL_DIR" "${T-}" "${@:2}"
+	;;
 lint)
 	need_packages test lint
 	need_kernel 6.12
@@ -105,6 +111,6 @@ kdir)
 	echo "$KERNEL_DIR/build"
 	;;
 *)
-	die "usage: rig.sh test|coverage|build|run|shell|demo|bench|lint|exec|kdir"
+	die "usage: rig.sh test|coverage|build|run|shell|demo|bench|fuzz|lint|exec|kdir"
 	;;
 esac
