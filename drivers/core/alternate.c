@@ -140,6 +140,20 @@ void ibmf_alternates_follow_pkeys(struct ibmf_client *client)
 		follow_pkey(alt);
 }
 
+/* Successive QPs get successive completion vectors. */
+static struct ib_cq *create_cq(struct ibmf_alternate *alt)
+{
+	struct ib_device *device = alt->qp.client->port->device;
+	u32 vectors = clamp_t(u32, device->num_comp_vectors, 1, num_online_cpus());
+	static atomic_t turn;
+	struct ib_cq_init_attr attr = {
+		.cqe = alt->sends.depth + alt->recvs.depth,
+		.comp_vector = (u32)atomic_inc_return(&turn) % vectors,
+	};
+
+	return ib_create_cq(device, ibmf_datagram_interrupt, NULL, alt, &attr);
+}
+
 static int create_verbs(struct ibmf_alternate *alt)
 {
 	struct ibmf_client *client = alt->qp.client;
@@ -155,9 +169,7 @@ static int create_verbs(struct ibmf_alternate *alt)
 	};
 	int err;
 
-	/* Successive QPs get successive completion vectors. */
-	alt->cq = ib_alloc_cq_any(client->port->device, alt, alt->sends.depth + alt->recvs.depth,
-				  IB_POLL_WORKQUEUE);
+	alt->cq = create_cq(alt);
 	if (IS_ERR(alt->cq))
 		return PTR_ERR(alt->cq);
 	init.send_cq = alt->cq;
@@ -167,7 +179,7 @@ static int create_verbs(struct ibmf_alternate *alt)
 	if (err)
 		goto free_cq;
 	alt->qp.qpn = alt->ib_qp->qp_num;
-	err = bring_up(alt);
+	err = bring_up(alt) ?: ib_req_notify_cq(alt->cq, IB_CQ_NEXT_COMP);
 	if (err)
 		goto destroy_qp;
 	return 0;
@@ -175,7 +187,7 @@ static int create_verbs(struct ibmf_alternate *alt)
 destroy_qp:
 	ib_destroy_qp(alt->ib_qp);
 free_cq:
-	ib_free_cq(alt->cq);
+	ib_destroy_cq(alt->cq);
 	return err;
 }
 
@@ -259,7 +271,7 @@ static void alternate_close(struct ibmf_alternate *alt)
 
 	cancel_delayed_work_sync(&alt->restart_work);
 	ib_destroy_qp(alt->ib_qp);
-	ib_free_cq(alt->cq);
+	ib_destroy_cq(alt->cq);
 	ibmf_datagram_free(alt);
 	ibmf_client_dec(client, alt_qps_alloced);
 }

@@ -4,6 +4,8 @@
 
 #include "qp.h"
 
+#define IBMF_POLL_BATCH 64
+
 struct ibmf_slot;
 
 /* The WQEs of one direction, each with a buffer that stays mapped. */
@@ -11,13 +13,13 @@ struct ibmf_ring {
 	struct ibmf_slot *slots;
 	u32 depth;
 	u32 out;			/* posted, and not yet completed */
-	struct list_head idle;
 };
 
 struct ibmf_alternate {
 	struct ibmf_qp qp;
 	struct ib_qp *ib_qp;
 	struct ib_cq *cq;
+	struct work_struct poll_work;
 	struct delayed_work restart_work;
 	struct mutex restart_lock;	/* the state of ib_qp */
 
@@ -26,12 +28,15 @@ struct ibmf_alternate {
 	u16 pkey;
 	struct ibmf_ring sends;
 	struct ibmf_ring recvs;
+	struct ibmf_slot *idle_sends;
+	struct ib_recv_wr *idle_recvs;		/* a chain, ready to be posted */
 	const struct ib_send_wr *unflushed;	/* a chain that the device has yet to see */
 	struct ib_send_wr *last_unflushed;
 	struct list_head unflushed_node;
 	bool paused;			/* nothing is posted until it has been restarted */
 	bool keys_changed;
 	int error;			/* why the last restart failed */
+	struct ib_wc polled[IBMF_POLL_BATCH];
 };
 
 static inline struct ibmf_alternate *ibmf_to_alternate(struct ibmf_qp *qp)
@@ -44,6 +49,7 @@ extern const struct ibmf_qp_ops ibmf_datagram_ops;
 
 int ibmf_datagram_alloc(struct ibmf_alternate *alt);
 void ibmf_datagram_free(struct ibmf_alternate *alt);
+void ibmf_datagram_interrupt(struct ib_cq *cq, void *context);
 void ibmf_datagram_pause(struct ibmf_alternate *alt);
 void ibmf_datagram_resume(struct ibmf_alternate *alt, int error);
 

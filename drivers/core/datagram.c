@@ -1,24 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The data path of an alternate QP. Sends gather in a chain that is posted
- * when the client's lock is dropped. A completion in error pauses the QP, and
- * alternate.c restarts it.
+ * when the client's lock is dropped. Completions are polled in batches, each
+ * under one hold of that lock, which ib_core's own polling could not offer. A
+ * completion in error pauses the QP, and alternate.c restarts it.
  */
 #include "alternate.h"
 #include "destination.h"
 #include "transaction.h"
 
 struct ibmf_slot {
-	struct ib_cqe cqe;
-	struct list_head node;		/* empty while it is out */
-	void *buffer;
-	struct ib_sge sge;
 	union {
 		struct ib_recv_wr recv;
 		struct ib_ud_wr send;
 	};
-	struct ibmf_wqe wqe;
+	struct ib_sge sge;
+	void *buffer;
+	struct ibmf_wqe wqe;		/* of a send, which is out while it has an ah */
+	struct ibmf_slot *next_idle;	/* of a send */
 };
+
+/* Marks the wr_id of a receive, since a completion in error has no opcode. */
+#define RECV_ID BIT_ULL(32)
 
 static struct ib_device *device_of(const struct ibmf_alternate *alt)
 {
@@ -30,19 +33,9 @@ static u32 buffer_size(const struct ibmf_alternate *alt)
 	return sizeof(struct ib_grh) + alt->qp.client->port->mad_size;
 }
 
-static struct ibmf_slot *slot_take(struct ibmf_ring *ring)
+static void count_out(struct ibmf_alternate *alt, struct ibmf_ring *ring, int change)
 {
-	struct ibmf_slot *slot = list_first_entry(&ring->idle, struct ibmf_slot, node);
-
-	list_del_init(&slot->node);
-	WRITE_ONCE(ring->out, ring->out + 1);
-	return slot;
-}
-
-static void slot_give(struct ibmf_alternate *alt, struct ibmf_ring *ring, struct ibmf_slot *slot)
-{
-	list_add(&slot->node, &ring->idle);
-	WRITE_ONCE(ring->out, ring->out - 1);
+	WRITE_ONCE(ring->out, ring->out + change);
 	if (unlikely(alt->paused) && !ring->out)
 		wake_up_all(&alt->qp.client->quiet);
 }
@@ -50,7 +43,7 @@ static void slot_give(struct ibmf_alternate *alt, struct ibmf_ring *ring, struct
 /* After a failed restart it is not busy: sends are refused, since no end is in sight. */
 static void update_busy(struct ibmf_alternate *alt)
 {
-	alt->qp.busy = !alt->error && (alt->paused || list_empty(&alt->sends.idle));
+	alt->qp.busy = !alt->error && (alt->paused || !alt->idle_sends);
 }
 
 void ibmf_datagram_pause(struct ibmf_alternate *alt)
@@ -72,19 +65,21 @@ static struct ibmf_wqe *datagram_post(struct ibmf_qp *qp, const struct ibmf_dest
 {
 	struct ibmf_alternate *alt = ibmf_to_alternate(qp);
 	u32 used = out->hdr_len + out->data_len;
-	struct ibmf_slot *slot;
+	struct ibmf_slot *slot = alt->idle_sends;
+	struct ib_device *device = device_of(alt);
 
 	if (unlikely(alt->error)) {
 		ibmf_client_inc(qp->client, send_pkt_failed);
 		return ERR_PTR(alt->error);
 	}
-	slot = slot_take(&alt->sends);
+	alt->idle_sends = slot->next_idle;
+	WRITE_ONCE(alt->sends.out, alt->sends.out + 1);
 	update_busy(alt);
-	ib_dma_sync_single_for_cpu(device_of(alt), slot->sge.addr, out->len, DMA_TO_DEVICE);
+	ib_dma_sync_single_for_cpu(device, slot->sge.addr, out->len, DMA_TO_DEVICE);
 	ibmf_outgoing_copy(slot->buffer, out);
 	if (used < out->len)
 		memset(slot->buffer + used, 0, out->len - used);
-	ib_dma_sync_single_for_device(device_of(alt), slot->sge.addr, out->len, DMA_TO_DEVICE);
+	ib_dma_sync_single_for_device(device, slot->sge.addr, out->len, DMA_TO_DEVICE);
 	slot->sge.length = out->len;
 	slot->send.ah = dest->ah->ah;
 	slot->send.remote_qpn = dest->key.addr.qpn;
@@ -108,10 +103,18 @@ const struct ibmf_qp_ops ibmf_datagram_ops = {
 
 static void send_returned(struct ibmf_alternate *alt, struct ibmf_slot *slot, int status)
 {
-	slot_give(alt, &alt->sends, slot);
-	update_busy(alt);
-	ibmf_qp_completed(&alt->qp, slot->wqe, status);
-	ibmf_txn_resume_qp(&alt->qp);
+	struct ibmf_wqe wqe = slot->wqe;
+
+	slot->wqe.ah = NULL;
+	slot->next_idle = alt->idle_sends;
+	alt->idle_sends = slot;
+	count_out(alt, &alt->sends, -1);
+	ibmf_qp_completed(&alt->qp, wqe, status);
+	/* Sends wait only for a QP that is busy, or that has flushed them. */
+	if (unlikely(alt->qp.busy || status)) {
+		update_busy(alt);
+		ibmf_txn_resume_qp(&alt->qp);
+	}
 }
 
 static void flush(struct ibmf_alternate *alt)
@@ -122,7 +125,7 @@ static void flush(struct ibmf_alternate *alt)
 	list_del(&alt->unflushed_node);
 	while (wr && ib_post_send(alt->ib_qp, wr, &refused)) {
 		wr = refused->next;
-		send_returned(alt, container_of(refused->wr_cqe, struct ibmf_slot, cqe), -EIO);
+		send_returned(alt, &alt->sends.slots[refused->wr_id], -EIO);
 	}
 }
 
@@ -133,73 +136,109 @@ void ibmf_alternates_flush(struct ibmf_client *client)
 		flush(list_first_entry(&client->unflushed, struct ibmf_alternate, unflushed_node));
 }
 
-static void send_done(struct ib_cq *cq, struct ib_wc *wc)
+static void send_done(struct ibmf_alternate *alt, const struct ib_wc *wc)
 {
-	struct ibmf_slot *slot = container_of(wc->wr_cqe, struct ibmf_slot, cqe);
-	struct ibmf_alternate *alt = cq->cq_context;
-	struct ibmf_client *client = alt->qp.client;
 	int status = 0;
 
-	mutex_lock(&client->lock);
 	if (unlikely(wc->status != IB_WC_SUCCESS)) {
 		status = wc->status == IB_WC_WR_FLUSH_ERR ? -EAGAIN : -EIO;
 		request_restart(alt, 0);
 	}
-	send_returned(alt, slot, status);
-	ibmf_client_unlock_deliver(client);
+	send_returned(alt, &alt->sends.slots[wc->wr_id], status);
 }
 
-/* A WQE that the device refuses is tried again with the next one. */
+static void count_recvs_out(struct ibmf_alternate *alt, int change)
+{
+	count_out(alt, &alt->recvs, change);
+	atomic64_add(change, &alt->qp.client->port->stats.recv_wqes_alloced);
+}
+
+/* WQEs that the device refuses are tried again after the next completion. */
 static void refill(struct ibmf_alternate *alt)
 {
-	struct ibmf_port *port = alt->qp.client->port;
-	struct ibmf_slot *slot;
+	int count = alt->recvs.depth - alt->recvs.out;
+	const struct ib_recv_wr *refused;
 
-	while (!list_empty(&alt->recvs.idle) && !alt->paused && !alt->qp.closed) {
-		slot = slot_take(&alt->recvs);
-		ib_dma_sync_single_for_device(port->device, slot->sge.addr, slot->sge.length,
-					      DMA_FROM_DEVICE);
-		if (ib_post_recv(alt->ib_qp, &slot->recv, NULL)) {
-			slot_give(alt, &alt->recvs, slot);
-			ibmf_port_inc(port, rwqe_allocs_failed);
-			if (!alt->recvs.out)
-				request_restart(alt, HZ / 10);
-			return;
-		}
-		ibmf_port_inc(port, recv_wqes_alloced);
-	}
+	if (!count || alt->paused || alt->qp.closed)
+		return;
+	if (likely(!ib_post_recv(alt->ib_qp, alt->idle_recvs, &refused)))
+		refused = NULL;
+	alt->idle_recvs = (struct ib_recv_wr *)refused;
+	for (; refused; refused = refused->next)
+		count--;
+	count_recvs_out(alt, count);
+	if (likely(!alt->idle_recvs))
+		return;
+	ibmf_port_inc(alt->qp.client->port, rwqe_allocs_failed);
+	if (!alt->recvs.out)
+		request_restart(alt, HZ / 10);
 }
 
-static void recv_returned(struct ibmf_alternate *alt, struct ibmf_slot *slot)
+static void recv_done(struct ibmf_alternate *alt, const struct ib_wc *wc)
 {
-	slot_give(alt, &alt->recvs, slot);
-	ibmf_port_dec(alt->qp.client->port, recv_wqes_alloced);
-}
-
-static void recv_done(struct ib_cq *cq, struct ib_wc *wc)
-{
-	struct ibmf_slot *slot = container_of(wc->wr_cqe, struct ibmf_slot, cqe);
-	struct ibmf_alternate *alt = cq->cq_context;
+	struct ibmf_slot *slot = &alt->recvs.slots[lower_32_bits(wc->wr_id)];
 	struct ibmf_client *client = alt->qp.client;
+	struct ib_device *device = device_of(alt);
 	struct ibmf_incoming in;
 
-	mutex_lock(&client->lock);
 	if (unlikely(wc->status != IB_WC_SUCCESS)) {
 		if (wc->status != IB_WC_WR_FLUSH_ERR)
 			ibmf_client_inc(client, malformed);
 		request_restart(alt, 0);
-	} else if (!client->closed && !alt->qp.closed) {
-		ib_dma_sync_single_for_cpu(device_of(alt), slot->sge.addr, slot->sge.length,
+	} else if (!client->closed) {
+		ib_dma_sync_single_for_cpu(device, slot->sge.addr, slot->sge.length,
 					   DMA_FROM_DEVICE);
 		in.hdr = slot->buffer + sizeof(struct ib_grh);
 		in.len = max_t(u32, wc->byte_len, sizeof(struct ib_grh)) - sizeof(struct ib_grh);
 		in.listener = NULL;
 		if (ibmf_qp_accept(&alt->qp, &in, wc, slot->buffer))
 			ibmf_receive(&alt->qp, &in);
+		ib_dma_sync_single_for_device(device, slot->sge.addr, slot->sge.length,
+					      DMA_FROM_DEVICE);
 	}
-	recv_returned(alt, slot);
+	slot->recv.next = alt->idle_recvs;
+	alt->idle_recvs = &slot->recv;
+}
+
+static void poll_batch(struct ibmf_alternate *alt)
+{
+	/* An inline client that keeps up must not overflow a short queue. */
+	int budget = min_t(u32, ARRAY_SIZE(alt->polled), alt->qp.client->attr.recv_queue);
+	int count = ib_poll_cq(alt->cq, budget, alt->polled), recvs = 0;
+
+	for (const struct ib_wc *wc = alt->polled; wc < alt->polled + count; wc++) {
+		if (wc->wr_id & RECV_ID) {
+			recv_done(alt, wc);
+			recvs++;
+		} else {
+			send_done(alt, wc);
+		}
+	}
+	count_recvs_out(alt, -recvs);
 	refill(alt);
+	if (count == budget ||
+	    ib_req_notify_cq(alt->cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0)
+		ibmf_datagram_interrupt(alt->cq, alt);
+}
+
+static void poll_worker(struct work_struct *work)
+{
+	struct ibmf_alternate *alt = container_of(work, struct ibmf_alternate, poll_work);
+	struct ibmf_client *client = alt->qp.client;
+
+	mutex_lock(&client->lock);
+	/* A closed QP's CQ may be gone. */
+	if (!alt->qp.closed)
+		poll_batch(alt);
 	ibmf_client_unlock_deliver(client);
+}
+
+/* The CQ's handler. The work stays on the CPU that the completion vector chose. */
+void ibmf_datagram_interrupt(struct ib_cq *cq, void *context)
+{
+	struct ibmf_alternate *alt = context;
+
+	queue_work(system_highpri_wq, &alt->poll_work);
 }
 
 /* Ends a pause, or with @error lets sends fail instead of waiting it out. */
@@ -223,7 +262,7 @@ static void ring_free(struct ibmf_alternate *alt, struct ibmf_ring *ring,
 	kvfree(ring->slots);
 }
 
-static int slot_init(struct ibmf_alternate *alt, struct ibmf_slot *slot,
+static int slot_init(struct ibmf_alternate *alt, struct ibmf_slot *slot, u32 index,
 		     enum dma_data_direction direction)
 {
 	void *buffer = kzalloc(buffer_size(alt), GFP_KERNEL);
@@ -239,16 +278,18 @@ static int slot_init(struct ibmf_alternate *alt, struct ibmf_slot *slot,
 	slot->sge.length = buffer_size(alt);
 	slot->sge.lkey = ibmf_agent_pd(alt->qp.client)->local_dma_lkey;
 	if (direction == DMA_TO_DEVICE) {
-		slot->cqe.done = send_done;
 		slot->send.wr = (struct ib_send_wr){
-			.wr_cqe = &slot->cqe, .sg_list = &slot->sge, .num_sge = 1,
+			.wr_id = index, .sg_list = &slot->sge, .num_sge = 1,
 			.opcode = IB_WR_SEND, .send_flags = IB_SEND_SIGNALED,
 		};
+		slot->next_idle = alt->idle_sends;
+		alt->idle_sends = slot;
 	} else {
-		slot->cqe.done = recv_done;
 		slot->recv = (struct ib_recv_wr){
-			.wr_cqe = &slot->cqe, .sg_list = &slot->sge, .num_sge = 1,
+			.wr_id = RECV_ID | index, .sg_list = &slot->sge, .num_sge = 1,
+			.next = alt->idle_recvs,
 		};
+		alt->idle_recvs = &slot->recv;
 	}
 	return 0;
 }
@@ -256,15 +297,12 @@ static int slot_init(struct ibmf_alternate *alt, struct ibmf_slot *slot,
 static int ring_alloc(struct ibmf_alternate *alt, struct ibmf_ring *ring,
 		      enum dma_data_direction direction)
 {
-	INIT_LIST_HEAD(&ring->idle);
 	ring->slots = kvcalloc(ring->depth, sizeof(*ring->slots), GFP_KERNEL);
 	if (!ring->slots)
 		return -ENOMEM;
-	for (u32 i = 0; i < ring->depth; i++) {
-		if (slot_init(alt, &ring->slots[i], direction))
+	for (u32 i = 0; i < ring->depth; i++)
+		if (slot_init(alt, &ring->slots[i], i, direction))
 			return -ENOMEM;
-		list_add_tail(&ring->slots[i].node, &ring->idle);
-	}
 	return 0;
 }
 
@@ -278,6 +316,7 @@ int ibmf_datagram_alloc(struct ibmf_alternate *alt)
 {
 	struct ibmf_port *port = alt->qp.client->port;
 
+	INIT_WORK(&alt->poll_work, poll_worker);
 	if (ring_alloc(alt, &alt->sends, DMA_TO_DEVICE))
 		ibmf_port_inc(port, swqe_allocs_failed);
 	else if (ring_alloc(alt, &alt->recvs, DMA_FROM_DEVICE))
@@ -293,13 +332,12 @@ void ibmf_datagram_free(struct ibmf_alternate *alt)
 {
 	struct ibmf_client *client = alt->qp.client;
 
+	cancel_work_sync(&alt->poll_work);
 	mutex_lock(&client->lock);
 	for (u32 i = 0; i < alt->sends.depth; i++)
-		if (list_empty(&alt->sends.slots[i].node))
+		if (alt->sends.slots[i].wqe.ah)
 			send_returned(alt, &alt->sends.slots[i], 0);
-	for (u32 i = 0; i < alt->recvs.depth; i++)
-		if (list_empty(&alt->recvs.slots[i].node))
-			recv_returned(alt, &alt->recvs.slots[i]);
+	count_recvs_out(alt, -alt->recvs.out);
 	mutex_unlock(&client->lock);
 	rings_free(alt);
 }
