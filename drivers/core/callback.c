@@ -66,6 +66,7 @@ static void run_callbacks(struct ibmf_client *client)
 			run_event(client, callback - client->events);
 	}
 	WRITE_ONCE(client->callback_task, NULL);
+	ibmf_txn_advance(client);
 	if (client->unregistered)
 		wake_up_all(&client->quiet);
 }
@@ -80,6 +81,11 @@ static void unlock_and_defer(struct ibmf_client *client)
 /* The way to drop the lock after anything that may have started or finished a send. */
 void ibmf_client_unlock(struct ibmf_client *client)
 {
+	/* An inline callback is soon over, and what a run of them sends then leaves as one chain. */
+	if (client->attr.flags & IBMF_CLIENT_INLINE && ibmf_in_callback(client)) {
+		mutex_unlock(&client->lock);
+		return;
+	}
 	ibmf_txn_advance(client);
 	unlock_and_defer(client);
 }
