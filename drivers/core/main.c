@@ -52,7 +52,8 @@ static int __init ibmf_init(void)
 {
 	int err = -ENOMEM;
 
-	ibmf_callback_wq = alloc_workqueue("ibmf_callback", WQ_UNBOUND, WQ_MAX_ACTIVE);
+	/* Below the priority of ib_core's completions, a callback would be preempted by each send. */
+	ibmf_callback_wq = alloc_workqueue("ibmf_callback", WQ_UNBOUND | WQ_HIGHPRI, WQ_MAX_ACTIVE);
 	if (!ibmf_callback_wq)
 		return err;
 	ibmf_setup_wq = alloc_workqueue("ibmf_setup", WQ_UNBOUND, 0);
