@@ -46,6 +46,7 @@ struct ibmf_client {
 
 	/* destination.c */
 	struct rhashtable dest_table;
+	struct ibmf_dest *recent_dest;	/* packets come in bursts, and hashing is dear */
 	struct list_head cached_dests;	/* those with an address handle */
 	struct list_head idle_dests;	/* of them, those that nobody holds, oldest first */
 	unsigned int dest_count;

@@ -27,13 +27,16 @@ static u32 hash_key(const void *data, u32 len, u32 seed)
 	return jhash2((const u32 *)&key->addr, sizeof(key->addr) / sizeof(u32), seed);
 }
 
-static int compare_key(struct rhashtable_compare_arg *arg, const void *object)
+static bool keys_differ(const struct ibmf_dest_key *a, const struct ibmf_dest_key *b)
 {
-	const struct ibmf_dest_key *a = arg->key, *b = &((const struct ibmf_dest *)object)->key;
-
 	if (a->route && b->route)
 		return a->hops != b->hops || memcmp(a->route, b->route, a->hops);
 	return a->route || b->route || memcmp(&a->addr, &b->addr, sizeof(a->addr));
+}
+
+static int compare_key(struct rhashtable_compare_arg *arg, const void *object)
+{
+	return keys_differ(arg->key, &((const struct ibmf_dest *)object)->key);
 }
 
 static const struct rhashtable_params dest_params = {
@@ -112,6 +115,8 @@ static void dest_free(struct ibmf_dest *dest)
 
 	rhashtable_remove_fast(&client->dest_table, &dest->hash, dest_params);
 	list_del(&dest->idle_node);
+	if (client->recent_dest == dest)
+		client->recent_dest = NULL;
 	client->dest_count--;
 	kfree(dest);
 }
@@ -256,12 +261,17 @@ static struct ibmf_dest *dest_create(struct ibmf_client *client, const struct ib
 
 static struct ibmf_dest *dest_hold(struct ibmf_client *client, const struct ibmf_dest_key *key)
 {
-	struct ibmf_dest *dest;
+	struct ibmf_dest *dest = client->recent_dest;
 
 	lockdep_assert_held(&client->lock);
-	dest = rhashtable_lookup_fast(&client->dest_table, key, dest_params) ?:
-	       dest_create(client, key);
-	if (!IS_ERR(dest) && !dest->users++) {
+	if (!dest || keys_differ(key, &dest->key)) {
+		dest = rhashtable_lookup_fast(&client->dest_table, key, dest_params) ?:
+		       dest_create(client, key);
+		if (IS_ERR(dest))
+			return dest;
+		client->recent_dest = dest;
+	}
+	if (!dest->users++) {
 		list_del_init(&dest->idle_node);
 		ibmf_client_inc(client, ud_dests_alloced);
 	}
