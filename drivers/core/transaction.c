@@ -10,6 +10,7 @@
  * A try is timed by whoever has it: by ib_mad while its WQE is listening, and
  * by the message's own timer once the WQE is back without a reply.
  */
+#include <linux/hash.h>
 #include <linux/random.h>
 #include <linux/rhashtable.h>
 
@@ -25,10 +26,18 @@
 /* Like jiffies, TIDs wrap early, so that a mistake there does not hide for days. */
 #define FIRST_TID ((u32)-1000)
 
+/* A request is hashed four times, and no peer chooses its key, so one multiplication will do. */
+static u32 hash_key(const void *key, u32 len, u32 seed)
+{
+	/* The table takes the low bits, and the best are the high ones. */
+	return swab32(hash_64(*(const u64 *)key ^ seed, 32));
+}
+
 static const struct rhashtable_params send_params = {
 	.head_offset = offsetof(struct ibmf_msg, hash),
 	.key_offset = offsetof(struct ibmf_msg, key),
 	.key_len = sizeof_field(struct ibmf_msg, key),
+	.hashfn = hash_key,
 	.automatic_shrinking = true,
 	.min_size = 128,
 };
@@ -112,7 +121,8 @@ static void quiesce(struct ibmf_msg *msg)
 	const struct ibmf_qp_ops *ops = msg->attr.qp->ops;
 
 	ibmf_timer_stop(msg->client, &msg->timer);
-	list_del_init(&msg->queue);
+	if (!list_empty(&msg->queue))
+		list_del_init(&msg->queue);
 	if (!msg->wqe)
 		return;
 	msg->wqe->msg = NULL;
@@ -416,8 +426,7 @@ static void begin(struct ibmf_msg *msg)
 		ibmf_outbound_begin(msg);
 }
 
-/* Work that is left for the moment before the lock is dropped, so that nothing recurses. */
-void ibmf_txn_advance(struct ibmf_client *client)
+void __ibmf_txn_advance(struct ibmf_client *client)
 {
 	struct ibmf_msg *msg;
 

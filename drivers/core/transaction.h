@@ -34,7 +34,14 @@ struct ibmf_msg *ibmf_txn_find(struct ibmf_client *client, const struct ibmf_inc
 void ibmf_txn_wqe_returned(struct ibmf_msg *msg, int status);
 void ibmf_txn_resume_all(struct list_head *parked, int error);
 void ibmf_txn_resume_qp(struct ibmf_qp *qp);
-void ibmf_txn_advance(struct ibmf_client *client);
+void __ibmf_txn_advance(struct ibmf_client *client);
+
+/* Work that is left for the moment before the lock is dropped, so that nothing recurses. */
+static inline void ibmf_txn_advance(struct ibmf_client *client)
+{
+	if (!list_empty(&client->open_dests) || !list_empty(&client->unflushed))
+		__ibmf_txn_advance(client);
+}
 
 /* receive.c */
 void ibmf_receive(struct ibmf_qp *qp, const struct ibmf_incoming *in);

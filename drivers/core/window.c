@@ -15,10 +15,13 @@ static bool dest_has_room(const struct ibmf_dest *dest)
 
 static void update_open(struct ibmf_dest *dest)
 {
-	if (list_empty(&dest->backlog) || !dest_has_room(dest))
-		list_del_init(&dest->open_node);
-	else if (list_empty(&dest->open_node))
+	bool open = !list_empty(&dest->backlog) && dest_has_room(dest);
+	bool was_open = !list_empty(&dest->open_node);
+
+	if (open && !was_open)
 		list_add_tail(&dest->open_node, &dest->client->open_dests);
+	else if (was_open && !open)
+		list_del_init(&dest->open_node);
 }
 
 static void occupy(struct ibmf_msg *msg)
