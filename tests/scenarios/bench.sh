@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# The benchmarks still work: each group runs at a small size, and no figure is judged.
+
+kernels='6.12'
+clock=icount
+
+. "$SRC/tests/bench/rows.sh"
+
+# prints ROWS GROUP..
+prints() {
+	local table
+
+	table=$(QUICK=1 run_groups "${@:2}")
+	echo "$table"
+	assert_eq "$(grep -cE ' -?[0-9]+ +-?[0-9]+ +-?[0-9]+\.-?[0-9]+ ' <<< "$table")" "$1" rows
+}
+
+case_kernel_rows() { prints 9 kernel scale; }
+
+case_user_rows() { prints 5 umad rmpp pending; }
+
+case_size_rows() { prints 5 size; }
+
+case_soft_roce_rows() { prints 2 rxe loss; }
+
+# Or else a stack could win by doing less.
+case_counts_every_round_trip() {
+	use lab
+	start_module count=1000
+	assert_counter lab0-1/owners/bench rtt_count 1256
+	assert_counter lab1-1/owners/bench msgs_received 1256
+}
+
+case_a_lost_packet_fails_the_run() {
+	local stack
+
+	use lab
+	lab lab0 only 0x3e
+	for stack in stock=1 stock=0; do
+		lab lab0 drop 1 300
+		assert_fails load ibmf_bench devices=lab0,lab1 count=1000 $stack
+	done
+}
