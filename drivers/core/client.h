@@ -67,6 +67,7 @@ struct ibmf_client {
 	struct ibmf_share recv_wqes;
 	struct ibmf_share reassembly;
 	struct rhashtable inbound_table;
+	struct ibmf_inbound *recent_inbound;	/* like recent_dest */
 	struct list_head inbound;
 	struct list_head lingering;	/* oldest first */
 	unsigned int inbound_count;	/* both lists */

@@ -52,10 +52,14 @@ void ibmf_inbound_exit_client(struct ibmf_client *client)
 
 static struct ibmf_inbound *find(struct ibmf_qp *qp, const struct ibmf_incoming *in)
 {
+	struct ibmf_client *client = qp->client;
 	struct ibmf_transfer_key key;
 
 	ibmf_transfer_key(&key, qp, &in->source, in->hdr, ib_response_mad(in->hdr));
-	return rhashtable_lookup_fast(&qp->client->inbound_table, &key, inbound_params);
+	if (!client->recent_inbound || memcmp(&key, &client->recent_inbound->key, sizeof(key)))
+		client->recent_inbound = rhashtable_lookup_fast(&client->inbound_table, &key,
+								inbound_params);
+	return client->recent_inbound;
 }
 
 /* The unfinished transfer whose data travels the same way as @in. */
@@ -79,6 +83,8 @@ void ibmf_inbound_free(struct ibmf_inbound *inbound)
 	ibmf_timer_stop(client, &inbound->timer);
 	rhashtable_remove_fast(&client->inbound_table, &inbound->hash, inbound_params);
 	list_del(&inbound->node);
+	if (client->recent_inbound == inbound)
+		client->recent_inbound = NULL;
 	client->inbound_count--;
 	kfree(inbound);
 }
