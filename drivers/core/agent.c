@@ -35,6 +35,14 @@ static struct ibmf_wqe *buf_to_wqe(struct ib_mad_send_buf *buf)
 	return (struct ibmf_wqe *)buf->context;
 }
 
+static struct ib_mad_send_buf *create_buf(struct agent_qp *aqp, const struct ibmf_dest *dest,
+					  const struct ibmf_outgoing *out, gfp_t gfp)
+{
+	return ib_create_send_mad(aqp->agent, dest->key.addr.qpn, dest->ah->pkey_index, 0,
+				  IB_MGMT_MAD_HDR, out->len - IB_MGMT_MAD_HDR, gfp,
+				  out->hdr->base_version);
+}
+
 static struct ibmf_wqe *agent_post(struct ibmf_qp *qp, const struct ibmf_dest *dest,
 				   const struct ibmf_outgoing *out)
 {
@@ -42,7 +50,7 @@ static struct ibmf_wqe *agent_post(struct ibmf_qp *qp, const struct ibmf_dest *d
 	struct agent_qp *aqp = to_agent(qp);
 	struct ibmf_share *share = out->listen_ms ? &aqp->listening : &aqp->passing;
 	struct ibmf_client *client = qp->client;
-	struct ib_mad_send_buf *buf;
+	struct ib_mad_send_buf *buf = NULL;
 	int err;
 
 	if (dest->ah->pkey_index < 0)
@@ -51,9 +59,14 @@ static struct ibmf_wqe *agent_post(struct ibmf_qp *qp, const struct ibmf_dest *d
 		ibmf_port_inc(client->port, swqe_allocs_failed);
 		return ERR_PTR(-ENOBUFS);
 	}
-	buf = ib_create_send_mad(aqp->agent, dest->key.addr.qpn, dest->ah->pkey_index, 0,
-				 IB_MGMT_MAD_HDR, out->len - IB_MGMT_MAD_HDR, GFP_KERNEL,
-				 out->hdr->base_version);
+	/*
+	 * Each segment of a window wakes a worker. An allocation that may sleep
+	 * would yield the CPU to it, with the lock held, once for every packet.
+	 */
+	if (out->data_len)
+		buf = create_buf(aqp, dest, out, GFP_NOWAIT | __GFP_NOWARN);
+	if (IS_ERR_OR_NULL(buf))
+		buf = create_buf(aqp, dest, out, GFP_KERNEL);
 	if (IS_ERR(buf)) {
 		ibmf_port_inc(client->port, swqe_allocs_failed);
 		err = PTR_ERR(buf);
