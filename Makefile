@@ -24,8 +24,19 @@ clean:
 	rm -rf .build scripts/ibmfctl/ibmfctl scripts/ibmfctl/*.[od]
 	if test -d "$(KDIR)"; then $(MAKE) -C $(KDIR) M=$(CURDIR) clean; fi
 
-demo test coverage build shell bench:
+demo test coverage build shell:
 	@$(RIG) $@
+
+bench:
+ifdef PORTS
+	$(MAKE) modules IBMF_TEST_DIRS=tests/bench/module
+	mkdir -p .build/bench
+	$(CC) -O2 -o .build/bench/umadbench tests/bench/umadbench.c -libumad
+	@PATH="$(CURDIR)/.build/bench:$$PATH" BENCH_MODULE=tests/bench/module/ibmf_bench.ko \
+		tests/bench/ports.sh "$(PORTS)" $(T)
+else
+	@$(RIG) $@
+endif
 
 run:
 	@$(RIG) run $(SCRIPT)

@@ -56,15 +56,21 @@ kernel() {
 	FIGURE=$((FIGURE / count))
 }
 
-# user ib_umad|ibmf_umad echo|pend COUNT ARGUMENT..: the time of a round trip, or of a send.
-user() {
-	local other=ib_umad count
+# use_umad ib_umad|ibmf_umad: they exclude each other.
+use_umad() {
+	local other=ib_umad
 
-	count=$(scaled "$3")
 	[[ $1 != ib_umad ]] || other=ibmf_umad
 	[[ ! -e /sys/module/$other/initstate ]] || unload $other
 	load "$1"
-	wait_for compgen -G '/dev/infiniband/umad*' > /dev/null
+}
+
+# user ib_umad|ibmf_umad echo|pend COUNT ARGUMENT..: the time of a round trip, or of a send.
+user() {
+	local count
+
+	count=$(scaled "$3")
+	use_umad "$1"
 	FIGURE=$(umadbench "${ENDS[@]}" "${GID_INDEX:-0}" "$2" "$count" "${@:4}")
 	save_profile "$count" "${ENDS[0]}" "$1" "$2" "${@:4}"
 	FIGURE=$((FIGURE / count))

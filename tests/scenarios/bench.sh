@@ -25,6 +25,18 @@ case_size_rows() { prints 5 size; }
 
 case_soft_roce_rows() { prints 2 rxe loss; }
 
+case_named_ports() {
+	local table
+
+	rxe_pair
+	load ib_umad
+	table=$(QUICK=1 "$SRC/tests/bench/ports.sh" 'rxe0-1 rxe1-1' kernel umad)
+	echo "$table"
+	assert_contains "$table" 'libibumad round trip'
+	assert_ge "$(counter rxe1-1/owners/bench msgs_received)" 1000
+	assert_eq "$(grep -o '^[a-z]*_umad' /proc/modules)" ib_umad 'the module that is left'
+}
+
 # Or else a stack could win by doing less.
 case_counts_every_round_trip() {
 	use lab
