@@ -90,24 +90,54 @@ static void print_table(const struct sweep *sweep)
 	       fabric->count - erring - fabric->failed, erring, fabric->failed);
 }
 
-static void print_json(const struct fabric_port *port)
+/* The "counters" of the last line. They are kept, since building them is dear. */
+struct json_counters {
+	struct json_object *object;
+	struct json_object *values[FABRIC_COUNTERS];
+	uint64_t present;
+};
+
+static void reshape(struct json_counters *kept, uint64_t present)
+{
+	if (kept->object && kept->present == present)
+		return;
+	json_object_put(kept->object);
+	kept->object = json_new();
+	kept->present = present;
+	for (int i = 0; i < FABRIC_COUNTERS; i++)
+		if (present & IBMF_PM_BIT(i))
+			kept->values[i] = json_add_u64(kept->object, fabric_counters[i].name, 0);
+}
+
+static void print_port(const struct fabric_port *port, struct json_counters *kept)
 {
 	static const struct ibmf_pm_counters none;
 	const struct ibmf_pm_counters *counters = port->result ? &port->result->counters : &none;
 	struct json_object *object = fabric_json(port);
-	struct json_object *values = json_add_object(object, "counters");
 
+	reshape(kept, counters->present);
+	if (json_object_object_add(object, "counters", json_object_get(kept->object)))
+		must(NULL);
 	for (int i = 0; i < FABRIC_COUNTERS; i++) {
-		const struct fabric_counter *counter = &fabric_counters[i];
+		const char *in_bytes = fabric_counters[i].in_bytes;
 
 		if (!(counters->present & IBMF_PM_BIT(i)))
 			continue;
-		json_add_u64(values, counter->name, counters->value[i]);
-		if (counter->in_bytes)
-			json_add_u64(object, counter->in_bytes, fabric_bytes(counters->value[i]));
+		json_object_set_uint64(kept->values[i], counters->value[i]);
+		if (in_bytes)
+			json_add_u64(object, in_bytes, fabric_bytes(counters->value[i]));
 	}
 	fabric_json_names(object, "saturated", counters->saturated);
 	json_print(stdout, object);
+}
+
+static void print_json(const struct fabric *fabric)
+{
+	struct json_counters kept = {};
+
+	for (size_t i = 0; i < fabric->count; i++)
+		print_port(&fabric->ports[i], &kept);
+	json_object_put(kept.object);
 }
 
 /* Only after the sweep: output_open() catches SIGINT, which then could not end the wait. */
@@ -131,10 +161,10 @@ int sweep_main(int argc, char **argv)
 
 	if (sweep.prometheus)
 		write_metrics(&sweep);
-	else if (!fabric->json)
+	else if (fabric->json)
+		print_json(fabric);
+	else
 		print_table(&sweep);
-	for (size_t i = 0; fabric->json && i < fabric->count; i++)
-		print_json(&fabric->ports[i]);
 	if (fabric->failed && (sweep.prometheus || fabric->json))
 		error(0, 0, "%zu of %zu port%s did not answer", fabric->failed, fabric->count,
 		      fabric_plural(fabric->count));

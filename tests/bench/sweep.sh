@@ -3,7 +3,7 @@
 #
 # ibmfctl sweep against ibqueryerrors on a simulated fabric, healthy and with dead hosts:
 #
-#	make run SCRIPT=tests/bench/sweep.sh CLOCK=icount TIMEOUT=1800
+#	make bench T=sweep
 #
 # Times are on the guest's instruction clock, and include ibsim's and OpenSM's share.
 
@@ -23,6 +23,16 @@ measure() {
 	printf -v "$1" %d $((${EPOCHREALTIME/./} - start))
 }
 
+# While the guest waits for a file from the host, its clock jumps ahead.
+best_of_three() {
+	local first second third
+
+	measure first "${@:2}"
+	measure second "${@:2}"
+	measure third "${@:2}"
+	printf -v "$1" %d "$(printf '%d\n' "$first" "$second" "$third" | sort -n | head -n 1)"
+}
+
 # row NAME OURS THEIRS
 row() {
 	awk -v name="$1" -v ours="$2" -v theirs="$3" \
@@ -35,14 +45,11 @@ sweep() { ibmfctl sweep --json --timeout 1000 --retries 2; }
 load ibmf_pm
 fabric_up $HOSTS
 sm 'sweep off' > /dev/null
-# Neither pays for reading its program from the host.
-ibmfctl --version > /dev/null
-ibqueryerrors --version > /dev/null 2>&1 || :
 
 declare -i ours theirs ours_dead theirs_dead
-measure ours sweep
+best_of_three ours sweep
 assert_eq "$(grep -c '"status":"ok".*"symbol_error".*"unicast_xmit_packets"' out)" $PORTS
-measure theirs ibqueryerrors --counters
+best_of_three theirs ibqueryerrors --counters
 assert_contains "$(< out)" "$PORTS ports checked"
 
 for host in "${DEAD[@]}"; do
