@@ -71,7 +71,6 @@ asked_again() { call get 129 1 && (($(heard 'pma lid=129 .* attr=0x01') == 2)); 
 case_lists_and_memory() {
 	local nodes=9 ports=36
 
-	[[ ! $SLOW ]] || nodes=2 ports=3
 	fake 128 129-136,ports=36,data=5 137,ports=36,data=5,caps=0
 	call bind 1000 3 lab0
 	call list 129 $nodes $ports basic
@@ -240,3 +239,7 @@ case_counters_read_with_the_port_down() {
 	ctl 3 sweep --port lab0
 	assert_contains "$ERR" 'lab0 is not active'
 }
+
+only_on '6.1 6.12 newest' fields_follow_capabilities lists_and_memory \
+	clearing_is_selective_and_counted every_port_has_its_own_status
+only_on 6.12 saturation_at_every_width data_is_four_bytes_a_unit counters_read_with_the_port_down

@@ -23,7 +23,6 @@ asked_for_two_seconds() {
 storm() {
 	local count=2000
 
-	[[ ! $SLOW ]] || count=100
 	fake "128,$1"
 	call bind 200 8 lab0
 	call submit $count 0
@@ -173,3 +172,6 @@ case_needs_an_active_infiniband_port() {
 	lab lab0 sm_lid 128
 	call query 1 0x35 0 0 0
 }
+
+only_on '6.1 6.12 newest' backs_off_from_silence backs_off_from_busy gives_up \
+	finds_the_sm_after_a_timeout needs_an_active_infiniband_port

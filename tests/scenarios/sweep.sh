@@ -5,7 +5,7 @@
 
 . "$SRC/tests/tools/fakenodes.sh"
 
-kernels='6.1 6.12 newest'
+kernels=6.12
 clock=icount
 
 setup() { fake_wire; }
@@ -91,7 +91,7 @@ case_prometheus() {
 	assert_eq "$(grep 'lid="130"' <<< "$OUT")" \
 		'ibmf_fabric_port_up{via="lab0-1",node="fake",guid="0x0002c90300000082",lid="130",port="1"} 0'
 	assert_eq "$(grep -c '^ibmf_fabric_xmit_wait_ticks_total' <<< "$OUT")" 2
-	[[ $KERNEL != 6.12 ]] || promtool check metrics <<< "$OUT"
+	promtool check metrics <<< "$OUT"
 }
 
 case_progress_only_on_a_terminal() {

@@ -139,4 +139,5 @@ case_every_method_against_opensm() {
 	fabric_down
 }
 
+only_on '6.1 6.12 newest' small_fabric
 only_on 6.12 648_hosts
