@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ibmf.ko: its parameters, and starting and stopping its parts. */
+#include <linux/mm.h>
 #include <linux/module.h>
 
 #include "debugfs.h"
@@ -17,7 +18,6 @@ struct ibmf_limits ibmf_limits = {
 	.max_transfers = 4096,
 	.send_wqes = 65536,
 	.recv_wqes = 16384,
-	.reassembly_kb = SZ_256M / SZ_1K,
 };
 
 static int set_supply(const char *value, const struct kernel_param *param)
@@ -42,7 +42,8 @@ MODULE_PARM_DESC(send_wqes, "Send WQEs for each QP0 and each QP1 (16 to 1048576,
 module_param_cb(recv_wqes, &supply_ops, &ibmf_limits.recv_wqes, 0444);
 MODULE_PARM_DESC(recv_wqes, "Receive WQEs for each QP0 and each QP1 (16 to 1048576, default 16384)");
 module_param_cb(reassembly_kb, &supply_ops, &ibmf_limits.reassembly_kb, 0444);
-MODULE_PARM_DESC(reassembly_kb, "KiB for RMPP reassembly on a port (16 to 1048576, default 262144)");
+MODULE_PARM_DESC(reassembly_kb,
+		 "KiB for RMPP reassembly on a port (16 to 1048576, default 262144 or a quarter of RAM)");
 
 struct workqueue_struct *ibmf_callback_wq;
 struct workqueue_struct *ibmf_setup_wq;
@@ -51,6 +52,11 @@ struct workqueue_struct *ibmf_timer_wq;
 static int __init ibmf_init(void)
 {
 	int err = -ENOMEM;
+
+	/* Any peer can fill it, so it has to suit the machine. */
+	if (!ibmf_limits.reassembly_kb)
+		ibmf_limits.reassembly_kb =
+			min_t(u64, (u64)totalram_pages() * PAGE_SIZE / 4, SZ_256M) / SZ_1K;
 
 	/* Below the priority of ib_core's completions, a callback would be preempted by each send. */
 	ibmf_callback_wq = alloc_workqueue("ibmf_callback", WQ_UNBOUND | WQ_HIGHPRI, WQ_MAX_ACTIVE);
