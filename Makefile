@@ -3,7 +3,7 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 RIG := scripts/rig.sh
 
-.PHONY: modules clean help demo test coverage build run shell lint bench fuzz
+.PHONY: modules clean help demo test coverage build run shell lint bench fuzz soak
 .PHONY: ibmfctl install uninstall deb
 
 modules:
@@ -24,7 +24,7 @@ clean:
 	rm -rf .build scripts/ibmfctl/ibmfctl scripts/ibmfctl/*.[od]
 	if test -d "$(KDIR)"; then $(MAKE) -C $(KDIR) M=$(CURDIR) clean; fi
 
-demo test coverage build shell:
+demo test coverage build shell soak:
 	@$(RIG) $@
 
 bench:
@@ -60,6 +60,7 @@ help:
 	@echo '  make test        run the tests, or only T="scenario scenario/case"; V=1 shows output'
 	@echo '  make coverage    run them on the debug kernel, and show how many lines of drivers/ ran'
 	@echo '  make bench       compare speeds with the stock stack, or only T="kernel umad"'
+	@echo '  make soak        race unplugs against traffic (UNPLUGS=1000 MESSAGES=1000000 MINUTES=0 SEED=1)'
 	@echo '  make shell       open a guest with the modules loaded'
 	@echo '  make run         run SCRIPT=file in a guest'
 	@echo '  make build       only build what the guests need'

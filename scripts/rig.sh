@@ -11,6 +11,7 @@
 #   rig.sh demo           run scripts/demo.sh in a guest
 #   rig.sh bench          run the groups of benchmarks that T names, or all of them
 #   rig.sh fuzz OPTION..  run the fuzzers that T names, or all, with libFuzzer's options
+#   rig.sh soak           run tests/scenarios/soak.sh for as long as asked
 #   rig.sh lint [FILE..]  check the files, or all of them
 #   rig.sh exec COMMAND.. run a command in the sandbox
 #   rig.sh kdir           print KERNEL's build directory, as the sandbox sees it
@@ -87,6 +88,14 @@ demo)
 	build_programs demo
 	run_single script "$SRC/scripts/demo.sh" 600
 	;;
+soak)
+	prepare_single
+	run_single script <(
+		echo "SOAK_UNPLUGS=${UNPLUGS:-1000} SOAK_MESSAGES=${MESSAGES:-1000000}"
+		echo "SOAK_SECONDS=$((${MINUTES:-0} * 60)) SOAK_SEED=${SEED:-1}"
+		echo '. /src/tests/scenarios/soak.sh; case_races'
+	) 1000000
+	;;
 bench)
 	run_bench
 	;;
@@ -111,6 +120,6 @@ kdir)
 	echo "$KERNEL_DIR/build"
 	;;
 *)
-	die "usage: rig.sh test|coverage|build|run|shell|demo|bench|fuzz|lint|exec|kdir"
+	die "usage: rig.sh test|coverage|build|run|shell|demo|bench|fuzz|soak|lint|exec|kdir"
 	;;
 esac

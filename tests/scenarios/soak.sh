@@ -1,0 +1,158 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# Everything at once, on two CPUs: traffic of every kind against unplugging, renaming, port flaps,
+# unregistering, cancelling, SIGKILL, module unloads and readers. "make soak" runs it for longer.
+
+kernels='debug 6.12'
+timeout=300
+
+. "$SRC/tests/labhca/labhca.sh"
+. "$SRC/tests/modules/puppet/puppet.sh"
+
+: "${SOAK_UNPLUGS:=6}" "${SOAK_MESSAGES:=500}" "${SOAK_SECONDS:=0}" "${SOAK_SEED:=1}"
+
+# worker SEED COMMAND..: repeats it until the end. Any step of it may meet a device that has gone.
+worker() {
+	(
+		RANDOM=$((SOAK_SEED * 100 + $1))
+		until [[ -e stop ]]; do
+			"${@:2}" || :
+		done
+	) &> "worker$1.log" &
+	WORKERS+=($!)
+}
+
+# lab1 stays, so that its totals can be watched. Its answers go into the void meanwhile.
+disturb() {
+	case $((RANDOM % 8)) in
+	0) lab lab0 down && lab lab0 up ;;
+	1) rdma dev set lab0 name moved && rdma dev set moved name lab0 ;;
+	2) lab lab0 pkey $((1 + RANDOM % 3)) $((0x8000 + RANDOM % 3)) ;;
+	3) lab lab0 loss 2 && lab lab0 duplicate 2 && lab lab0 send_errors 1 $((RANDOM % 100)) ;;
+	*)
+		lab lab0 unplug && lab lab0 plug
+		echo >> unplugs
+		;;
+	esac
+	nap 0.$((RANDOM % 3))
+}
+
+# traffic NAME FLAGS BURST
+traffic() {
+	local step
+
+	puppet "$1" register dev=lab0 flags="$2" dest_window=64 || { nap 0.05 && return; }
+	for ((step = 0; step < 8; step++)); do
+		case $((RANDOM % 10)) in
+		0) puppet "$1" request lid=9 count=20 timeout=$((1 + RANDOM % 20)) retries=1 ;;
+		1) puppet "$1" request lid=2 count=2 size=$((RANDOM % 20000)) timeout=2000 ;;
+		2) puppet "$1" qp_free && puppet "$1" qp_alloc recv_depth=64 send_depth=8 ;;
+		3) puppet "$1" request lid=2 count=30 qp=0 timeout=500 ;;
+		4) puppet "$1" cancel ;;
+		5) puppet "$1" unfilter && puppet "$1" filter method=1 limit=8 ;;
+		*)
+			puppet "$1" request lid=2 count="$3" batch=1 timeout=500 &&
+				puppet "$1" request lid=2 timeout=500 wait=1
+			;;
+		esac || [[ $(< "$PUPPET/errno") != "${ERRNO[ENODEV]}" ]] || break
+	done
+	puppet "$1" unregister
+	puppet "$1" unfilter
+	puppet "$1" qp_free
+}
+
+kill_a_process() {
+	local victim
+
+	if ((RANDOM % 2)); then
+		madpeer request -d lab0 --lid 2 --count 9999 --depth 8 --size $((RANDOM % 900)) &
+	else
+		puppet blocking request lid=9 wait=1 &
+	fi
+	victim=$!
+	nap $((SLOW ? 2 : 0)).$((1 + RANDOM % 9))
+	kill -KILL $victim
+	wait $victim
+}
+
+reload_a_module() {
+	local modules=(ibmf_ping ibmf_hw ibmf_umad ibmf_pm) module
+
+	module=${modules[RANDOM % 4]}
+	rmmod "$module"
+	modprobe "$module"
+	nap 3
+}
+
+read_everything() {
+	cat /sys/kernel/debug/ibmf/lab?-1/transactions "$IBMF"/lab0-1/clients/*/counters/* > /dev/null
+	grep -E ':lab1-1:totals/' /sys/kernel/debug/ibmf/kstat >> totals
+	nap 1
+}
+
+# Prints a total that fell, or a gauge that went below 0.
+check_totals() {
+	awk '$2 > 2^62 || ($2 < last[$1] && $1 !~ /alloced$|active$|backlog$/) { print }
+		{ last[$1] = $2 }' totals
+}
+
+answered() {
+	local name
+
+	ANSWERED=0
+	for name in a b; do
+		puppet_read $name ok
+		ANSWERED=$((ANSWERED + PUPPET_VALUE))
+	done
+}
+
+enough() {
+	answered
+	UNPLUGS=$(wc -l < unplugs)
+	((UNPLUGS >= SOAK_UNPLUGS && ANSWERED >= SOAK_MESSAGES && SECONDS >= END))
+}
+
+case_races() {
+	local name port gauge burst=$((SLOW ? 50 : 1000))
+
+	modprobe -a ibmf_hw ibmf_umad ibmf_pm
+	lab_pair lab0 lab1
+	puppet echo register dev=lab1 methods=$GET_METHOD
+	load ibmf_ping
+	puppet blocking register dev=lab1
+	puppet a set
+	puppet b set
+	: > unplugs
+	WORKERS=() END=$((SECONDS + SOAK_SECONDS))
+	worker 1 disturb
+	worker 2 traffic a 0 $burst
+	worker 3 traffic b $CLIENT_INLINE $burst
+	worker 4 kill_a_process
+	worker 5 reload_a_module
+	worker 6 read_everything
+	until enough; do
+		nap 3
+	done
+	: > stop
+	wait "${WORKERS[@]}"
+	echo "$UNPLUGS unplugs, $ANSWERED requests answered"
+
+	assert_ge "$(wc -l < totals)" 40
+	assert_eq "$(check_totals)" ''
+	# This ends replies whose requester went in mid-transfer, which would wait out their time.
+	puppet echo unregister
+	for name in a b echo blocking; do
+		assert_puppet $name completed "$(puppet_stat $name accepted)" bad 0
+	done
+	for port in lab0-1 lab1-1; do
+		wait_idle $port
+		for gauge in msgs_alloced recv_bufs_alloced ud_dests_alloced alt_qps_alloced; do
+			wait_counter $port/totals $gauge 0
+		done
+		assert_counter $port recv_wqes_alloced 0
+	done
+	lab lab0 heal
+	puppet a register dev=lab1
+	puppet a request lid=1 size=5000 retries=3 wait=1
+}
