@@ -96,6 +96,7 @@ static struct ibmf_client *client_alloc(struct ibmf_port *port, const struct ibm
 	client->closed = -ESHUTDOWN;
 	client->recv_wqes.supply = &port->recv_wqes[client->qpn];
 	client->reassembly.supply = &port->reassembly;
+	client->response_bytes.supply = &port->response_bytes;
 	mutex_init(&client->teardown_lock);
 	mutex_init(&client->lock);
 	init_waitqueue_head(&client->quiet);

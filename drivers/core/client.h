@@ -59,6 +59,8 @@ struct ibmf_client {
 	u32 in_window;
 	u32 in_backlog;
 	u32 controls;			/* RMPP control packets on their way out */
+	u32 unpaced;			/* sends that no window holds back, apart from those */
+	struct ibmf_share response_bytes;	/* of those that go by RMPP */
 	u32 hi_tid;			/* the agent's, by which ib_mad routes replies */
 	u32 next_tid;
 

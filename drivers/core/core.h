@@ -36,6 +36,7 @@ struct ibmf_limits {
 	unsigned int send_wqes;
 	unsigned int recv_wqes;
 	unsigned int reassembly_kb;
+	unsigned int response_kb;
 };
 
 extern struct ibmf_limits ibmf_limits;

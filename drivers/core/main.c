@@ -44,6 +44,8 @@ MODULE_PARM_DESC(recv_wqes, "Receive WQEs for each QP0 and each QP1 (16 to 10485
 module_param_cb(reassembly_kb, &supply_ops, &ibmf_limits.reassembly_kb, 0444);
 MODULE_PARM_DESC(reassembly_kb,
 		 "KiB for RMPP reassembly on a port (16 to 1048576, default 262144 or a quarter of RAM)");
+module_param_cb(response_kb, &supply_ops, &ibmf_limits.response_kb, 0444);
+MODULE_PARM_DESC(response_kb, "KiB for RMPP responses going out of a port (as reassembly_kb)");
 
 struct workqueue_struct *ibmf_callback_wq;
 struct workqueue_struct *ibmf_setup_wq;
@@ -51,12 +53,12 @@ struct workqueue_struct *ibmf_timer_wq;
 
 static int __init ibmf_init(void)
 {
+	/* Any peer can fill these budgets, so they have to suit the machine. */
+	u32 budget_kb = min_t(u64, (u64)totalram_pages() * PAGE_SIZE / 4, SZ_256M) / SZ_1K;
 	int err = -ENOMEM;
 
-	/* Any peer can fill it, so it has to suit the machine. */
-	if (!ibmf_limits.reassembly_kb)
-		ibmf_limits.reassembly_kb =
-			min_t(u64, (u64)totalram_pages() * PAGE_SIZE / 4, SZ_256M) / SZ_1K;
+	ibmf_limits.reassembly_kb = ibmf_limits.reassembly_kb ?: budget_kb;
+	ibmf_limits.response_kb = ibmf_limits.response_kb ?: budget_kb;
 
 	/* Below the priority of ib_core's completions, a callback would be preempted by each send. */
 	ibmf_callback_wq = alloc_workqueue("ibmf_callback", WQ_UNBOUND | WQ_HIGHPRI, WQ_MAX_ACTIVE);

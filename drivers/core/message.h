@@ -57,6 +57,12 @@ struct ibmf_msg {
 	u8 packet[IB_MGMT_MAD_SIZE] __aligned(8);
 };
 
+/* Requests are what the windows pace. */
+static inline bool ibmf_msg_is_request(const struct ibmf_msg *msg)
+{
+	return msg->expects_reply && !msg->response;
+}
+
 int ibmf_messages_init(void);
 void ibmf_messages_exit(void);
 

@@ -48,6 +48,12 @@ void ibmf_outbound_exit_port(struct ibmf_port *port)
 	rhashtable_destroy(&port->responses);
 }
 
+/* The peer decides how long a response stays with us, and often how large it is. */
+static long response_cost(const struct ibmf_msg *msg)
+{
+	return sizeof(*msg) + msg->len;
+}
+
 static int publish_response(struct ibmf_outbound *out)
 {
 	struct ibmf_msg *msg = out->msg;
@@ -57,11 +63,16 @@ static int publish_response(struct ibmf_outbound *out)
 	if (!ibmf_qp_is_alternate(msg->attr.qp) &&
 	    !ibmf_clients_serve(port, msg->hdr, msg->hdr->method & ~IB_MGMT_METHOD_RESP))
 		return -EOPNOTSUPP;
+	if (!ibmf_share_take(&msg->client->response_bytes, response_cost(msg), 0))
+		return -ENOBUFS;
 	ibmf_transfer_key(&out->key, msg->attr.qp, &msg->dest->key.addr, msg->hdr, true);
 	spin_lock(&port->route_lock);
 	err = rhashtable_lookup_insert_fast(&port->responses, &out->hash, response_params);
 	spin_unlock(&port->route_lock);
-	return err && err != -EEXIST ? -ENOMEM : err;
+	if (!err)
+		return 0;
+	ibmf_share_give(&msg->client->response_bytes, response_cost(msg));
+	return err == -EEXIST ? err : -ENOMEM;
 }
 
 int ibmf_outbound_alloc(struct ibmf_msg *msg)
@@ -95,6 +106,7 @@ void ibmf_outbound_free(struct ibmf_msg *msg)
 		spin_lock(&port->route_lock);
 		rhashtable_remove_fast(&port->responses, &out->hash, response_params);
 		spin_unlock(&port->route_lock);
+		ibmf_share_give(&msg->client->response_bytes, response_cost(msg));
 	}
 	kfree(out);
 	msg->outbound = NULL;

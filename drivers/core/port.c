@@ -186,6 +186,7 @@ static struct ibmf_port *port_alloc(struct ib_device *device, u32 num)
 		ibmf_supply_init(&port->recv_wqes[qpn], ibmf_limits.recv_wqes);
 	}
 	ibmf_supply_init(&port->reassembly, (long)ibmf_limits.reassembly_kb * SZ_1K);
+	ibmf_supply_init(&port->response_bytes, (long)ibmf_limits.response_kb * SZ_1K);
 	ibmf_ledger_init(&port->totals, port, "");
 	mutex_init(&port->lock);
 	mutex_init(&port->ledger_lock);

@@ -25,6 +25,7 @@ struct ibmf_port {
 	struct ibmf_supply send_wqes[2];	/* by QP number */
 	struct ibmf_supply recv_wqes[2];
 	struct ibmf_supply reassembly;		/* in bytes */
+	struct ibmf_supply response_bytes;
 
 	struct mutex lock;		/* this group */
 	bool gone;

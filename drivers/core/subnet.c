@@ -74,14 +74,9 @@ static bool is_sa(const struct ibmf_msg *msg)
 	return msg->hdr->mgmt_class == IB_MGMT_CLASS_SUBN_ADM;
 }
 
-static bool is_request(const struct ibmf_msg *msg)
-{
-	return msg->expects_reply && !msg->response;
-}
-
 void ibmf_subnet_began(const struct ibmf_msg *msg)
 {
-	if (is_smp(msg) && is_request(msg))
+	if (is_smp(msg) && ibmf_msg_is_request(msg))
 		ibmf_port_inc(msg->client->port, qp0_mads_outstanding);
 }
 
@@ -91,13 +86,13 @@ void ibmf_subnet_sent(const struct ibmf_msg *msg)
 
 	if (is_smp(msg)) {
 		ibmf_port_inc(port, qp0_mads_sent);
-		if (is_request(msg))
+		if (ibmf_msg_is_request(msg))
 			ibmf_port_inc(port, qp0_mads_outstanding_on_wire);
 		else
 			ibmf_port_inc(port, qp0_unicasts_sent);
 	} else if (is_sa(msg)) {
 		ibmf_port_inc(port, sa_mads_sent);
-		if (is_request(msg))
+		if (ibmf_msg_is_request(msg))
 			ibmf_port_inc(port, sa_mads_outstanding);
 	}
 }
@@ -106,7 +101,7 @@ void ibmf_subnet_ended(const struct ibmf_msg *msg)
 {
 	struct ibmf_port *port = msg->client->port;
 
-	if (!is_request(msg))
+	if (!ibmf_msg_is_request(msg))
 		return;
 	if (is_smp(msg)) {
 		if (msg->posted)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A supply is a bounded resource that a port's clients share. A client may
+ * A supply is a bounded resource that a port's clients share. A share may
  * hold no more than it leaves free, so one takes half at most, and however
  * many greedy ones there are, a modest one still finds some.
  */

@@ -151,6 +151,8 @@ static void retire(struct ibmf_msg *msg)
 	ibmf_dest_release(msg->dest);
 	if (msg->control)
 		client->controls--;
+	else if (!ibmf_msg_is_request(msg))
+		client->unpaced--;
 }
 
 /* The message, and its reply, become the client's. */
@@ -443,9 +445,11 @@ void __ibmf_txn_advance(struct ibmf_client *client)
 
 static int start(struct ibmf_msg *msg, bool rmpp)
 {
-	bool request = msg->expects_reply && !msg->response;
+	bool request = ibmf_msg_is_request(msg);
 	int ret;
 
+	if (!request && !msg->control && msg->client->unpaced > ibmf_limits.send_wqes)
+		return -ENOBUFS;
 	if (!msg->response && !msg->control) {
 		ret = assign_tid(msg, request || rmpp);
 		if (ret)
@@ -486,6 +490,8 @@ int ibmf_txn_submit(struct ibmf_msg *msg, bool rmpp)
 	ibmf_subnet_began(msg);
 	if (msg->control)
 		client->controls++;
+	else if (!ibmf_msg_is_request(msg))
+		client->unpaced++;
 
 	err = start(msg, rmpp);
 	if (err) {

@@ -561,7 +561,8 @@ struct ibmf_send_attr {
  * * -EOPNOTSUPP	- an RMPP response on QP1, whose ACKs would come with a
  *			  method that no ibmf client of the port has registered
  * * -ENOKEY		- the P_Key is not in the port's table
- * * -ENOBUFS		- the client has its share of the port's send WQEs
+ * * -ENOBUFS		- the client has its share of the port's send WQEs, or of
+ *			  its memory for RMPP responses
  * * -EAGAIN		- for a request, the backlog is full
  * * -ENODEV, -ESHUTDOWN, -ENOMEM
  * * an error of ibmf_qp_alloc(), or the driver's own for a refused packet

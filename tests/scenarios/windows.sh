@@ -145,3 +145,27 @@ case_receive_wqes_and_queues_are_bounded() {
 	assert_counter lab1-1/totals msgs_received 13
 	assert_counter lab1-1 recv_wqes_alloced 0
 }
+
+case_a_peer_that_never_acknowledges_pins_little() {
+	load ibmf response_kb=64
+	puppet a register dev=lab0 flags=$CLIENT_RAW_RMPP
+	puppet a set silent=1
+	puppet b register dev=lab1 methods=$GET_METHOD
+	puppet b set reply_size=10000
+	puppet a send lid=2 count=10
+	wait_puppet b replies_refused 7 accepted 3 callback_errno "${ERRNO[ENOBUFS]}"
+	puppet b cancel
+	puppet a send lid=2 count=3
+	wait_puppet b accepted 6 replies_refused 7
+}
+
+case_sends_that_wait_for_a_qp_are_bounded() {
+	load ibmf send_wqes=16
+	puppet a register dev=lab0
+	puppet a qp_alloc send_depth=2
+	lab lab0 hold_sends
+	puppet_refused ENOBUFS a send lid=2 qp=0 count=20
+	assert_counter "$A" sends_active 16
+	lab lab0 heal
+	wait_puppet a ok 16
+}
