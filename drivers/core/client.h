@@ -50,6 +50,7 @@ struct ibmf_client {
 	struct list_head cached_dests;	/* those with an address handle */
 	struct list_head idle_dests;	/* of them, those that nobody holds, oldest first */
 	unsigned int dest_count;
+	unsigned int resolvers;		/* address handles that workers have yet to make */
 	unsigned int addr_epoch;	/* moves when address handles go stale */
 
 	/* transaction.c and window.c */

@@ -17,6 +17,8 @@
 #include "transaction.h"
 
 #define AH_LIFETIME_MS (30 * MSEC_PER_SEC)
+/* A dead peer takes a worker for a second, and anyone can ask us to answer one. */
+#define MAX_RESOLVERS 128
 
 static u32 hash_key(const void *data, u32 len, u32 seed)
 {
@@ -199,13 +201,14 @@ static void run_resolver(struct work_struct *work)
 		ibmf_txn_resume_all(&dest->parked, -EHOSTUNREACH);
 	}
 	dest->resolving = false;
+	client->resolvers--;
 	ibmf_dest_release(dest);
 	ibmf_client_unlock(client);
 	ibmf_client_put(client);
 }
 
 /* 0 if dest->ah is there, or IBMF_PARKED if it is on its way. Never drops the lock. */
-int ibmf_dest_need_ah(struct ibmf_dest *dest)
+int ibmf_dest_need_ah(struct ibmf_dest *dest, bool answering)
 {
 	struct ibmf_client *client = dest->client;
 
@@ -221,6 +224,11 @@ int ibmf_dest_need_ah(struct ibmf_dest *dest)
 		return -EHOSTUNREACH;
 	}
 	if (!dest->resolving) {
+		if (answering && client->resolvers >= MAX_RESOLVERS) {
+			ibmf_client_inc(client, uddest_allocs_failed);
+			return -EHOSTUNREACH;
+		}
+		client->resolvers++;
 		dest->resolving = true;
 		dest->users++;
 		ibmf_client_hold(client);

@@ -47,7 +47,7 @@ void ibmf_dests_invalidate(struct ibmf_client *client);
 
 struct ibmf_dest *ibmf_dest_find(struct ibmf_client *client, const struct ibmf_addr *addr);
 void ibmf_dest_release(struct ibmf_dest *dest);
-int ibmf_dest_need_ah(struct ibmf_dest *dest);
+int ibmf_dest_need_ah(struct ibmf_dest *dest, bool answering);
 void ibmf_dest_timed_out(struct ibmf_dest *dest);
 void ibmf_ah_put(struct ibmf_ah *ah);
 

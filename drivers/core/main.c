@@ -64,7 +64,7 @@ static int __init ibmf_init(void)
 	ibmf_callback_wq = alloc_workqueue("ibmf_callback", WQ_UNBOUND | WQ_HIGHPRI, WQ_MAX_ACTIVE);
 	if (!ibmf_callback_wq)
 		return err;
-	ibmf_setup_wq = alloc_workqueue("ibmf_setup", WQ_UNBOUND, 0);
+	ibmf_setup_wq = alloc_workqueue("ibmf_setup", WQ_UNBOUND, WQ_MAX_ACTIVE);
 	if (!ibmf_setup_wq)
 		goto destroy_callback_wq;
 	ibmf_timer_wq = alloc_workqueue("ibmf_timer", WQ_UNBOUND, 0);

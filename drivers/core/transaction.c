@@ -237,7 +237,7 @@ static int park(struct ibmf_msg *msg)
 		list_add_tail(&msg->queue, &qp->parked);
 		return IBMF_PARKED;
 	}
-	ret = ibmf_dest_need_ah(dest);
+	ret = ibmf_dest_need_ah(dest, msg->response || msg->control);
 	if (ret == IBMF_PARKED)
 		list_add_tail(&msg->queue, &dest->parked);
 	return ret;

@@ -564,6 +564,7 @@ struct ibmf_send_attr {
  * * -ENOBUFS		- the client has its share of the port's send WQEs, or of
  *			  its memory for RMPP responses
  * * -EAGAIN		- for a request, the backlog is full
+ * * -EHOSTUNREACH	- no address handle can be made for the destination
  * * -ENODEV, -ESHUTDOWN, -ENOMEM
  * * an error of ibmf_qp_alloc(), or the driver's own for a refused packet
  * * that of @dest or @msg, if either is an error pointer

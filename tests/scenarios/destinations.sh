@@ -33,7 +33,8 @@ case_one_address_handle_serves_many_sends() {
 	puppet a dest lid=2 count=3
 	puppet a dest lid=2
 	assert_counter "$A" ud_dests_alloced 3
-	wait_for -t 60 lab_is lab0 ahs "$live"
+	nap 35
+	assert_lab lab0 ahs "$live"
 	puppet a request lid=2 wait=1
 	puppet a free
 	assert_counter "$A" ud_dests_alloced 0
@@ -169,3 +170,25 @@ case_a_timeout_drops_a_roce_handle() {
 	assert_fails puppet a dest gid="$RXE1_IP" gid_index="$index"
 	assert_counter rxe0-1/owners/a uddest_allocs_failed 1
 }
+
+case_replies_to_unreachable_peers_are_bounded() {
+	local label
+
+	rxe_pair
+	puppet a register dev=rxe0
+	puppet b register dev=rxe1 methods=$GET_METHOD
+	puppet b set keep=1
+	# To the receiver each traffic class is another address, and then none can be found.
+	for label in {1..130}; do
+		puppet a send gid="$RXE1_GID" traffic_class="$label"
+	done
+	wait_puppet b received 130
+	netem loss 100%
+	ip neighbour flush dev veth1
+	puppet_refused EHOSTUNREACH b answer
+	assert_puppet b replies_refused 2
+	wait_puppet b completed 128 EHOSTUNREACH 128
+	assert_counter rxe1-1/owners/b uddest_allocs_failed 130
+}
+
+only_on '6.1 6.12 newest' replies_to_unreachable_peers_are_bounded
