@@ -223,6 +223,16 @@ void ibmf_txn_fail_all(struct ibmf_client *client, const struct ibmf_qp *qp, int
 	fail_some(client, qp, status, true);
 }
 
+/* The destination has lost its address handle, so the sends behind @first must wait with it. */
+static void follow_to_dest(struct ibmf_qp *qp, struct ibmf_msg *first)
+{
+	struct ibmf_msg *msg, *next;
+
+	list_for_each_entry_safe(msg, next, &qp->parked, queue)
+		if (msg->dest == first->dest)
+			list_move_tail(&msg->queue, &first->dest->parked);
+}
+
 static int park(struct ibmf_msg *msg)
 {
 	struct ibmf_dest *dest = msg->dest;
@@ -238,8 +248,13 @@ static int park(struct ibmf_msg *msg)
 		return IBMF_PARKED;
 	}
 	ret = ibmf_dest_need_ah(dest, msg->response || msg->control);
-	if (ret == IBMF_PARKED)
+	if (ret == IBMF_PARKED) {
+		bool first = list_empty(&dest->parked);
+
 		list_add_tail(&msg->queue, &dest->parked);
+		if (first)
+			follow_to_dest(qp, msg);
+	}
 	return ret;
 }
 
