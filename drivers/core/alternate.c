@@ -30,20 +30,10 @@ static int set_state(struct ibmf_alternate *alt, enum ib_qp_state state, int mas
 	return ib_modify_qp(alt->ib_qp, &attr, IB_QP_STATE | mask);
 }
 
-static int find_pkey(struct ibmf_port *port, u16 pkey)
-{
-	u16 index;
-
-	/* Without its membership bit, this key would match the table's empty entries. */
-	if (pkey == BIT(15))
-		return -ENOKEY;
-	return ib_find_cached_pkey(port->device, port->num, pkey, &index) ? -ENOKEY : index;
-}
-
 /* From RESET. */
 static int bring_up(struct ibmf_alternate *alt)
 {
-	int index = find_pkey(alt->qp.client->port, alt->pkey);
+	int index = ibmf_port_find_pkey(alt->qp.client->port, alt->pkey);
 
 	if (index < 0)
 		return index;
@@ -123,7 +113,7 @@ static void restart_worker(struct work_struct *work)
 static void follow_pkey(struct ibmf_alternate *alt)
 {
 	if (!alt->paused &&
-	    find_pkey(alt->qp.client->port, alt->pkey) == READ_ONCE(alt->qp.pkey_index))
+	    ibmf_port_find_pkey(alt->qp.client->port, alt->pkey) == READ_ONCE(alt->qp.pkey_index))
 		return;
 	/* The old index may now name another partition. */
 	ibmf_datagram_pause(alt);
@@ -375,7 +365,7 @@ static int rekey(struct ibmf_alternate *alt, u16 pkey, u32 qkey)
 	return err ?: restart(alt);
 }
 
-int ibmf_qp_modify(struct ibmf_qp *qp, u16 pkey, u32 qkey)
+int ibmf_qp_modify(struct ibmf_qp *qp, const struct ibmf_qp_attr *attr)
 {
 	struct ibmf_alternate *alt = ibmf_to_alternate(qp);
 	struct ibmf_client *client = qp->client;
@@ -385,8 +375,8 @@ int ibmf_qp_modify(struct ibmf_qp *qp, u16 pkey, u32 qkey)
 	mutex_lock(&client->teardown_lock);
 	mutex_lock(&alt->restart_lock);
 	ibmf_qp_query(qp, &old);
-	if (qp->closed || !pkey || find_pkey(client->port, pkey) >= 0) {
-		err = rekey(alt, pkey ?: old.pkey, qkey ?: old.qkey);
+	if (qp->closed || !attr->pkey || ibmf_port_find_pkey(client->port, attr->pkey) >= 0) {
+		err = rekey(alt, attr->pkey ?: old.pkey, attr->qkey ?: old.qkey);
 		if (err)
 			rekey(alt, old.pkey, old.qkey);
 	}

@@ -10,7 +10,6 @@
  */
 #include <linux/jhash.h>
 #include <linux/rhashtable.h>
-#include <rdma/ib_cache.h>
 
 #include "destination.h"
 #include "qp.h"
@@ -64,14 +63,13 @@ void ibmf_dests_exit_client(struct ibmf_client *client)
 
 static int pkey_index(struct ibmf_port *port, const struct ibmf_addr *addr)
 {
-	u16 index;
+	int index;
 
 	if (addr->flags & IBMF_ADDR_PKEY_INDEX)
 		return addr->pkey_index;
-	if (!ib_find_cached_pkey(port->device, port->num, addr->pkey, &index))
-		return index;
+	index = ibmf_port_find_pkey(port, addr->pkey);
 	/* Partitions do not apply to QP0. */
-	return addr->qpn ? -ENOKEY : 0;
+	return addr->qpn ? index : max(index, 0);
 }
 
 static struct ibmf_ah *ah_create(struct ibmf_client *client, const struct ibmf_addr *addr)

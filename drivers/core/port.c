@@ -2,6 +2,7 @@
 /* Ports: ibmf as an ib_client, following devices as they come, change and go. */
 #include <linux/netdevice.h>
 #include <linux/nsproxy.h>
+#include <rdma/ib_cache.h>
 
 #include "client.h"
 #include "counters.h"
@@ -103,6 +104,17 @@ void ibmf_port_unique_name(struct ibmf_port *port, char name[IBMF_PORT_NAME_MAX]
 	spin_unlock(&port->name_lock);
 	if (!net_eq(net, &init_net))
 		scnprintf(name + len, IBMF_PORT_NAME_MAX - len, "@%u", net->ns.inum);
+}
+
+/* Its index, or -ENOKEY. */
+int ibmf_port_find_pkey(struct ibmf_port *port, u16 pkey)
+{
+	u16 index;
+
+	/* Without its membership bit, this key would match the table's empty entries. */
+	if (pkey == BIT(15))
+		return -ENOKEY;
+	return ib_find_cached_pkey(port->device, port->num, pkey, &index) ? -ENOKEY : index;
 }
 
 static ssize_t ibdev_show(struct device *dev, struct device_attribute *attr, char *buf)

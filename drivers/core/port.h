@@ -80,6 +80,7 @@ static inline u32 ibmf_port_mad_size(const struct ibmf_port *port, const struct 
 int ibmf_ports_init(void);
 void ibmf_ports_exit(void);
 struct ibmf_port *ibmf_port_next(struct ibmf_port *previous);
+int ibmf_port_find_pkey(struct ibmf_port *port, u16 pkey);
 void ibmf_port_unique_name(struct ibmf_port *port, char name[IBMF_PORT_NAME_MAX]);
 
 /* watcher.c */

@@ -735,8 +735,7 @@ void ibmf_qp_query(struct ibmf_qp *qp, struct ibmf_qp_attr *attr);
 /**
  * ibmf_qp_modify() - change an alternate QP's keys
  * @qp: the QP, which keeps its number
- * @pkey: the new P_Key, or 0 to keep it
- * @qkey: the new Q_Key, or 0 to keep it
+ * @attr: the new pkey and qkey, where 0 keeps the old one; the rest is ignored
  *
  * Sends wait meanwhile; packets that arrive meanwhile are lost.
  *
@@ -744,7 +743,7 @@ void ibmf_qp_query(struct ibmf_qp *qp, struct ibmf_qp_attr *attr);
  * Return: 0, -ENOKEY, -ENODEV, -ESHUTDOWN or the driver's own error. After an
  * error the QP goes on with its old keys.
  */
-int ibmf_qp_modify(struct ibmf_qp *qp, u16 pkey, u32 qkey);
+int ibmf_qp_modify(struct ibmf_qp *qp, const struct ibmf_qp_attr *attr);
 
 /**
  * ibmf_qp_free() - free an alternate QP

@@ -109,6 +109,7 @@ case_pkeys() {
 	puppet a request lid=2 pkey=0x8005 wait=1
 	assert_lab lab0 last_pkey 0x8005
 	puppet_refused ENOKEY a request lid=2 pkey=0x8006
+	puppet_refused ENOKEY a request lid=2 pkey=0x8000
 }
 
 case_roce_addresses() {

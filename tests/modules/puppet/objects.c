@@ -199,10 +199,10 @@ int puppet_qp_alloc(struct puppet *p, struct args *args)
 
 int puppet_qp_modify(struct puppet *p, struct args *args)
 {
-	u32 pkey = arg(args, "pkey", 0), qkey = arg(args, "qkey", 0);
+	struct ibmf_qp_attr attr = { .pkey = arg(args, "pkey", 0), .qkey = arg(args, "qkey", 0) };
 	struct ibmf_qp *qp = p->qps[slot(args)];
 
-	return !qp || args_check(args) ? -EILSEQ : ibmf_qp_modify(qp, pkey, qkey);
+	return !qp || args_check(args) ? -EILSEQ : ibmf_qp_modify(qp, &attr);
 }
 
 int puppet_qp_free(struct puppet *p, struct args *args)
