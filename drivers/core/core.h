@@ -17,7 +17,7 @@
  *	      port->dirs_lock
  *	        port->ledger_lock
  *
- * port->route_lock and port->name_lock are spinlocks with nothing inside them.
+ * Nothing nests inside binding_lock, port->route_lock or port->name_lock.
  */
 #ifndef IBMF_CORE_H
 #define IBMF_CORE_H
@@ -41,9 +41,10 @@ struct ibmf_limits {
 
 extern struct ibmf_limits ibmf_limits;
 
-/* Three queues, so that neither sleeping callbacks nor dead neighbours delay a timeout. */
+/* Apart, so that work which sleeps on one cannot use up the slots of what it waits for. */
 extern struct workqueue_struct *ibmf_callback_wq;
-extern struct workqueue_struct *ibmf_setup_wq;
+extern struct workqueue_struct *ibmf_observer_wq;	/* watchers and filters */
+extern struct workqueue_struct *ibmf_setup_wq;		/* address handles and restarts */
 extern struct workqueue_struct *ibmf_timer_wq;
 
 static inline bool ibmf_class_is_smp(u8 mgmt_class)

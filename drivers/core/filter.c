@@ -78,7 +78,7 @@ static void queue_copy(struct ibmf_filter *filter, const struct ibmf_packet *abo
 	ibmf_outgoing_copy(copy->bytes, parts);
 	list_add_tail(&copy->packet.node, &filter->queue);
 	ibmf_port_inc(filter->port, copies);
-	queue_work(ibmf_callback_wq, &filter->work);
+	queue_work(ibmf_observer_wq, &filter->work);
 }
 
 static void offer(const struct ibmf_qp *qp, struct ibmf_packet *about,
@@ -208,7 +208,7 @@ void ibmf_filters_revoke(struct ibmf_port *port)
 	port->filters_revoked = true;
 	list_for_each_entry(filter, &port->filters, node) {
 		filter->must_tell_removal = true;
-		queue_work(ibmf_callback_wq, &filter->work);
+		queue_work(ibmf_observer_wq, &filter->work);
 	}
 	mutex_unlock(&port->filter_lock);
 }

@@ -48,6 +48,7 @@ module_param_cb(response_kb, &supply_ops, &ibmf_limits.response_kb, 0444);
 MODULE_PARM_DESC(response_kb, "KiB for RMPP responses going out of a port (as reassembly_kb)");
 
 struct workqueue_struct *ibmf_callback_wq;
+struct workqueue_struct *ibmf_observer_wq;
 struct workqueue_struct *ibmf_setup_wq;
 struct workqueue_struct *ibmf_timer_wq;
 
@@ -70,9 +71,12 @@ static int __init ibmf_init(void)
 	ibmf_timer_wq = alloc_workqueue("ibmf_timer", WQ_UNBOUND, 0);
 	if (!ibmf_timer_wq)
 		goto destroy_setup_wq;
+	ibmf_observer_wq = alloc_workqueue("ibmf_observer", WQ_UNBOUND, WQ_MAX_ACTIVE);
+	if (!ibmf_observer_wq)
+		goto destroy_timer_wq;
 	err = ibmf_messages_init();
 	if (err)
-		goto destroy_timer_wq;
+		goto destroy_observer_wq;
 	ibmf_debugfs_init();
 	err = ibmf_ports_init();
 	if (err)
@@ -82,6 +86,8 @@ static int __init ibmf_init(void)
 remove_debugfs:
 	ibmf_debugfs_exit();
 	ibmf_messages_exit();
+destroy_observer_wq:
+	destroy_workqueue(ibmf_observer_wq);
 destroy_timer_wq:
 	destroy_workqueue(ibmf_timer_wq);
 destroy_setup_wq:
@@ -95,6 +101,7 @@ static void __exit ibmf_exit(void)
 {
 	ibmf_ports_exit();
 	ibmf_debugfs_exit();
+	destroy_workqueue(ibmf_observer_wq);
 	destroy_workqueue(ibmf_timer_wq);
 	destroy_workqueue(ibmf_setup_wq);
 	destroy_workqueue(ibmf_callback_wq);

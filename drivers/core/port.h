@@ -54,8 +54,8 @@ struct ibmf_port {
 	spinlock_t name_lock;		/* ib_core changes its own copy under a private lock */
 	char device_name[IB_DEVICE_NAME_MAX];
 
-	/* watch_lock */
-	struct list_head watch_node;
+	bool announced;			/* watch_lock */
+	bool bindings_revoked;		/* binding_lock, like the list */
 	struct list_head bindings;
 };
 

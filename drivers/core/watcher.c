@@ -23,10 +23,12 @@ struct binding {
 	struct work_struct removal;
 };
 
-/* Guards both lists, every binding, and each watcher. Add callbacks run under it. */
+/* Add callbacks run under this one, so removing a port must not take it. */
 static DEFINE_MUTEX(watch_lock);
 static LIST_HEAD(watchers);
-static LIST_HEAD(announced_ports);
+
+/* The lists of bindings, and the counts of removals. */
+static DEFINE_MUTEX(binding_lock);
 static DECLARE_WAIT_QUEUE_HEAD(removed);
 
 static void run_removal(struct work_struct *work)
@@ -38,10 +40,18 @@ static void run_removal(struct work_struct *work)
 	ibmf_port_put(binding->port);
 	kfree(binding);
 
-	mutex_lock(&watch_lock);
+	mutex_lock(&binding_lock);
 	watcher->removals--;
-	mutex_unlock(&watch_lock);
+	mutex_unlock(&binding_lock);
 	wake_up_all(&removed);
+}
+
+static void unbind(struct binding *binding)
+{
+	list_del(&binding->watcher_node);
+	list_del(&binding->port_node);
+	binding->watcher->removals++;
+	queue_work(ibmf_observer_wq, &binding->removal);
 }
 
 static int bind(struct ibmf_watcher *watcher, struct ibmf_port *port)
@@ -58,17 +68,13 @@ static int bind(struct ibmf_watcher *watcher, struct ibmf_port *port)
 	binding->watcher = watcher;
 	binding->port = ibmf_port_hold(port);
 	INIT_WORK(&binding->removal, run_removal);
+	mutex_lock(&binding_lock);
 	list_add_tail(&binding->watcher_node, &watcher->bindings);
 	list_add_tail(&binding->port_node, &port->bindings);
+	if (port->bindings_revoked)
+		unbind(binding);
+	mutex_unlock(&binding_lock);
 	return 0;
-}
-
-static void unbind(struct binding *binding)
-{
-	list_del(&binding->watcher_node);
-	list_del(&binding->port_node);
-	binding->watcher->removals++;
-	queue_work(ibmf_callback_wq, &binding->removal);
 }
 
 void ibmf_watchers_add_port(struct ibmf_port *port)
@@ -76,7 +82,7 @@ void ibmf_watchers_add_port(struct ibmf_port *port)
 	struct ibmf_watcher *watcher;
 
 	mutex_lock(&watch_lock);
-	list_add_tail(&port->watch_node, &announced_ports);
+	port->announced = true;
 	list_for_each_entry(watcher, &watchers, node)
 		if (bind(watcher, port))
 			dev_warn(&port->dev, "no memory to call %ps\n", watcher->attr.add);
@@ -87,17 +93,17 @@ void ibmf_watchers_remove_port(struct ibmf_port *port)
 {
 	struct binding *binding, *next;
 
-	mutex_lock(&watch_lock);
-	list_del(&port->watch_node);
+	mutex_lock(&binding_lock);
+	port->bindings_revoked = true;
 	list_for_each_entry_safe(binding, next, &port->bindings, port_node)
 		unbind(binding);
-	mutex_unlock(&watch_lock);
+	mutex_unlock(&binding_lock);
 }
 
 struct ibmf_watcher *ibmf_watch(const struct ibmf_watcher_attr *attr)
 {
 	struct ibmf_watcher *watcher;
-	struct ibmf_port *port;
+	struct ibmf_port *port = NULL;
 	int err = 0;
 
 	if (!attr->add || !attr->remove)
@@ -110,8 +116,9 @@ struct ibmf_watcher *ibmf_watch(const struct ibmf_watcher_attr *attr)
 
 	mutex_lock(&watch_lock);
 	list_add_tail(&watcher->node, &watchers);
-	list_for_each_entry(port, &announced_ports, watch_node)
-		err = err ?: bind(watcher, port);
+	while ((port = ibmf_port_next(port)))
+		if (!err && port->announced)
+			err = bind(watcher, port);
 	mutex_unlock(&watch_lock);
 	if (err) {
 		ibmf_unwatch(watcher);
@@ -129,11 +136,14 @@ void ibmf_unwatch(struct ibmf_watcher *watcher)
 		return;
 	mutex_lock(&watch_lock);
 	list_del(&watcher->node);
+	mutex_unlock(&watch_lock);
+
+	mutex_lock(&binding_lock);
 	list_for_each_entry_safe(binding, next, &watcher->bindings, watcher_node)
 		unbind(binding);
 	wait_event_cmd(removed, !watcher->removals,
-		       mutex_unlock(&watch_lock), mutex_lock(&watch_lock));
-	mutex_unlock(&watch_lock);
+		       mutex_unlock(&binding_lock), mutex_lock(&binding_lock));
+	mutex_unlock(&binding_lock);
 	kfree(watcher);
 }
 EXPORT_SYMBOL_GPL(ibmf_unwatch);

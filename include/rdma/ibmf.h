@@ -43,10 +43,13 @@ struct ibmf_watcher;
  * struct ibmf_watcher_attr - how to hear of ports
  * @add: Called for each port that carries MADs, present and future. Returns
  *	a value for @remove, or an error pointer to pass the port over. It may
- *	block, but must not call ibmf_watch() or ibmf_unwatch().
+ *	block, but can run under ib_core's locks, like an ib_client's: it must
+ *	not look a device up in ib_core or register with it, nor call
+ *	ibmf_watch() or ibmf_unwatch().
  * @remove: Called once for each port that @add accepted: after the port's
  *	device has gone, or from ibmf_unwatch(). The port is valid until it
- *	returns. It may block, and may run while other ports come and go.
+ *	returns. It may block, and may run while other ports come and go, but
+ *	must not call ibmf_unwatch().
  * @context: Passed to @add.
  */
 struct ibmf_watcher_attr {
@@ -140,7 +143,9 @@ struct device *ibmf_port_sysfs(struct ibmf_port *port);
  * @names: One name for each counter. A NULL entry leaves that counter out.
  *	The array and its strings must last as long as the set.
  * @count: The length of @names, which may be 0.
- * @read: Returns a counter's value. It may sleep, but must not call ibmf.
+ * @read: Returns a counter's value. It may sleep briefly, but must not call
+ *	ibmf, nor take a lock that is ever held around a call that blocks. The
+ *	same goes for @files.
  * @context: Passed to @read.
  * @files: More files for the directory, which kstat leaves out: a
  *	NULL-terminated array of the attr members of kobj_attributes.
@@ -512,7 +517,8 @@ enum ibmf_send_flags {
  * @qp: An alternate QP to send from, under that QP's P_Key. By default a reply
  *	leaves from the QP on which its request came, and anything else from QP0
  *	or QP1. What QP1 cannot carry (a request over IPv4, another Q_Key) leaves
- *	from an alternate QP that the first such send makes.
+ *	from an alternate QP that the first such send makes, in its own task and
+ *	at the cost of ibmf_qp_alloc().
  * @done: Called exactly once if the send was accepted. It gets @msg back, and
  *	@reply if this was a request and @status is 0, and must see that both are
  *	freed. Without it, ibmf frees them. The blocking calls ignore it.
@@ -579,6 +585,9 @@ int ibmf_send(struct ibmf_dest *dest, struct ibmf_msg *msg, const struct ibmf_se
  *
  * Past the client's or the destination's window it waits in the backlog.
  * Requests to one destination leave in the order in which they were made.
+ *
+ * Nothing answers a message with a response method. It is sent at once, and
+ * repeated until its tries run out, as ib_umad's users expect.
  *
  * Return: as for ibmf_send().
  */
