@@ -208,7 +208,6 @@ case_the_record_reads_in_parts() {
 case_a_window_outlasts_its_ports() {
 	chip_card
 	image iba7220
-	chip driver unknown
 	chip window iba7220 20000
 
 	# A move to another namespace and back removes and adds the device, twice.

@@ -34,11 +34,6 @@ static struct ibmf_hw_provider *begin_change(struct ib_device *device)
 	return ibmf_hw_register(device, &attr);
 }
 
-/* ib_core moves a device to another namespace only if it has this. */
-static void disassociate_ucontext(struct ib_ucontext *context)
-{
-}
-
 static void copy_ops(struct ib_device *device, const struct ib_device_ops *ops)
 {
 	device->ops.process_mad = ops->process_mad;
@@ -64,7 +59,6 @@ int chip_disguise_driver(struct ib_device *device, const char *driver)
 	if (IS_ERR(pause))
 		return PTR_ERR(pause);
 	device->ops.driver_id = id;
-	device->ops.disassociate_ucontext = disassociate_ucontext;
 	copy_ops(device, &chip_firmware_ops);
 	ibmf_hw_unregister(pause);
 	return 0;
@@ -101,7 +95,6 @@ void chip_undisguise(struct ib_device *device)
 	chip_firmware_resume();
 	pause = begin_change(device);
 	device->ops.driver_id = true_ops.driver_id;
-	device->ops.disassociate_ucontext = true_ops.disassociate_ucontext;
 	copy_ops(device, &true_ops);
 	device->dev.parent = true_parent;
 	disguised = false;
