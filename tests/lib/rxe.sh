@@ -43,8 +43,10 @@ rxe_pair() {
 	route_ipv4_over_veths
 	ip -batch - <<-EOF
 		link add veth0 address 02:00:00:00:00:01 type veth peer veth1 address 02:00:00:00:00:02
-		link set veth0 addrgenmode none up
-		link set veth1 addrgenmode none up
+		link set veth0 addrgenmode none
+		link set veth1 addrgenmode none
+		link set veth0 up
+		link set veth1 up
 		address add $RXE0_GID/64 dev veth0 nodad
 		address add $RXE1_GID/64 dev veth1 nodad
 		address add $RXE0_IP/24 dev veth0
