@@ -38,6 +38,8 @@ start_qemu() {
 	local share=local,security_model=none,multidevs=remap
 	local options='console=ttyS0 loglevel=5 printk.devkmsg=on panic=-1 reboot=t mitigations=off'
 	options+=' nokaslr no_timer_check tsc=reliable cryptomgr.notests sysrq_always_enabled'
+	# Emulated CPUs can race while Linux patches itself and moves PCI BARs, so init starts the second.
+	options+=' maxcpus=1'
 
 	if [[ $1 == icount ]]; then
 		# With no tick, the clock would leap to the next time-out during any wait for 9p.
