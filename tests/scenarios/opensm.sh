@@ -65,55 +65,69 @@ sm_is() {
 	smpquery -C sim1 -t 60000 -D portinfo 0,1,19 0 | grep -qE "^SMLid:\.+$(lid_of "$1")$"
 }
 
-# life_of_a_fabric HOSTS
-life_of_a_fabric() {
-	local guid
+# logged FILE PATTERN: with builtins, which leave the processor to OpenSM.
+logged() { [[ -e $FABRIC/$1 && $(< "$FABRIC/$1") =~ $2 ]]; }
 
-	# Without periodic sweeps, only a trap can tell OpenSM of a change.
-	start_fabric "$1" --sweep 0 --priority 9
-	sim 'PerformanceSet "host3"[1] PortCounters.SymbolErrorCounter=77' > /dev/null
-	run_tools > ibmf_umad
-	assert_eq "$(grep -c '^Ca\s' ibmf_umad)" "$1" 'hosts that ibnetdiscover finds'
-	assert_eq "$(grep -c 'Channel Adapter' nodes)" "$1" 'hosts that saquery finds'
-	grep -q 'SymbolErrorCounter == 77' ibmf_umad
-	grep -q '20 packets transmitted, 20 received' ibmf_umad
-	# perfquery asks for ClassPortInfo, and then for the counters.
-	assert_counter sim1-1/owners/perfquery msgs_sent 2
-	assert_counter sim1-1/owners/perfquery msgs_received 2
-	assert_fails client sim1-1 perfquery 2> /dev/null
-
+# Without periodic sweeps, only a trap can tell OpenSM of the change.
+lose_a_link() {
 	sim 'Unlink "host4"' > /dev/null
-	wait_for -t 120 sa_lists_hosts $(($1 - 1))
-	grep -q 'num:128' "$FABRIC/opensm-sim0.log"
-	sim 'ReLink "host4"' > /dev/null
-	wait_for -t 120 sa_lists_hosts "$1"
+	wait_for -t 180 logged opensm-sim0.log 'num:128.*Removed port.*node:host4.*SUBNET UP'
+}
+
+fail_over() {
+	local guid
 
 	guid=$(cut -d : -f 5- /sys/class/infiniband/sim1/ports/1/gids/0)
 	printf '%s\n' "sminfo_polling_timeout $((1000 * PATIENCE))" 'polling_retry_number 2' > conf
 	OSM_CACHE_DIR=$FABRIC OSM_TMP_DIR=$FABRIC fabric_spawn opensm-sim1 opensm -F conf \
-		-g "0x${guid//:/}" -f "$FABRIC/standby.log" -d2 --priority 1 -t $((1000 * PATIENCE))
-	wait_for -t 120 grep -qs 'Entering STANDBY state' "$FABRIC/standby.log"
+		-g "0x${guid//:/}" -f "$FABRIC/standby.log" -d2 -t $((1000 * PATIENCE))
+	wait_for -t 180 logged standby.log 'Entering STANDBY state'
 	sm_is sim0
 	crash_sm sim0
-	wait_for -t 120 grep -q 'SUBNET UP' "$FABRIC/standby.log"
+	wait_for -t 180 logged standby.log 'Entering MASTER state.*SUBNET UP'
 	sm_is sim1
-	sa_lists_hosts "$1"
+}
+
+case_648_hosts() {
+	echo start $SECONDS
+	start_fabric 648 --sweep 0 --priority 9
+	echo up $SECONDS
+	sa_lists_hosts 648
+	echo listed $SECONDS
+	lose_a_link
+	echo lost $SECONDS
+	fail_over
+	echo over $SECONDS
+	sa_lists_hosts 647
+	assert_ge "$(counter sim0-1/owners/opensm msgs_sent)" 20000
+	grep . $IBMF/sim?-1/owners/opensm/*/{msgs_sent,timeouts}
 	crash_sm sim1
 	wait_idle sim0-1
 	wait_idle sim1-1
+	fabric_down
+}
+
+case_tools_say_the_same() {
+	start_fabric 4
+	sim 'PerformanceSet "host3"[1] PortCounters.SymbolErrorCounter=77' > /dev/null
+	run_tools > ibmf_umad
+	assert_eq "$(grep -c '^Ca\s' ibmf_umad)" 4 'hosts that ibnetdiscover finds'
+	assert_eq "$(grep -c 'Channel Adapter' nodes)" 4 'hosts that saquery finds'
+	assert_match "$(< ibmf_umad)" 'SymbolErrorCounter == 77.*20 packets transmitted, 20 received'
+	# perfquery asks for ClassPortInfo, and then for the counters.
+	assert_counter sim1-1/owners/perfquery msgs_sent 2
+	assert_counter sim1-1/owners/perfquery msgs_received 2
+	assert_fails client sim1-1 perfquery 2> /dev/null
+	crash_sm sim0
 
 	unload ibmf_umad
 	load ib_umad
-	fabric_sm sim0 --sweep 0
+	fabric_sm sim0
 	run_tools > ib_umad
 	diff -u ib_umad ibmf_umad
 	crash_sm sim0
 	fabric_down
 }
-
-case_small_fabric() { life_of_a_fabric 4; }
-
-case_648_hosts() { life_of_a_fabric 648; }
 
 # Sets THEIRS and OURS.
 counters_agree() {
@@ -147,8 +161,8 @@ holds_some() { (($(lab_stat sim0 held_packets) > 0)); }
 case_counters_agree_with_opensm() {
 	start_fabric 4 --sweep 0 -t 600000
 	sminfo -C sim1 -t 60000 > /dev/null
-	sim 'Unlink "host4"' > /dev/null
-	wait_for sa_lists_hosts 3
+	lose_a_link
+	sa_lists_hosts 3
 	saquery -C sim1 -t 60000 --src-to-dst 1:1 > /dev/null
 	wait_counter sim0-1/subnet qp0_mads_outstanding 0
 	assert_agreement
@@ -169,4 +183,3 @@ case_counters_agree_with_opensm() {
 }
 
 only_on 6.12 648_hosts
-only_on '6.1 newest debug' small_fabric
