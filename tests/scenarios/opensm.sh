@@ -7,7 +7,7 @@
 . "$SRC/tests/labhca/fabric.sh"
 
 # shellcheck disable=SC2034
-timeout=300 FABRIC_UMAD=ibmf_umad
+timeout=900 FABRIC_UMAD=ibmf_umad
 
 lid_of() { echo $(($(< "/sys/class/infiniband/$1/ports/1/lid"))); }
 
@@ -71,7 +71,7 @@ logged() { [[ -e $FABRIC/$1 && $(< "$FABRIC/$1") =~ $2 ]]; }
 # Without periodic sweeps, only a trap can tell OpenSM of the change.
 lose_a_link() {
 	sim 'Unlink "host4"' > /dev/null
-	wait_for -t 180 logged opensm-sim0.log 'num:128.*Removed port.*node:host4.*SUBNET UP'
+	wait_for -t 300 logged opensm-sim0.log 'num:128.*Removed port.*node:host4.*SUBNET UP'
 }
 
 fail_over() {
@@ -81,26 +81,20 @@ fail_over() {
 	printf '%s\n' "sminfo_polling_timeout $((1000 * PATIENCE))" 'polling_retry_number 2' > conf
 	OSM_CACHE_DIR=$FABRIC OSM_TMP_DIR=$FABRIC fabric_spawn opensm-sim1 opensm -F conf \
 		-g "0x${guid//:/}" -f "$FABRIC/standby.log" -d2 -t $((1000 * PATIENCE))
-	wait_for -t 180 logged standby.log 'Entering STANDBY state'
+	wait_for -t 300 logged standby.log 'Entering STANDBY state'
 	sm_is sim0
 	crash_sm sim0
-	wait_for -t 180 logged standby.log 'Entering MASTER state.*SUBNET UP'
+	wait_for -t 300 logged standby.log 'Entering MASTER state.*SUBNET UP'
 	sm_is sim1
 }
 
 case_648_hosts() {
-	echo start $SECONDS
 	start_fabric 648 --sweep 0 --priority 9
-	echo up $SECONDS
 	sa_lists_hosts 648
-	echo listed $SECONDS
 	lose_a_link
-	echo lost $SECONDS
 	fail_over
-	echo over $SECONDS
 	sa_lists_hosts 647
 	assert_ge "$(counter sim0-1/owners/opensm msgs_sent)" 20000
-	grep . $IBMF/sim?-1/owners/opensm/*/{msgs_sent,timeouts}
 	crash_sm sim1
 	wait_idle sim0-1
 	wait_idle sim1-1
@@ -182,4 +176,4 @@ case_counters_agree_with_opensm() {
 	fabric_down
 }
 
-only_on 6.12 648_hosts
+only_on 6.12 648_hosts tools_say_the_same

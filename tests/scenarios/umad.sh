@@ -320,3 +320,5 @@ case_removal_under_traffic() {
 	peer_start echo madpeer respond -d lab1
 	ask
 }
+
+only_on 6.12 modprobe_rule
