@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# "make demo" shows what it says it will.
+
+timeout=900
+
+case_tour() {
+	local tour
+
+	tour=$(make -s -C "$SRC" demo | tr -s ' ')
+	assert_contains "$tour" 'rxe0-1 ibmf_ping_sender 1001 1001 '
+	assert_match "$tour" 'sim0-1 opensm [1-9][0-9]+ '
+	assert_match "$tour" 'host4 [^h]* symbol_error=1289'
+	assert_match "$tour" 'host7 [^h]* timeout'
+	assert_match "$tour" 'ibmf_owner_timeouts_total[^ ]*"ibqueryerrors"} [1-9]'
+	assert_contains "$tour" 'Next: '
+}
