@@ -235,7 +235,7 @@ static u8 store(struct ibmf_inbound *inbound, const struct ibmf_incoming *in,
 	u32 size = max_t(u32, msg->reassembly_bytes, sizeof(msg->packet));
 
 	if (end > size) {
-		/* Halving down from the whole, so that the last step is not a copy for a few bytes. */
+		/* Halve down from the whole, so that no step is a copy for a few bytes. */
 		size = hdr_len + ibmf_rmpp_receiver_len(&inbound->receiver);
 		while (DIV_ROUND_UP(size, 2) >= end)
 			size = DIV_ROUND_UP(size, 2);

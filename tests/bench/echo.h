@@ -33,9 +33,11 @@ static inline bool echo_matches(const void *payload, __u32 bytes, __u32 number)
 	const __u64 *word = payload, *end = word + bytes / sizeof(*word);
 	__u64 value = number;
 
-	while (word < end)
-		if (*word++ != (value += ECHO_STEP))
+	while (word < end) {
+		value += ECHO_STEP;
+		if (*word++ != value)
 			return false;
+	}
 	return true;
 }
 

@@ -97,22 +97,25 @@ group_pending() {
 
 # tenfold NAME COMMAND COUNT [PARAMETER..]: a row for ten times COUNT, against COUNT.
 tenfold() {
-	local command count
+	local command
 
 	read -ra command <<< "$2"
-	count=$(scaled "$3")
-	reference "${command[@]}" "$count" "${@:4}"
-	against "$1" '' "${command[@]}" $((10 * count)) "${@:4}"
+	reference "${command[@]}" "${@:3}"
+	against "$1" '' "${command[@]}" $((10 * $3)) "${@:4}"
 }
 
 group_size() {
+	local requests=2000 clients=1000
+
+	# The memory of any fewer would be lost in the noise.
+	[[ -z ${QUICK-} ]] || requests=400 clients=40
 	use_main_ports
-	tenfold 'bytes for a request pending on QP1, 20,000 / 2,000' 'memory pending' 2000
-	tenfold 'bytes for a request on an alternate QP, 20,000 / 2,000' 'memory pending' 2000 \
-		alternate=1
-	tenfold 'bytes for an idle client, 10,000 / 1,000' 'memory idle' 1000
-	tenfold 'registering a client, 10,000 / 1,000' registration 1000
-	tenfold 'ibmfctl export, 10,000 clients / 1,000' export_with 1000
+	tenfold 'bytes for a request pending on QP1, 20,000 / 2,000' 'memory pending' $requests
+	tenfold 'bytes for a request on an alternate QP, 20,000 / 2,000' 'memory pending' \
+		$requests alternate=1
+	tenfold 'bytes for an idle client, 10,000 / 1,000' 'memory idle' $clients
+	tenfold 'registering a client, 10,000 / 1,000' registration $clients
+	tenfold 'ibmfctl export, 10,000 clients / 1,000' export_with $clients
 }
 
 group_rxe() {

@@ -230,7 +230,7 @@ static uint32_t number(const char *text, uint32_t least)
 	unsigned long value = strtoul(text, &end, 10);
 
 	if (end == text || *end || value < least || value > INT32_MAX)
-		errx(2, "\"%s\" is not a number from %u up", text, least);
+		errx(2, "\"%s\" is not an integer from %u up", text, least);
 	return value;
 }
 
