@@ -93,7 +93,7 @@ case_keys() {
 	two_qps pkey=0x8005 qkey=5 recv_depth=16
 	qpn=$(puppet_stat a qp0_qpn)
 	echoes "$ROUTE" qkey=5 version=9 method=0x17
-	assert_lab lab0 last_pkey 0x8005 last_qkey 0x5 last_sqp "$qpn"
+	assert_lab lab0 last_pkey 0x8005 last_qkey 0x00000005 last_sqp "$qpn"
 	puppet_refused EINVAL a request "$ROUTE" qkey=0x80000005
 
 	refused=$(lab_stat lab1 refused)
@@ -107,7 +107,7 @@ case_keys() {
 	puppet a qp_modify qkey=6
 	puppet b qp_modify pkey=0x8006 qkey=6
 	echoes "$ROUTE" qkey=6 size=1000
-	assert_lab lab0 last_pkey 0x8006 last_qkey 0x6 last_sqp "$qpn"
+	assert_lab lab0 last_pkey 0x8006 last_qkey 0x00000006 last_sqp "$qpn"
 	assert_counter lab0-1 recv_wqes_alloced 16
 }
 
@@ -282,3 +282,9 @@ case_rmpp_over_ipv4() {
 	echo "rxe0 1 $RXE1_IP 2 20000 $(gid_index rxe0 "$RXE0_IP")" \
 		> /sys/module/ibmf_ping/parameters/send
 }
+
+# Soft-RoCE differs between kernels; the software HCA does not.
+only_on '6.1 6.12 newest' libibverbs_peer stock_qp1_over_ipv4
+only_on '6.12 debug' device_refuses survives_a_send_error free_and_unplug_with_traffic
+only_on 6.12 allocate_query_free keys follows_the_pkey_table malformed_packets \
+	batches_and_vectors sends_wait_for_a_shallow_queue automatic_for_another_qkey rmpp_over_ipv4

@@ -9,10 +9,8 @@
 . "$SRC/tests/tools/segments.sh"
 
 MIB=$((1 << 20))
-LARGE=$MIB
-[[ ! $SLOW ]] || LARGE=$((64 << 10))
 # The first window is one segment and the next is 64, so both edges are here.
-SIZES=(0 1 216 217 $((64 * 216)) $((65 * 216)) $((65 * 216 + 1)) "$LARGE")
+SIZES=(0 1 216 217 $((64 * 216)) $((65 * 216)) $((65 * 216 + 1)) "$MIB")
 
 setup() { load ib_umad; }
 
@@ -163,7 +161,7 @@ case_one_way() {
 }
 
 case_many_at_once_both_ways() {
-	local count=$((SLOW ? 6 : 24))
+	local count=24
 
 	lab_pair lab0 lab1
 	puppet a register dev=lab0 "methods=$GET_METHOD"
@@ -260,8 +258,8 @@ lossy_echoes() {
 		lab lab0 loss $percent
 		lab lab1 loss $percent
 		before=$(lab_stat lab0 lost)
-		echoes lid=2 "size=$LARGE" "$@"
-		assert_ge $(($(lab_stat lab0 lost) - before)) $((LARGE * percent / 216 / 300))
+		echoes lid=2 "size=$MIB" "$@"
+		assert_ge $(($(lab_stat lab0 lost) - before)) $((MIB * percent / 216 / 300))
 	done
 	assert_no_errors lab0-1 lab1-1
 }
@@ -283,7 +281,7 @@ case_ping_over_lossy_roce() {
 	load ibmf_ping
 	echo "rxe0 1 $RXE1_GID" > /sys/module/ibmf_ping/parameters/send
 	netem loss 1%
-	echo "rxe0 1 $RXE1_GID 1 $LARGE" > /sys/module/ibmf_ping/parameters/send
+	echo "rxe0 1 $RXE1_GID 1 $MIB" > /sys/module/ibmf_ping/parameters/send
 	assert_ge "$(counter rxe0-1/totals rmpp_resends)" 1
 }
 
@@ -345,4 +343,11 @@ case_devices_go_half_way() {
 	assert_puppet b received 0
 }
 
-only_on 6.12 16_mib_with_linux 64_mib_is_the_limit ping_over_lossy_roce
+# Those that depend on ib_mad run on every stock kernel, and those that free the most on debug.
+only_on '6.1 6.12 newest' sizes_asking_linux sizes_answering_linux plain_reply_to_rmpp_request \
+	acks_reach_another_client loss_on_qp1
+only_on '6.12 debug' 1000_segments_with_faults receiver_unregisters_half_way devices_go_half_way
+only_on 6.12 16_mib_with_linux 64_mib_is_the_limit other_classes_with_linux omni_path_with_linux \
+	roce_with_linux rmpp_reply_to_plain_request one_way many_at_once_both_ways bare_segments \
+	two_roce_peers_with_one_tid loss_on_alternate_qps ping_over_lossy_roce \
+	sender_unregisters_half_way
