@@ -68,3 +68,16 @@ wait_idle() {
 	done
 	wait_counter "$1" send_wqes_alloced 0
 }
+
+# wait_empty PORT..: until, besides, the port's clients hold nothing.
+wait_empty() {
+	local port gauge
+
+	for port; do
+		wait_idle "$port"
+		for gauge in msgs_alloced recv_bufs_alloced ud_dests_alloced alt_qps_alloced; do
+			wait_counter "$port/totals" "$gauge" 0
+		done
+		wait_counter "$port" recv_wqes_alloced 0
+	done
+}

@@ -15,18 +15,14 @@ ping() { echo "$*" > /sys/module/ibmf_ping/parameters/send; }
 
 # assert_served PORT COUNT
 assert_served() {
-	local server gauge
+	local server
 
 	server=$(client "$1" ibmf_ping)
-	wait_idle "$1"
+	wait_empty "$1"
 	assert_counter "$server" msgs_received "$2"
 	assert_counter "$server" msgs_sent "$2"
 	assert_counter "$server" pkts_received "$2"
 	assert_counter "$server" pkts_sent "$2"
-	for gauge in msgs_alloced recv_bufs_alloced ud_dests_alloced; do
-		assert_counter "$server" "$gauge" 0
-	done
-	assert_counter "$1" recv_wqes_alloced 0
 	assert_counter "$1" clients_registered 1
 }
 

@@ -114,7 +114,7 @@ enough() {
 }
 
 case_races() {
-	local name port gauge burst=$((SLOW ? 50 : 1000))
+	local name burst=$((SLOW ? 50 : 1000))
 
 	modprobe -a ibmf_hw ibmf_umad ibmf_pm
 	lab_pair lab0 lab1
@@ -145,13 +145,7 @@ case_races() {
 	for name in a b echo blocking; do
 		assert_puppet $name completed "$(puppet_stat $name accepted)" bad 0
 	done
-	for port in lab0-1 lab1-1; do
-		wait_idle $port
-		for gauge in msgs_alloced recv_bufs_alloced ud_dests_alloced alt_qps_alloced; do
-			wait_counter $port/totals $gauge 0
-		done
-		assert_counter $port recv_wqes_alloced 0
-	done
+	wait_empty lab0-1 lab1-1
 	lab lab0 heal
 	puppet a register dev=lab1
 	puppet a request lid=1 size=5000 retries=3 wait=1
