@@ -16,7 +16,7 @@ void pm_recall(struct ibmf_pm *pm, u16 lid, struct pm_agent *agent)
 
 	mutex_lock(&pm->lock);
 	known = xa_load(&pm->agents, lid);
-	*agent = known ? *known : (struct pm_agent){ .address.lid = lid };
+	*agent = known ? *known : (struct pm_agent){ .address.lid = lid, .epoch = pm->epoch };
 	mutex_unlock(&pm->lock);
 }
 
@@ -24,10 +24,12 @@ void pm_recall(struct ibmf_pm *pm, u16 lid, struct pm_agent *agent)
 void pm_remember(struct ibmf_pm *pm, u16 lid, const struct pm_agent *agent)
 {
 	struct pm_agent *copy = kmemdup(agent, sizeof(*agent), GFP_KERNEL);
-	struct pm_agent *old;
+	struct pm_agent *old = copy;
 
 	mutex_lock(&pm->lock);
-	old = xa_store(&pm->agents, lid, copy, GFP_KERNEL);
+	/* A call that began before an event must not bring the old fabric back. */
+	if (agent->epoch == pm->epoch)
+		old = xa_store(&pm->agents, lid, copy, GFP_KERNEL);
 	mutex_unlock(&pm->lock);
 	kfree(xa_is_err(old) ? copy : old);
 }
@@ -48,6 +50,7 @@ static void forget_all(struct ibmf_pm *pm)
 	xa_for_each(&pm->agents, lid, agent)
 		kfree(agent);
 	xa_destroy(&pm->agents);
+	pm->epoch++;
 	mutex_unlock(&pm->lock);
 }
 

@@ -17,6 +17,8 @@ struct pm_agent {
 	struct pm_caps caps;
 	/* A last port of 0: not known yet. */
 	struct pm_port_range ports;
+	/* The handle's, when this was recalled. */
+	unsigned int epoch;
 };
 
 struct ibmf_pm {
@@ -25,9 +27,11 @@ struct ibmf_pm {
 	struct pm_stats *stats;
 	/* With the defaults filled in, and without the name. */
 	struct ibmf_pm_attr attr;
-	/* Guards @agents, by LID, and what they point to. */
+	/* Guards @agents, by LID, what they point to, and @epoch. */
 	struct mutex lock;
 	struct xarray agents;
+	/* Moves when all is forgotten. */
+	unsigned int epoch;
 };
 
 /* What to do to a list: read @sets, or if there are none, @clear those counters. */

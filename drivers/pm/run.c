@@ -383,6 +383,8 @@ static void handle_ports(struct pm_run *run, struct pm_request *request)
 			return;
 		node->agent.ports = ports;
 		pm_remember(run->pm, node->lid, &node->agent);
+	} else if (request->status == -ENODEV || request->status == -ENOMEM) {
+		stop_run(run, request->status);
 	} else if (request->status == -ETIMEDOUT && !run->sa_dead) {
 		/* Like a node, a dead SA is waited for once. From the back, so none gets out. */
 		run->sa_dead = true;
