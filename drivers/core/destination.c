@@ -125,10 +125,16 @@ static void drop_ah(struct ibmf_dest *dest)
 {
 	ibmf_timer_stop(dest->client, &dest->ah_timer);
 	list_del(&dest->cached_node);
+	atomic_dec(&dest->client->port->cached_ahs);
 	ibmf_ah_put(dest->ah);
 	dest->ah = NULL;
 	if (!dest->users)
 		dest_free(dest);
+}
+
+static void drop_oldest_idle(struct ibmf_client *client)
+{
+	drop_ah(list_first_entry(&client->idle_dests, struct ibmf_dest, idle_node));
 }
 
 static void ah_expired(struct ibmf_timer *timer)
@@ -180,6 +186,7 @@ static int resolve(struct ibmf_dest *dest)
 		}
 		dest->ah = ah;
 		list_add_tail(&dest->cached_node, &client->cached_dests);
+		atomic_inc(&client->port->cached_ahs);
 		ibmf_timer_start(client, &dest->ah_timer,
 				 ktime_add_ms(ktime_get(), AH_LIFETIME_MS));
 		ibmf_txn_resume_all(&dest->parked, 0);
@@ -242,7 +249,7 @@ static struct ibmf_dest *dest_create(struct ibmf_client *client, const struct ib
 	if (client->dest_count >= ibmf_limits.max_dests) {
 		if (list_empty(&client->idle_dests))
 			return ERR_PTR(-ENOSPC);
-		drop_ah(list_first_entry(&client->idle_dests, struct ibmf_dest, idle_node));
+		drop_oldest_idle(client);
 	}
 	dest = kzalloc(struct_size(dest, route, key->hops), GFP_KERNEL);
 	if (!dest)
@@ -292,10 +299,13 @@ void ibmf_dest_release(struct ibmf_dest *dest)
 	if (--dest->users)
 		return;
 	ibmf_client_dec(client, ud_dests_alloced);
-	if (dest->ah)
-		list_add_tail(&dest->idle_node, &client->idle_dests);
-	else
+	if (!dest->ah) {
 		dest_free(dest);
+		return;
+	}
+	list_add_tail(&dest->idle_node, &client->idle_dests);
+	if (atomic_read(&client->port->cached_ahs) > client->port->max_cached_ahs)
+		drop_oldest_idle(client);
 }
 
 /* Fills in the defaults and clears what does not count, so that equal means identical. */

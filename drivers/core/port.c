@@ -199,6 +199,8 @@ static struct ibmf_port *port_alloc(struct ib_device *device, u32 num)
 	}
 	ibmf_supply_init(&port->reassembly, (long)ibmf_limits.reassembly_kb * SZ_1K);
 	ibmf_supply_init(&port->response_bytes, (long)ibmf_limits.response_kb * SZ_1K);
+	/* Peers decide how many there are to answer, and ib_cm needs address handles too. */
+	port->max_cached_ahs = device->attrs.max_ah / 4 / max(device->phys_port_cnt, 1U);
 	ibmf_ledger_init(&port->totals, port, "");
 	mutex_init(&port->lock);
 	mutex_init(&port->ledger_lock);

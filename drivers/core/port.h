@@ -26,6 +26,8 @@ struct ibmf_port {
 	struct ibmf_supply recv_wqes[2];
 	struct ibmf_supply reassembly;		/* in bytes */
 	struct ibmf_supply response_bytes;
+	atomic_t cached_ahs;
+	int max_cached_ahs;		/* past it, those that fall idle go */
 
 	struct mutex lock;		/* this group */
 	bool gone;

@@ -56,6 +56,16 @@ case_destinations_and_qps() {
 	assert_others_carry_on
 }
 
+case_cached_address_handles() {
+	local before
+
+	before=$(lab_stat lab0 ahs)
+	puppet a register dev=lab0
+	puppet a send lid=100 spread=17000 count=17000 size=0 wait=1
+	assert_lab lab0 ahs $((before + 65535 / 4))
+	assert_others_carry_on
+}
+
 case_a_flood_for_a_stalled_client() {
 	local sent
 
