@@ -94,7 +94,9 @@ void ibmf_client_unlock(struct ibmf_client *client)
 void ibmf_client_unlock_deliver(struct ibmf_client *client)
 {
 	ibmf_txn_advance(client);
-	if (client->attr.flags & IBMF_CLIENT_INLINE && callbacks_await_task(client))
+	/* A closed client's handlers can run inside ibmf_unregister(). */
+	if (client->attr.flags & IBMF_CLIENT_INLINE && !client->closed &&
+	    callbacks_await_task(client))
 		run_callbacks(client);
 	unlock_and_defer(client);
 }
