@@ -167,3 +167,4 @@ case_tracepoints() {
 }
 
 only_on debug no_memory_for_a_message
+only_on '6.1 6.12 newest' layout every_file_is_in_the_abi

@@ -192,4 +192,5 @@ case_replies_to_unreachable_peers_are_bounded() {
 	assert_counter rxe1-1/owners/b uddest_allocs_failed 130
 }
 
-only_on '6.1 6.12 newest' replies_to_unreachable_peers_are_bounded
+only_on '6.1 6.12 newest' replies_to_unreachable_peers_are_bounded \
+	one_address_handle_serves_many_sends a_cached_handle_does_not_pin_a_gid a_timeout_drops_a_roce_handle

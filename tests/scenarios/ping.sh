@@ -76,3 +76,5 @@ case_bad_commands() {
 	ping $'  lab0\t1  0x2 \r'
 	assert_served lab1-1 1
 }
+
+only_on '6.1 6.12 newest' counts_exactly_on_roce bad_commands ibping

@@ -157,3 +157,4 @@ case_removal_of_soft_roce() {
 }
 
 only_on 'debug 6.12 newest' a_port_with_only_qp0
+only_on '6.1 6.12 newest' present_and_future_ports many_ports_some_without_qp0
