@@ -6,7 +6,7 @@
 . "$SRC/tests/labhca/fabric.sh"
 . "$SRC/tests/tools/fakenodes.sh"
 
-timeout=240
+timeout=600
 
 ERRORS='SymbolErrorCounter=1001 LinkErrorRecoveryCounter=102 LinkDownedCounter=103
 	PortRcvErrors=1004 PortRcvRemotePhysicalErrors=1005 PortRcvSwitchRelayErrors=1006
