@@ -7,15 +7,18 @@
 
 #include "ibmf_probes.h"
 
-#if defined(IBMF_HAVE_NAMESPACE_NS_COMMON)
-#define IBMF_NAMESPACE_FN(name, dev) const struct ns_common *name(const struct device *dev)
-#define ibmf_namespace_tag(net) (&(net)->ns)
-#elif defined(IBMF_HAVE_NAMESPACE_CONST_DEVICE)
-#define IBMF_NAMESPACE_FN(name, dev) const void *name(const struct device *dev)
-#define ibmf_namespace_tag(net) (net)
+#ifdef IBMF_HAVE_NAMESPACE_NS_COMMON
+#define ibmf_namespace struct ns_common
+#define ibmf_namespace_of(net) (&(net)->ns)
 #else
-#define IBMF_NAMESPACE_FN(name, dev) const void *name(struct device *dev)
-#define ibmf_namespace_tag(net) (net)
+#define ibmf_namespace void
+#define ibmf_namespace_of(net) (net)
+#endif
+
+#if defined(IBMF_HAVE_NAMESPACE_NS_COMMON) || defined(IBMF_HAVE_NAMESPACE_CONST_DEVICE)
+#define IBMF_NAMESPACE_CONST const
+#else
+#define IBMF_NAMESPACE_CONST
 #endif
 
 static inline void ibmf_debugfs_change_name(struct dentry *parent, struct dentry *dentry,

@@ -147,9 +147,9 @@ static void port_release(struct device *dev)
 	kfree(port);
 }
 
-static IBMF_NAMESPACE_FN(port_namespace, dev)
+static const ibmf_namespace *port_namespace(IBMF_NAMESPACE_CONST struct device *dev)
 {
-	return ibmf_namespace_tag(port_net(to_port(dev)));
+	return ibmf_namespace_of(port_net(to_port(dev)));
 }
 
 static struct class ibmf_class = {
