@@ -7,6 +7,7 @@
 . "$SRC/tests/modules/puppet/puppet.sh"
 
 DEBUG=/sys/kernel/debug/ibmf
+FAILSLAB=/sys/kernel/debug/failslab
 TRACING=/sys/kernel/tracing
 
 PORT_COUNTERS='client_regs_failed clients_registered recv_wqes_alloced rwqe_allocs_failed
@@ -110,15 +111,13 @@ case_messages_and_buffers() {
 }
 
 case_no_memory_for_a_message() {
-	local failslab=/sys/kernel/debug/failslab
-
 	puppet a register dev=lab0 methods=$GET_METHOD
 	echo 1 > /sys/kernel/slab/ibmf_msg/failslab
-	trap 'echo N > $failslab/cache-filter' EXIT
-	echo Y > $failslab/cache-filter
-	echo N > $failslab/ignore-gfp-wait
-	echo 2 > $failslab/times
-	echo 100 > $failslab/probability
+	trap 'echo N > $FAILSLAB/cache-filter; echo Y > $FAILSLAB/ignore-gfp-wait' EXIT
+	echo Y > $FAILSLAB/cache-filter
+	echo N > $FAILSLAB/ignore-gfp-wait
+	echo 2 > $FAILSLAB/times
+	echo 100 > $FAILSLAB/probability
 	puppet_refused ENOMEM a alloc
 	lab lab0 inject mad="01320101$(printf '%066d' 0)001405"
 	wait_counter lab0-1/totals msg_allocs_failed 2
@@ -150,7 +149,6 @@ case_tracepoints() {
 
 	puppet a register dev=lab0
 	puppet b register dev=lab1 methods=$GET_METHOD recv_queue=1
-	[[ -e $TRACING/events ]] || mount -t tracefs tracefs $TRACING
 	: > $TRACING/trace
 	echo 1 > $TRACING/events/ibmf/enable
 	trap 'echo 0 > $TRACING/events/ibmf/enable' EXIT
