@@ -81,7 +81,7 @@ static void unlock_and_defer(struct ibmf_client *client)
 /* The way to drop the lock after anything that may have started or finished a send. */
 void ibmf_client_unlock(struct ibmf_client *client)
 {
-	/* An inline callback is soon over, and what a run of them sends then leaves as one chain. */
+	/* An inline callback is soon over, and what a run of them sends leaves as one chain. */
 	if (client->attr.flags & IBMF_CLIENT_INLINE && ibmf_in_callback(client)) {
 		mutex_unlock(&client->lock);
 		return;

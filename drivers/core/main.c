@@ -61,7 +61,7 @@ static int __init ibmf_init(void)
 	ibmf_limits.reassembly_kb = ibmf_limits.reassembly_kb ?: budget_kb;
 	ibmf_limits.response_kb = ibmf_limits.response_kb ?: budget_kb;
 
-	/* Below the priority of ib_core's completions, a callback would be preempted by each send. */
+	/* Below the priority of ib_core's completions, each send would preempt a callback. */
 	ibmf_callback_wq = alloc_workqueue("ibmf_callback", WQ_UNBOUND | WQ_HIGHPRI, WQ_MAX_ACTIVE);
 	if (!ibmf_callback_wq)
 		return err;

@@ -37,8 +37,8 @@ struct run {
 	bool stored[];				/* by segment number */
 };
 
-#define REQUIRE(run, condition) ({							\
-	const struct run *failed = (run);						\
+#define REQUIRE(which, condition) ({							\
+	const struct run *failed = (which);						\
 											\
 	KUNIT_ASSERT_TRUE_MSG(failed->test, condition, "peer %d, %u bytes, seed %u",	\
 			      failed->trial->peer, failed->trial->len, failed->trial->seed); \

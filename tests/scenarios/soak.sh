@@ -12,14 +12,16 @@ timeout=300
 
 : "${SOAK_UNPLUGS:=6}" "${SOAK_MESSAGES:=500}" "${SOAK_SECONDS:=0}" "${SOAK_SEED:=1}"
 
-# worker SEED COMMAND..: repeats it until the end. Any step of it may meet a device that has gone.
+# repeat SEED COMMAND..: until the end. Any step of it may meet a device that has gone.
+repeat() {
+	RANDOM=$((SOAK_SEED * 100 + $1))
+	until [[ -e stop ]]; do
+		"${@:2}" || :
+	done
+}
+
 worker() {
-	(
-		RANDOM=$((SOAK_SEED * 100 + $1))
-		until [[ -e stop ]]; do
-			"${@:2}" || :
-		done
-	) &> "worker$1.log" &
+	repeat "$@" &> "worker$1.log" &
 	WORKERS+=($!)
 }
 
