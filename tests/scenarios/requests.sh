@@ -172,9 +172,15 @@ case_local_failures() {
 	assert_counter "$A" send_pkt_failed 1
 	assert_counter "$A" msgs_sent 0
 	lab lab0 send_errors 2
-	puppet_refused EIO a request lid=2 retries=3 wait=1
 	puppet_refused EIO a send lid=2 wait=1
-	assert_counter "$A" send_pkt_failed 3
+	assert_counter "$A" send_pkt_failed 2
+	# The newest ib_mad keeps a request's error to itself, and lets the request time out.
+	if [[ $KERNEL == newest ]]; then
+		puppet_refused ETIMEDOUT a request lid=2 timeout=100 wait=1
+	else
+		puppet_refused EIO a request lid=2 retries=3 wait=1
+		assert_counter "$A" send_pkt_failed 3
+	fi
 	puppet a request lid=2 wait=1
 	wait_idle lab0-1
 }
