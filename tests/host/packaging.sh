@@ -12,7 +12,8 @@ timeout=1800
 # /out, and its var/ and usr-src/ stand in for the machine's.
 boxed() {
 	"${SANDBOX[@]}" --bind "$PWD" /out --bind "$PWD/var" /var --bind "$PWD/usr-src" /usr/src \
-		--bind "$PWD/clone" "$DKMS_BUILD" "${ENTER[@]}" env -C "$DKMS_BUILD" "$@"
+		--bind "$PWD/clone" "$DKMS_BUILD" "${ENTER[@]}" \
+		env -C "$DKMS_BUILD" "${CCACHE[@]}" "$@"
 }
 
 # kmake ARGUMENT..
@@ -157,13 +158,14 @@ case_debs_are_lintian_clean() {
 	boxed sh -c 'lintian --allow-root --profile debian -I --fail-on error,warning .build/deb/*.changes'
 }
 
-# An emulated compiler would take a quarter of an hour, so the same sources are first compiled here,
+# An emulated compiler is very slow, so the same sources are first compiled here,
 # at the same path, into the compiler cache. In the guest a file that differs is compiled anew.
 case_debs_install_in_a_clean_guest() {
 	build_debs
 	kmake
+	tar -cf headers.tar -C "$CACHE/$(dirname "${KDIR#/cache/}")" usr
 	cat > script.sh <<-END
-		DEBS=/src${PWD#"$SRC"}/clone/.build/deb KDIR=$KDIR
+		HANDED=/src${PWD#"$SRC"} KDIR=$KDIR
 		. /src/tests/packaging/guest.sh
 	END
 	KERNEL=6.12 MEMORY=2048 TIMEOUT=1500 "$SRC/scripts/rig.sh" run script.sh

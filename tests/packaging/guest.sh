@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 #
-# An administrator's day, in a guest: installs the packages in DEBS on a system that has never seen
-# ibmf, uses them, and removes them. That system is a writable layer over the guest's root.
+# An administrator's day, in a guest: installs the packages from HANDED on a system that has never
+# seen ibmf, uses them, and removes them. That system is a writable layer over the guest's root.
 
 . "$SRC/tests/packaging/settings.sh"
 
@@ -14,7 +14,7 @@ step() { echo "== ${SECONDS}s: $*"; }
 system() {
 	chroot $ROOT env -i PATH=/usr/lib/ccache:/usr/bin:/usr/sbin HOME=/root LC_ALL=C.UTF-8 \
 		CCACHE_DIR=/cache/ccache CCACHE_DEPEND=1 CCACHE_READONLY=1 CCACHE_TEMPDIR=/tmp \
-		CCACHE_STATSLOG=/tmp/ccache.log "$@"
+		CCACHE_STATSLOG=/tmp/ccache.log "${CCACHE[@]}" "$@"
 }
 
 # dpkg warns of each package that the rig unpacked without it.
@@ -25,6 +25,19 @@ dpkg_quietly() {
 		[[ $line == *'files list file for package'* ]] || echo "${SECONDS}s: $line"
 	done
 	return "${PIPESTATUS[0]}"
+}
+
+# Opening a file on 9p is a trip to the host even if it is cached, and a build opens a hundred
+# thousand. So the kernel's headers, and what every process loads, move into memory.
+avoid_9p() {
+	local headers=$ROOT${KDIR%/*}/usr
+
+	mount -t tmpfs tmpfs "$headers"
+	tar -xf "$HANDED/headers.tar" -C "${headers%/*}"
+	# Any change makes the overlay copy a file up.
+	chown -R 0 $ROOT/etc/ld.so.cache $ROOT/usr/lib/locale/C.utf8 \
+		$ROOT/usr/bin/{bash,cat,ccache,dash,grep,make,mkdir,rm,sed} \
+		$ROOT/usr/lib/x86_64-linux-gnu/{ld-linux*,lib{c,m,pcre2-8,selinux,stdc++,tinfo}.so.*}
 }
 
 make_system() {
@@ -40,6 +53,7 @@ make_system() {
 	mount --rbind /dev $ROOT/dev
 	mount --bind /cache $ROOT/cache
 	mount -t tmpfs tmpfs $ROOT/src
+	avoid_9p
 
 	# Of the kernel's own modules only ib_core and its kin, since depmod reads every one.
 	mkdir -p "$modules/kernel" $ROOT/var/lib/dpkg/{info,updates} $ROOT/etc/dkms
@@ -48,7 +62,7 @@ make_system() {
 	ln -s "$KDIR" "$modules/build"
 	system depmod
 	cp /cache/apt/trixie/status $ROOT/var/lib/dpkg
-	cp -r "$DEBS"/ibmf-{dkms,tools}_*.deb "$SRC/tests/packaging/client" $ROOT/root
+	cp -r "$HANDED"/{clone/.build/deb/ibmf-{dkms,tools}_*.deb,client} $ROOT/root
 	echo "MAKE[0]+=' ${QUICK_BUILD[*]}'" > $ROOT/etc/dkms/ibmf.conf
 }
 
