@@ -8,24 +8,39 @@
 
 #include "umad.h"
 
+struct response_key {
+	__be64 tid;
+	u8 gid[16];
+	__be16 lid;
+	u8 mgmt_class;
+	bool by_gid;
+};
+
+/* Under the file's lock, even to look one up: it is freed without a grace period. */
+struct umad_response {
+	struct rhash_head node;
+	struct response_key key;
+	unsigned int sends;	/* a program that does its own RMPP has one for each segment */
+};
+
 static const struct rhashtable_params response_params = {
-	.head_offset = offsetof(struct umad_item, response_node),
-	.key_offset = offsetof(struct umad_item, response_key),
-	.key_len = sizeof(struct umad_response_key),
+	.head_offset = offsetof(struct umad_response, node),
+	.key_offset = offsetof(struct umad_response, key),
+	.key_len = sizeof(struct response_key),
 	.automatic_shrinking = true,
 };
 
 int umad_responses_init(struct umad_file *file)
 {
-	return rhltable_init(&file->responses, &response_params);
+	return rhashtable_init(&file->responses, &response_params);
 }
 
 void umad_responses_exit(struct umad_file *file)
 {
-	rhltable_destroy(&file->responses);
+	rhashtable_destroy(&file->responses);
 }
 
-static void make_key(struct umad_response_key *key, const struct ib_user_mad_hdr *hdr,
+static void make_key(struct response_key *key, const struct ib_user_mad_hdr *hdr,
 		     const struct ib_mad_hdr *mad)
 {
 	memset(key, 0, sizeof(*key));
@@ -38,50 +53,68 @@ static void make_key(struct umad_response_key *key, const struct ib_user_mad_hdr
 		key->lid = hdr->lid;
 }
 
-static bool is_pending(struct umad_file *file, const struct umad_response_key *key)
+static struct umad_response *find(struct umad_file *file, const struct response_key *key)
 {
-	bool found;
-
-	rcu_read_lock();
-	found = rhltable_lookup(&file->responses, key, response_params);
-	rcu_read_unlock();
-	return found;
+	lockdep_assert_held(&file->lock);
+	return rhashtable_lookup_fast(&file->responses, key, response_params);
 }
 
 /* For a response that is over as soon as it has left, and so is never entered. */
 bool umad_response_is_duplicate(struct umad_file *file, const struct ib_user_mad_hdr *hdr,
 				const struct ib_mad_hdr *mad)
 {
-	struct umad_response_key key;
+	struct response_key key;
+	bool found;
 
-	if (!READ_ONCE(file->pending_responses))
-		return false;
 	make_key(&key, hdr, mad);
-	return is_pending(file, &key);
+	spin_lock(&file->lock);
+	found = find(file, &key);
+	spin_unlock(&file->lock);
+	return found;
 }
 
 int umad_response_enter(struct umad_item *item, bool may_repeat)
 {
+	struct umad_response *response, *fresh = kzalloc(sizeof(*fresh), GFP_KERNEL);
 	struct umad_file *file = item->agent->file;
-	int ret = -EEXIST;
+	int ret = 0;
 
-	make_key(&item->response_key, &item->hdr, &item->mad_hdr);
+	if (!fresh)
+		return -ENOMEM;
+	make_key(&fresh->key, &item->hdr, &item->mad_hdr);
+
 	spin_lock(&file->lock);
-	if (may_repeat || !is_pending(file, &item->response_key))
-		ret = rhltable_insert(&file->responses, &item->response_node, response_params) ?
-		      -ENOMEM : 0;
-	if (!ret)
-		WRITE_ONCE(file->pending_responses, file->pending_responses + 1);
+	response = find(file, &fresh->key);
+	if (response)
+		ret = may_repeat ? 0 : -EEXIST;
+	else if (rhashtable_insert_fast(&file->responses, &fresh->node, response_params))
+		ret = -ENOMEM;
+	else
+		swap(response, fresh);
+	if (!ret) {
+		response->sends++;
+		item->response = response;
+	}
 	spin_unlock(&file->lock);
+
+	kfree(fresh);
 	return ret;
 }
 
+/* Does nothing for an item that was not entered. */
 void umad_response_leave(struct umad_item *item)
 {
+	struct umad_response *response = item->response;
 	struct umad_file *file = item->agent->file;
 
+	if (!response)
+		return;
+	item->response = NULL;
+
 	spin_lock(&file->lock);
-	rhltable_remove(&file->responses, &item->response_node, response_params);
-	WRITE_ONCE(file->pending_responses, file->pending_responses - 1);
+	if (!--response->sends) {
+		rhashtable_remove_fast(&file->responses, &response->node, response_params);
+		kfree(response);
+	}
 	spin_unlock(&file->lock);
 }

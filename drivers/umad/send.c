@@ -73,8 +73,7 @@ static void exchange_over(struct ibmf_msg *msg, struct ibmf_msg *reply, int stat
 	struct umad_item *item = context;
 	struct umad_file *file = item->agent->file;
 
-	if (item->is_response)
-		umad_response_leave(item);
+	umad_response_leave(item);
 	if (reply || (item->wants_notice && looks_like_timeout(msg, status))) {
 		item->mad_hdr.tid = ibmf_msg_hdr(msg)->tid;
 		refund(file, buffers);
@@ -180,8 +179,8 @@ static int post_packet(struct umad_agent *agent, const struct order *order, stru
 		.context = agent->file,
 	};
 
-	if (umad_response_is_duplicate(agent->file, &order->hdr, &order->mad_hdr) &&
-	    ib_response_mad(&order->mad_hdr) && !is_user_rmpp(agent, order))
+	if (ib_response_mad(&order->mad_hdr) && !is_user_rmpp(agent, order) &&
+	    umad_response_is_duplicate(agent->file, &order->hdr, &order->mad_hdr))
 		return -EEXIST;
 	return ibmf_send(dest, msg, &attr);
 }
@@ -203,13 +202,15 @@ static int post(struct umad_agent *agent, const struct order *order, struct ibmf
 		return -ENOMEM;
 	item->agent = agent;
 	item->from_send = true;
-	item->is_response = ib_response_mad(&order->mad_hdr);
+	item->response = NULL;
 	item->wants_notice = timeout_ms || order->rmpp;
 	item->hdr = order->hdr;
 	item->mad_hdr = order->mad_hdr;
-	ret = item->is_response ? umad_response_enter(item, is_user_rmpp(agent, order)) : 0;
-	if (ret)
-		goto free_item;
+	if (ib_response_mad(&order->mad_hdr)) {
+		ret = umad_response_enter(item, is_user_rmpp(agent, order));
+		if (ret)
+			goto free_item;
+	}
 
 	attr = (struct ibmf_send_attr) {
 		.flags = IBMF_SEND_OWN_TID,
@@ -223,8 +224,7 @@ static int post(struct umad_agent *agent, const struct order *order, struct ibmf
 	if (!ret)
 		return 0;
 
-	if (item->is_response)
-		umad_response_leave(item);
+	umad_response_leave(item);
 free_item:
 	kfree(item);
 	return ret;

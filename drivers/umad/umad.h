@@ -115,16 +115,7 @@ struct umad_file {
 	unsigned int queued_items;	/* these two include an item that is being read */
 	unsigned int queued_buffers;
 	unsigned int sending_buffers;
-	struct rhltable responses;
-	unsigned int pending_responses;
-};
-
-struct umad_response_key {
-	__be64 tid;
-	u8 gid[16];
-	__be16 lid;
-	u8 mgmt_class;
-	bool by_gid;
+	struct rhashtable responses;
 };
 
 /*
@@ -138,12 +129,10 @@ struct umad_item {
 	struct ibmf_msg *msg;
 	unsigned int buffers;		/* its share of the queue */
 	bool from_send;			/* it still holds a share of the sends too */
-	bool is_response;		/* that send's MAD is, and is in file->responses */
 	bool wants_notice;
 	struct ib_user_mad_hdr hdr;	/* these two are the notice */
 	struct ib_mad_hdr mad_hdr;
-	struct umad_response_key response_key;
-	struct rhlist_head response_node;
+	struct umad_response *response;	/* while that send is a pending response */
 };
 
 /* Memory is accounted in buffers of the size of one MAD. */

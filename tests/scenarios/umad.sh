@@ -223,6 +223,20 @@ case_unread_notices_are_bounded() {
 	assert_files "$POOLS" no_resource 1
 }
 
+# The segments of a program that does its own RMPP are one response, until the last is over.
+case_segments_share_a_tid() {
+	local raw=(madpeer raw -d lab0 --lid 9) plain=${GET/01320101/01320181} segment
+
+	umad_pair
+	segment="request ${plain/00000000 00000000 00000000 00001405/01010100 00000001 00000000 00001405}"
+	assert_fails "${raw[@]}" --timeout 600000 "$segment"{,,} "send $plain" 2> refusal
+	assert_contains "$(< refusal)" 'Invalid argument'
+	assert_counter lab0-1/totals msgs_sent 3
+	"${raw[@]}" --timeout 20 "$segment"{,,} recv recv recv "send $plain"
+	assert_counter lab0-1/totals msgs_sent 7
+	assert_pools_empty
+}
+
 case_no_window_unless_asked() {
 	local count=$((SLOW ? 400 : 3000)) asking
 
