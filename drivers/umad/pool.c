@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The limits on what processes can make us hold, and /sys/kernel/ibmf_umad, which shows them. */
+#include <linux/mm.h>
 #include <linux/module.h>
 
 #include "umad.h"
@@ -13,9 +14,6 @@ static struct pool {
 } pools[UMAD_POOLS] = {
 	[UMAD_FILES] = { .max = 1024 },
 	[UMAD_AGENTS] = { .max = 4096 },
-	/* One file can hold the longest message, and cannot exhaust the pool alone. */
-	[UMAD_QUEUED] = { .max = 256 * MIB_IN_BUFFERS, .file_max = 80 * MIB_IN_BUFFERS },
-	[UMAD_SENDING] = { .max = 512 * MIB_IN_BUFFERS, .file_max = 128 * MIB_IN_BUFFERS },
 };
 
 module_param_named(upchan_max, pools[UMAD_FILES].max, uint, 0644);
@@ -23,13 +21,13 @@ MODULE_PARM_DESC(upchan_max, "Open umad files (default 1024)");
 module_param_named(filt_max, pools[UMAD_AGENTS].max, uint, 0644);
 MODULE_PARM_DESC(filt_max, "Agents over all files (default 4096)");
 module_param_named(data_max, pools[UMAD_QUEUED].max, uint, 0644);
-MODULE_PARM_DESC(data_max, "Unread 256-byte buffers over all files (default 1048576)");
+MODULE_PARM_DESC(data_max, "Unread 256-byte buffers over all files (default up to 1048576, by RAM)");
 module_param_named(max_queue, pools[UMAD_QUEUED].file_max, uint, 0644);
-MODULE_PARM_DESC(max_queue, "Unread 256-byte buffers of one file (default 327680)");
+MODULE_PARM_DESC(max_queue, "Unread 256-byte buffers of one file (default up to 327680, by RAM)");
 module_param_named(send_max, pools[UMAD_SENDING].max, uint, 0644);
-MODULE_PARM_DESC(send_max, "256-byte buffers for pending sends over all files (default 2097152)");
+MODULE_PARM_DESC(send_max, "256-byte buffers for all pending sends (default up to 2097152, by RAM)");
 module_param_named(max_pending, pools[UMAD_SENDING].file_max, uint, 0644);
-MODULE_PARM_DESC(max_pending, "256-byte buffers for one file's pending sends (default 524288)");
+MODULE_PARM_DESC(max_pending, "The same as send_max, for one file (default up to 524288, by RAM)");
 
 static atomic64_t refusals;
 static struct kobject *directory;
@@ -140,8 +138,24 @@ static struct figure figures[] = {
 	FIGURE(max_pending, read_file_max, UMAD_SENDING),
 };
 
+/*
+ * Peers and processes can fill a pool, so it has to suit the machine, and a queued MAD takes about
+ * 3.5 times its buffer. One file cannot exhaust the pool alone, and from 1 GiB of memory up it
+ * can hold the longest message.
+ */
+static void __init set_defaults(struct pool *pool, unsigned int mib, unsigned int file_mib)
+{
+	u64 most = (u64)totalram_pages() * PAGE_SIZE / 8 / IB_MGMT_MAD_SIZE;
+
+	pool->max = pool->max ?: min_t(u64, mib * MIB_IN_BUFFERS, most);
+	pool->file_max = pool->file_max ?: min_t(u64, file_mib * MIB_IN_BUFFERS, most * 3 / 4);
+}
+
 int __init umad_pools_init(void)
 {
+	set_defaults(&pools[UMAD_QUEUED], 256, 80);
+	set_defaults(&pools[UMAD_SENDING], 512, 128);
+
 	directory = kobject_create_and_add(KBUILD_MODNAME, kernel_kobj);
 	if (!directory)
 		return -ENOMEM;

@@ -85,11 +85,14 @@ case_modprobe_rule() {
 }
 
 case_clients_and_channels() {
-	local name='a.b c' responder
+	local name='a.b c' buffers responder
 
 	umad_pair
+	# An eighth of the memory.
+	buffers=$(awk '/^MemTotal:/ { print $2 / 2 }' /proc/meminfo)
 	assert_files "$POOLS" dc_max 2 dc_free 2 filt_max 4096 filt_free 4096 upchan_max 1024 \
-		data_max 1048576 data_free 1048576 max_queue 327680 no_resource 0
+		data_max "$buffers" data_free "$buffers" send_max "$buffers" no_resource 0 \
+		max_queue $((buffers * 3 / 4 < 327680 ? buffers * 3 / 4 : 327680))
 	cp "$(command -v madpeer)" "$name"
 	peer_start echo "./$name" respond -d lab1
 	responder=$(client lab1-1 a_b_c)
