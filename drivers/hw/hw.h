@@ -75,7 +75,7 @@ struct hw_port {
 	wait_queue_head_t sampled;
 	spinlock_t lock;		/* this group; the record's chip and present never change */
 	struct ibmf_hw_record record;
-	bool sampling;
+	bool sampling;			/* also read unlocked */
 	ktime_t sampling_since;
 };
 

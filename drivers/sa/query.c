@@ -52,7 +52,10 @@ struct ibmf_sa {
 	struct ibmf_send_attr send;
 	struct work_struct deliver;
 
-	/* Guards all that follows, and the requests on @pending. */
+	/*
+	 * Guards all that follows, and the requests on @pending. ibmf's callbacks take it, so
+	 * it is not held across ibmf_unregister(), which waits for them.
+	 */
 	struct mutex lock;
 	/* NULL before binding is complete, and once release has begun. */
 	struct ibmf_client *client;

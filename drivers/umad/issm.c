@@ -55,6 +55,7 @@ static int issm_open(struct inode *inode, struct file *filp)
 /* On removal too: a device that only moves to another namespace keeps its capability mask. */
 void umad_vacate_issm(struct umad_port *port)
 {
+	lockdep_assert_held(&port->lock);
 	if (!port->issm_open)
 		return;
 	set_is_sm(port, false);

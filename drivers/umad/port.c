@@ -159,14 +159,18 @@ static void put_port(struct umad_port *port)
 	put_device(&port->umad.dev);
 }
 
-/* A node can be opened from cdev_add() on, even if publishing it then fails. */
-static void evict_users(struct umad_port *port)
+/* Even a port whose nodes could not be published may have users: cdev_add() lets them in. */
+static void stop_port(struct umad_port *port)
 {
 	mutex_lock(&port->lock);
-	WRITE_ONCE(port->gone, true);
+	port->gone = true;
 	umad_kill_files(port);
 	umad_vacate_issm(port);
 	mutex_unlock(&port->lock);
+
+	umad_pool_add(UMAD_PORTS, -1);
+	ib_unregister_event_handler(&port->events);
+	umad_down_channel_remove(port);
 }
 
 struct umad_port *umad_port_add(struct ib_device *device, u32 num)
@@ -194,7 +198,7 @@ struct umad_port *umad_port_add(struct ib_device *device, u32 num)
 
 	ret = publish_node(port, &port->umad);
 	if (ret)
-		goto evict;
+		goto stop_port;
 	ret = port->has_issm ? publish_node(port, &port->issm) : 0;
 	if (ret)
 		goto delete_umad;
@@ -202,11 +206,8 @@ struct umad_port *umad_port_add(struct ib_device *device, u32 num)
 
 delete_umad:
 	cdev_device_del(&port->umad.cdev, &port->umad.dev);
-evict:
-	evict_users(port);
-	umad_pool_add(UMAD_PORTS, -1);
-	ib_unregister_event_handler(&port->events);
-	umad_down_channel_remove(port);
+stop_port:
+	stop_port(port);
 free_index:
 	ida_free(&indices, port->index);
 put_port:
@@ -219,10 +220,7 @@ void umad_port_remove(struct umad_port *port)
 	if (port->has_issm)
 		cdev_device_del(&port->issm.cdev, &port->issm.dev);
 	cdev_device_del(&port->umad.cdev, &port->umad.dev);
-	evict_users(port);
-	umad_pool_add(UMAD_PORTS, -1);
-	ib_unregister_event_handler(&port->events);
-	umad_down_channel_remove(port);
+	stop_port(port);
 	ida_free(&indices, port->index);
 	put_port(port);
 }

@@ -72,9 +72,9 @@ struct umad_port {
 	struct mutex lock;		/* for the rest, and for verbs on @device */
 	struct list_head files;
 	u64 last_channel_id;
-	u32 lid;			/* this and the next three are also read unlocked */
-	u8 lmc;
 	bool gone;
+	u32 lid;			/* this and the next two are also read unlocked */
+	u8 lmc;
 	bool issm_open;
 };
 
@@ -104,13 +104,13 @@ struct umad_file {
 	wait_queue_head_t wait;
 	bool dead;			/* set once, under port->lock */
 
-	struct rw_semaphore agents_lock; /* held for reading throughout a write() */
+	struct rw_semaphore agents_lock; /* for this group; a write() holds it for reading */
 	struct umad_agent agents[UMAD_AGENTS_PER_FILE];
-	unsigned int agents_on_qp[2];
+	unsigned int agents_on_qp[2];	/* also read unlocked */
 	unsigned int hdr_size;		/* which layout; also read unlocked */
 	bool hdr_settled;
 
-	spinlock_t lock;		/* for the rest */
+	spinlock_t lock;		/* for the rest; the next two are also read unlocked */
 	struct list_head queue;
 	unsigned int queued_items;	/* these two include an item that is being read */
 	unsigned int queued_buffers;
