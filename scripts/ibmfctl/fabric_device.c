@@ -12,7 +12,6 @@
 
 #include "fabric.h"
 
-#define PORTS		"/sys/class/ibmf"
 /* Three times a full subnet's NodeRecords. Only the pages that are filled cost anything. */
 #define TABLE_BYTES	(16 << 20)
 #define REDRAW_NS	100000000
@@ -54,10 +53,10 @@ static void choose_port(struct fabric *fabric)
 	const char *wanted = fabric->wanted_port;
 	bool matched = false, infiniband = false;
 	struct dirent **entries = NULL;
-	int count = scandir(PORTS, &entries, NULL, versionsort);
+	int count = scandir(CLASS_DIR, &entries, NULL, versionsort);
 
 	if (count < 0)
-		error(STATUS_FAILED, errno, "cannot read " PORTS);
+		error(STATUS_FAILED, errno, "cannot read " CLASS_DIR);
 	for (int i = 0; i < count; free(entries[i++])) {
 		char *device = entries[i]->d_name, *number = strrchr(device, '-');
 
@@ -85,7 +84,7 @@ static void choose_port(struct fabric *fabric)
 		      "no InfiniBand port is active: check the cable and the subnet manager" :
 		      "there is no InfiniBand port, and other kinds have no fabric counters");
 	if (!matched)
-		error(STATUS_NO_MATCH, 0, "there is no port %s in " PORTS,
+		error(STATUS_NO_MATCH, 0, "there is no port %s in " CLASS_DIR,
 		      text_for_terminal(wanted));
 	error(STATUS_UNAVAILABLE, 0, "%s is not %s", text_for_terminal(wanted),
 	      infiniband ? "active: check the cable and the subnet manager" : "InfiniBand");

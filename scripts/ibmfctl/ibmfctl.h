@@ -10,6 +10,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#define CLASS_DIR "/sys/class/ibmf"
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 
 /* Scripts rely on these numbers; the manual lists them. Fatal errors go through error(3). */

@@ -10,12 +10,10 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "histogram.h"
 #include "snapshot.h"
 
-#define CLASS_DIR	"/sys/class/ibmf"
 #define UMAD_DIR	"/sys/kernel/ibmf_umad"
 
 struct request {

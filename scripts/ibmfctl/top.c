@@ -3,7 +3,6 @@
 #include <curses.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "table.h"
