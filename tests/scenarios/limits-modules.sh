@@ -1,0 +1,151 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# Past the default limits of ibmf_umad and of a sweep, in a small machine.
+
+kernels=6.12
+clock=icount
+memory=256
+
+. "$SRC/tests/tools/fakenodes.sh"
+. "$SRC/tests/modules/puppet/puppet.sh"
+
+POOLS=/sys/kernel/ibmf_umad
+
+setup() { load ibmf_ping; }
+
+# assert_others_carry_on LID: which is lab1's.
+assert_others_carry_on() {
+	puppet other register dev=lab0
+	puppet sm register dev=lab0 class=0x81
+	puppet other request lid="$1" size=5000 timeout=1000 wait=1
+	puppet sm request route=0,1 attr=0x11 timeout=1000 wait=1
+	assert_eq "$(grep '^oom_kill ' /proc/vmstat)" 'oom_kill 0'
+}
+
+umad_pair() {
+	load ibmf_umad
+	lab_pair lab0 lab1
+}
+
+pool() { echo "$(< "$POOLS/$1")"; }
+
+# assert_pool NAME VALUE
+assert_pool() { wait_for file_is "$POOLS/$1" "$2" || assert_eq "$(pool "$1")" "$2" "$1"; }
+
+# assert_fits_memory LIMIT FILE_LIMIT
+assert_fits_memory() {
+	local kb
+
+	read -r _ kb _ < /proc/meminfo
+	assert_pool "$1" $((kb * 1024 / 8 / 256))
+	assert_pool "$2" $(($(pool "$1") * 3 / 4))
+}
+
+# hoard AGENTS: opens files, with so many agents each, and keeps them once it has been refused.
+hoard() {
+	ulimit -n 2048
+	# shellcheck disable=SC2016
+	peer_start hoarder perl -e '
+		my ($register_agent, $agents, @files) = (0xc01c1b01, 0);
+		FILE: while (open(my $file, "+<", "/dev/infiniband/umad0")) {
+			push @files, $file;
+			for (1 .. $ARGV[0]) {
+				ioctl($file, $register_agent, my $on_qp1 = pack("x20 C x7", 1)) or last FILE;
+				$agents++;
+			}
+		}
+		syswrite STDOUT, "ready files=" . @files . " agents=$agents: $!\n";
+		sleep' "$1"
+}
+
+case_open_files() {
+	umad_pair
+	hoard 0
+	assert_eq "$(< /tmp/peer-hoarder)" 'ready files=1024 agents=0: Too many open files in system'
+	assert_pool no_resource 1
+	assert_others_carry_on 2
+}
+
+case_agents() {
+	umad_pair
+	hoard 32
+	assert_eq "$(< /tmp/peer-hoarder)" 'ready files=129 agents=4096: Too many users'
+	assert_pool no_resource 1
+	assert_others_carry_on 2
+}
+
+# flood METHOD COUNT: of single MADs, which cost the most for their size, for a stopped program.
+flood() {
+	peer_start "reader$1" madpeer respond -d lab1 --method "$1"
+	kill -STOP "${PEER_PIDS[reader$1]}"
+	puppet a send lid=2 method="$1" count="$2" size=0 wait=1
+}
+
+case_unread_messages() {
+	umad_pair
+	assert_fits_memory data_max max_queue
+	puppet a register dev=lab0
+
+	flood 2 $(($(pool max_queue) + 10))
+	wait_counter lab1-1/totals recv_dropped 10
+	assert_pool data_inuse "$(pool max_queue)"
+
+	flood 3 $(($(pool data_free) + 10))
+	wait_counter lab1-1/totals recv_dropped 20
+	assert_pool data_inuse "$(pool data_max)"
+	assert_pool no_resource 20
+	madpeer request -d lab1 --lid 1
+	assert_others_carry_on 2
+}
+
+# ask_the_dead ACCEPTED: a program makes requests until one is refused, and then waits for them.
+ask_the_dead() {
+	madpeer request -d lab0 --lid 9 --count 70000 --depth 70000 --timeout 600000 2> "refusal$1" &
+	wait_for test -s "refusal$1"
+	wait_for file_is "refusal$1" "madpeer: send $1: No buffer space available" ||
+		fail "expected $1 sends, and got: $(< "refusal$1")"
+}
+
+# A pending MAD takes four buffers.
+case_pending_sends() {
+	local first
+
+	umad_pair
+	assert_fits_memory send_max max_pending
+	first=$(($(pool max_pending) / 4))
+
+	ask_the_dead $first
+	assert_pool no_resource 1
+	madpeer request -d lab0 --lid 2
+
+	ask_the_dead $(($(pool send_max) / 4 - first))
+	assert_pool no_resource 2
+	assert_others_carry_on 2
+}
+
+# repeat COUNT LINE
+repeat() { head -n "$1" <(yes "$2"); }
+
+case_ports_in_a_sweep() {
+	fake_wire
+	fake 128 129,ports=32
+	ctl 2 sweep --file <(repeat $(((1 << 20) + 1)) 9)
+	assert_contains "$ERR" 'more than 1048576 targets'
+	ctl 2 sweep --file <(repeat $(((1 << 20) / 32 + 1)) 129)
+	assert_contains "$ERR" 'more than 1048576 ports'
+	assert_eq "$(heard pma)" 0
+	ctl 0 sweep 129
+	assert_others_carry_on 128
+}
+
+case_dead_nodes_past_the_window() {
+	fake_wire
+	fake 128
+	ibmfctl sweep --timeout 600000 {1001..1200}:1 &
+	# One more was for the SA.
+	wait_counter lab0-1/owners/ibmfctl msgs_sent $((1 + 128))
+	ctl 0 sweep 128
+	assert_others_carry_on 128
+	assert_counter lab0-1/owners/ibmfctl sends_active 128
+}
