@@ -23,7 +23,7 @@ case_planted_failures() {
 	assert_verdict bugs/failed_command 'exit status 1'
 	assert_verdict bugs/stuck_module 'a module or device would not go'
 	assert_verdict stalls/sleep 'timed out'
-	assert_count '2 passed, 4 failed'
+	assert_count '3 passed, 4 failed'
 }
 
 case_planted_memory_and_lock_bugs() {

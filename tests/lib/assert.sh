@@ -45,11 +45,11 @@ assert_fails() {
 	((status != 0 && status != 127)) || fail "expected a failure, got status $status from: $*"
 }
 
+# Opened before any case begins, since a process substitution overwrites $!.
+exec {NAP_FD}<> <(:)
+
 # nap SECONDS: a sleep that starts no process, which is dear in an emulator.
-nap() {
-	[[ ${NAP_FD-} ]] || exec {NAP_FD}<> <(:)
-	read -r -t "$1" -u "$NAP_FD" || :
-}
+nap() { read -r -t "$1" -u "$NAP_FD" || :; }
 
 # wait_for [-t SECONDS] COMMAND..: until it succeeds, for at most SECONDS (30) times PATIENCE.
 wait_for() {

@@ -14,10 +14,16 @@ case_starts_clean() {
 	assert_fails pgrep sleep
 	assert_fails test -e /sys/module/planted
 }
+case_waiting_keeps_the_last_job() {
+	sleep 1000 &
+	nap 0.1
+	kill $!
+}
 # A KASAN report turns lockdep off, so this comes first.
 case_lock_inversion() { load planted bug=lock_inversion; }
 case_use_after_free() { load planted bug=use_after_free; }
 case_leak() { load planted bug=leak; }
 
-only_on 6.12 warning failed_command stuck_module leaves_a_process starts_clean
+only_on 6.12 warning failed_command stuck_module leaves_a_process starts_clean \
+	waiting_keeps_the_last_job
 only_on debug use_after_free lock_inversion leak
