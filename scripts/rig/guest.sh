@@ -42,7 +42,7 @@ start_qemu() {
 	options+=' maxcpus=1'
 
 	if [[ $1 == icount ]]; then
-		# With no tick, the clock would leap to the next time-out during any wait for 9p.
+		# The tick lets tests/modules/steady_clock.c see a wait for 9p before the clock leaps.
 		machine=(-cpu qemu64 -smp 1 -icount 'shift=0,sleep=off')
 		options+=' nohz=off'
 	elif kvm_works; then

@@ -29,7 +29,11 @@ busybox sh -ec '
 . /out/settings
 export KERNEL CLOCK
 busybox mount --bind "${MODULES:?}/lib/modules" /usr/lib/modules || exit
-[[ $CLOCK == icount ]] || echo 1 > /sys/devices/system/cpu/cpu1/online || exit
+if [[ $CLOCK == icount ]]; then
+	modprobe steady_clock || exit
+else
+	echo 1 > /sys/devices/system/cpu/cpu1/online || exit
+fi
 echo guest > /proc/sys/kernel/hostname
 echo 4194304 > /proc/sys/kernel/pid_max
 echo 7 > /proc/sys/kernel/printk

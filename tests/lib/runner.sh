@@ -48,6 +48,7 @@ reset_machine() {
 	done
 	# The newest is listed first, and so before any that it needs.
 	while read -r name _; do
+		[[ $name != steady_clock ]] || continue
 		if [[ $name == ib_umad || -e $OURS/$name.ko || -e $OURS/${name//_/-}.ko ]]; then
 			modules+=("$name")
 		fi
