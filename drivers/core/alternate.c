@@ -24,7 +24,7 @@ static int set_state(struct ibmf_alternate *alt, enum ib_qp_state state, int mas
 		.qp_state = state,
 		.port_num = alt->qp.client->port->num,
 		.pkey_index = alt->qp.pkey_index,
-		.qkey = alt->qp.qkey,
+		.qkey = READ_ONCE(alt->qp.qkey),
 	};
 
 	return ib_modify_qp(alt->ib_qp, &attr, IB_QP_STATE | mask);
@@ -33,7 +33,7 @@ static int set_state(struct ibmf_alternate *alt, enum ib_qp_state state, int mas
 /* From RESET. */
 static int bring_up(struct ibmf_alternate *alt)
 {
-	int index = ibmf_port_find_pkey(alt->qp.client->port, alt->pkey);
+	int index = ibmf_port_find_pkey(alt->qp.client->port, READ_ONCE(alt->pkey));
 
 	if (index < 0)
 		return index;
@@ -88,11 +88,14 @@ static int restart(struct ibmf_alternate *alt)
 		err = bring_down(alt) ?: bring_up(alt);
 
 	mutex_lock(&client->lock);
-	/* If the table has changed meanwhile, the index may be stale, and another run is queued. */
-	if (err || !alt->keys_changed)
-		ibmf_datagram_resume(alt, err);
+	/* If the keys or the table have changed meanwhile, the run that is queued decides. */
+	if (alt->keys_changed) {
+		ibmf_client_unlock(client);
+		return err;
+	}
+	ibmf_datagram_resume(alt, err);
 	if (err) {
-		alt->keys_changed |= keys_changed;
+		alt->keys_changed = keys_changed;
 		/* A missing P_Key comes back with an event. */
 		if (err != -ENOKEY && !alt->qp.closed)
 			queue_delayed_work(ibmf_setup_wq, &alt->restart_work, RESTART_INTERVAL);
@@ -110,14 +113,23 @@ static void restart_worker(struct work_struct *work)
 	mutex_unlock(&alt->restart_lock);
 }
 
+/* Nothing more is posted under the old keys. The caller sees to the restart. */
+static void change_keys(struct ibmf_alternate *alt, u16 pkey, u32 qkey)
+{
+	lockdep_assert_held(&alt->qp.client->lock);
+	ibmf_datagram_pause(alt);
+	WRITE_ONCE(alt->pkey, pkey);
+	WRITE_ONCE(alt->qp.qkey, qkey);
+	alt->keys_changed = true;
+}
+
 static void follow_pkey(struct ibmf_alternate *alt)
 {
 	if (!alt->paused &&
 	    ibmf_port_find_pkey(alt->qp.client->port, alt->pkey) == READ_ONCE(alt->qp.pkey_index))
 		return;
 	/* The old index may now name another partition. */
-	ibmf_datagram_pause(alt);
-	alt->keys_changed = true;
+	change_keys(alt, alt->pkey, alt->qp.qkey);
 	mod_delayed_work(ibmf_setup_wq, &alt->restart_work, 0);
 }
 
@@ -288,6 +300,26 @@ struct ibmf_qp *ibmf_alternate_by_id(struct ibmf_client *client, u32 id)
 	return ERR_PTR(-ESHUTDOWN);
 }
 
+/* Peers choose keys, by redirection, and must not be able to use up a client's QPs for good. */
+static struct ibmf_qp *rekey_idle_automatic(struct ibmf_client *client,
+					    const struct ibmf_qp_attr *attr)
+{
+	struct ibmf_alternate *alt;
+
+	list_for_each_entry(alt, &client->alternates, node) {
+		if (!alt->qp.automatic || alt->qp.sends)
+			continue;
+		if (ibmf_port_find_pkey(client->port, attr->pkey) < 0)
+			return ERR_PTR(-ENOKEY);
+		alt->error = 0;
+		change_keys(alt, attr->pkey, attr->qkey);
+		mod_delayed_work(ibmf_setup_wq, &alt->restart_work, 0);
+		list_move_tail(&alt->node, &client->alternates);
+		return &alt->qp;
+	}
+	return NULL;
+}
+
 /* The QP with @addr's keys, so that the peer can answer with its own. May drop the lock. */
 struct ibmf_qp *ibmf_alternate_automatic(struct ibmf_client *client, const struct ibmf_addr *addr)
 {
@@ -309,6 +341,11 @@ struct ibmf_qp *ibmf_alternate_automatic(struct ibmf_client *client, const struc
 	list_for_each_entry(alt, &client->alternates, node)
 		if (alt->qp.automatic && alt->qp.qkey == attr.qkey && alt->pkey == attr.pkey)
 			return &alt->qp;
+	if (client->alternate_count >= ibmf_limits.max_qps && !client->closed) {
+		qp = rekey_idle_automatic(client, &attr);
+		if (qp)
+			return qp;
+	}
 	WRITE_ONCE(client->opening_automatic, true);
 	qp = alternate_open(client, &attr);
 	WRITE_ONCE(client->opening_automatic, false);
@@ -355,12 +392,8 @@ static int rekey(struct ibmf_alternate *alt, u16 pkey, u32 qkey)
 
 	mutex_lock(&client->lock);
 	err = client->closed;
-	if (!err) {
-		ibmf_datagram_pause(alt);
-		alt->pkey = pkey;
-		WRITE_ONCE(alt->qp.qkey, qkey);
-		alt->keys_changed = true;
-	}
+	if (!err)
+		change_keys(alt, pkey, qkey);
 	mutex_unlock(&client->lock);
 	return err ?: restart(alt);
 }

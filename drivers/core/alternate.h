@@ -25,7 +25,7 @@ struct ibmf_alternate {
 
 	/* client->lock */
 	struct list_head node;
-	u16 pkey;
+	u16 pkey;			/* a restart reads it, and the Q_Key, unlocked */
 	struct ibmf_ring sends;
 	struct ibmf_ring recvs;
 	struct ibmf_slot *idle_sends;

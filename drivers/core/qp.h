@@ -55,6 +55,7 @@ struct ibmf_qp {
 	bool automatic;			/* ibmf made it, for what QP1 cannot carry */
 	bool busy;			/* no WQE now, but there will be one soon */
 	bool closed;
+	unsigned int sends;		/* accepted, and yet to have their outcome */
 	struct list_head parked;	/* sends that wait for it not to be busy */
 	struct list_head flushed;	/* sends that it gave back unsent, which go before those */
 };

@@ -148,6 +148,7 @@ static void retire(struct ibmf_msg *msg)
 		ibmf_inbound_free(msg->inbound);
 	ibmf_subnet_ended(msg);
 	list_del(&msg->link);
+	msg->attr.qp->sends--;
 	ibmf_dest_release(msg->dest);
 	if (msg->control)
 		client->controls--;
@@ -502,6 +503,7 @@ int ibmf_txn_submit(struct ibmf_msg *msg, bool rmpp)
 	INIT_LIST_HEAD(&msg->queue);
 	ibmf_timer_init(&msg->timer, timer_fired);
 	list_add_tail(&msg->link, &client->sends);
+	msg->attr.qp->sends++;
 	ibmf_subnet_began(msg);
 	if (msg->control)
 		client->controls++;

@@ -58,7 +58,7 @@ static int admit(struct lab_port *port, struct lab_qp *qp, const struct lab_fram
 	const struct lab_header *header = &frame->header;
 
 	if (!port->carrier || !qp || qp->port != port || qp->state < IB_QPS_RTR ||
-	    !header->dqp != !header->sqp || header->len > port->mad_size ||
+	    !header->dqp != !header->sqp || (header->dqp <= 1 && header->len > port->mad_size) ||
 	    (frame->grh && !owns_gid(port, &frame->grh->dgid)))
 		return -1;
 	if (!header->dqp)
@@ -127,6 +127,8 @@ void lab_receive(struct lab_port *port, const struct lab_frame *frame)
 		cqe.status = IB_WC_LOC_LEN_ERR;
 	}
 	lab_cq_push(qp->ibqp.recv_cq, &cqe);
+	if (cqe.status != IB_WC_SUCCESS)
+		lab_break_qp(qp);
 }
 
 /* For a packet that no port sent. */

@@ -250,6 +250,13 @@ void lab_release_sends(struct lab_port *port)
 			qp_release_sends(ud[qpn]);
 }
 
+void lab_break_qp(struct lab_qp *qp)
+{
+	qp->state = IB_QPS_ERR;
+	qp_release_sends(qp);
+	lab_flush_receives(qp);
+}
+
 static void qp_reset(struct lab_qp *qp)
 {
 	if (qp->nr_held)
@@ -277,12 +284,10 @@ static int qp_modify(struct lab_qp *qp, const struct ib_qp_attr *attr, int mask)
 		qp->qkey = attr->qkey;
 	if (mask & IB_QP_PKEY_INDEX)
 		qp->pkey_index = attr->pkey_index;
-	if (next == IB_QPS_ERR) {
-		qp_release_sends(qp);
-		lab_flush_receives(qp);
-	} else if (next == IB_QPS_RESET) {
+	if (next == IB_QPS_ERR)
+		lab_break_qp(qp);
+	else if (next == IB_QPS_RESET)
 		qp_reset(qp);
-	}
 	return 0;
 }
 

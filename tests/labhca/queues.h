@@ -59,5 +59,6 @@ struct lab_qp {
 
 void lab_cq_push(struct ib_cq *ibcq, const struct lab_cqe *cqe);
 void lab_flush_receives(struct lab_qp *qp);
+void lab_break_qp(struct lab_qp *qp);
 
 #endif

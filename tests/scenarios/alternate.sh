@@ -147,6 +147,16 @@ case_survives_a_send_error() {
 	assert_counter $ALL send_pkt_failed 3
 }
 
+# A packet that overflows its buffer puts the whole QP into the error state.
+case_survives_a_receive_error() {
+	two_puppets
+	two_qps recv_depth=16
+	lab lab0 inject mad=01320101 len=257 "dqp=$(puppet_stat a qp0_qpn)"
+	wait_counter $ALL malformed 1
+	echoes "$ROUTE" count=20
+	assert_counter lab0-1 recv_wqes_alloced 16
+}
+
 # No ib_mad stands before this QP to turn away what is short, an SMP, or of an unknown version.
 case_malformed_packets() {
 	local qpn packet
@@ -237,6 +247,33 @@ case_automatic_for_another_qkey() {
 	assert_counter $ALL alt_qps_alloced 0
 }
 
+case_an_idle_automatic_qp_takes_other_keys() {
+	local slot routes=()
+
+	load ibmf max_qps=3
+	two_puppets
+	for slot in 0 1 2; do
+		puppet b qp_alloc "slot=$slot" "qkey=$((slot + 5))" recv_depth=16
+		routes+=("lid=2 qpn=$(puppet_stat b "qp${slot}_qpn") qkey=$((slot + 5))")
+	done
+	puppet a qp_alloc recv_depth=16
+	for slot in 0 1 2 0 1 2; do
+		echoes "${routes[slot]}" size=1000
+		wait_idle lab0-1
+	done
+	assert_counter $ALL alt_qps_alloced 3
+	puppet_refused ENOKEY a request "${routes[0]}" pkey=0x8005
+
+	# Neither one that is in use nor the client's own is taken.
+	puppet b set keep=1
+	puppet a request "${routes[0]}"
+	puppet a request "${routes[1]}"
+	puppet_refused ENOSPC a request "${routes[2]}"
+	wait_puppet b received 8
+	puppet b answer
+	wait_puppet a ok 8 bad 0 qp0_qkey 0x80010000
+}
+
 case_libibverbs_peer() {
 	local qpn
 
@@ -285,6 +322,7 @@ case_rmpp_over_ipv4() {
 
 # Soft-RoCE differs between kernels; the software HCA does not.
 only_on '6.1 6.12 newest' libibverbs_peer stock_qp1_over_ipv4
-only_on '6.12 debug' device_refuses survives_a_send_error free_and_unplug_with_traffic
+only_on '6.12 debug' device_refuses survives_a_send_error survives_a_receive_error \
+	free_and_unplug_with_traffic an_idle_automatic_qp_takes_other_keys
 only_on 6.12 allocate_query_free keys follows_the_pkey_table malformed_packets \
 	batches_and_vectors sends_wait_for_a_shallow_queue automatic_for_another_qkey rmpp_over_ipv4
