@@ -180,6 +180,9 @@ void ibmf_txn_finish(struct ibmf_msg *msg, int status)
 	}
 	retire(msg);
 	msg->status = status;
+	/* No STOP or ABORT has left a device that is gone. */
+	if (status == -ENODEV)
+		msg->rmpp_status = 0;
 	if (msg->waiter) {
 		ibmf_txn_hand_back(msg);
 		complete(msg->waiter);

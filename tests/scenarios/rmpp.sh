@@ -339,7 +339,7 @@ case_devices_go_half_way() {
 	half_way
 	lab lab1 unplug
 	lab lab0 unplug
-	wait_puppet a ENODEV 1
+	wait_puppet a ENODEV 1 rmpp_status 0
 	assert_puppet b received 0
 }
 
