@@ -9,9 +9,10 @@
 
 #define SUPPLY_MIN	16
 #define SUPPLY_MAX	SZ_1M
+/* About what an idle client takes, with its sysfs nodes. */
+#define CLIENT_KB	16
 
 struct ibmf_limits ibmf_limits = {
-	.max_clients = 16384,
 	.max_dests = 65536,
 	.max_owners = 256,
 	.max_qps = 16,
@@ -28,7 +29,7 @@ static int set_supply(const char *value, const struct kernel_param *param)
 static const struct kernel_param_ops supply_ops = { .set = set_supply, .get = param_get_uint };
 
 module_param_named(max_clients, ibmf_limits.max_clients, uint, 0444);
-MODULE_PARM_DESC(max_clients, "Clients on a port (default 16384)");
+MODULE_PARM_DESC(max_clients, "Clients on a port (default 16384, or one for each 64 KiB of RAM)");
 module_param_named(max_dests, ibmf_limits.max_dests, uint, 0444);
 MODULE_PARM_DESC(max_dests, "Destinations of a client, held or cached (default 65536)");
 module_param_named(max_owners, ibmf_limits.max_owners, uint, 0444);
@@ -54,10 +55,11 @@ struct workqueue_struct *ibmf_timer_wq;
 
 static int __init ibmf_init(void)
 {
-	/* Any peer can fill these budgets, so they have to suit the machine. */
+	/* Any peer or program can fill these budgets, so they have to suit the machine. */
 	u32 budget_kb = min_t(u64, (u64)totalram_pages() * PAGE_SIZE / 4, SZ_256M) / SZ_1K;
 	int err = -ENOMEM;
 
+	ibmf_limits.max_clients = ibmf_limits.max_clients ?: budget_kb / CLIENT_KB;
 	ibmf_limits.reassembly_kb = ibmf_limits.reassembly_kb ?: budget_kb;
 	ibmf_limits.response_kb = ibmf_limits.response_kb ?: budget_kb;
 

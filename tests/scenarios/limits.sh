@@ -9,6 +9,7 @@ memory=256
 
 . "$SRC/tests/labhca/labhca.sh"
 . "$SRC/tests/modules/puppet/puppet.sh"
+. "$SRC/tests/tools/segments.sh"
 
 A=lab0-1/owners/a
 DEAD=9
@@ -23,6 +24,24 @@ setup() {
 assert_others_carry_on() {
 	puppet other request lid=2 size=5000 timeout=1000 wait=1
 	puppet sm request route=0,1 attr=0x11 timeout=1000 wait=1
+}
+
+parameter() { cat "/sys/module/ibmf/parameters/$1"; }
+
+case_clients_and_owners() {
+	local owners
+
+	puppet a register dev=lab0
+	puppet_refused EUSERS a crowd count=20000
+	assert_counter lab0-1 clients_registered "$(parameter max_clients)"
+	assert_counter lab0-1 client_regs_failed 1
+	owners=("$IBMF"/lab0-1/owners/*)
+	assert_eq ${#owners[@]} $((256 + 1))
+	assert_others_carry_on
+	puppet a free
+	puppet late register dev=lab0
+	puppet late request lid=2 wait=1
+	assert_counter lab0-1/owners/@other msgs_sent 1
 }
 
 case_backlog() {
@@ -46,10 +65,11 @@ case_destinations_and_qps() {
 
 	puppet a register dev=lab0
 	for qkey in {1..16}; do
-		puppet a send lid=$DEAD qkey="$qkey"
+		puppet a request lid=$DEAD qkey="$qkey" timeout=3600000
 	done
 	puppet_refused ENOSPC a send lid=$DEAD qkey=17
 	assert_counter "$A" alt_qp_allocs_failed 1
+	puppet a cancel
 	puppet a dest lid=0 count=65536
 	puppet_refused ENOSPC a dest lid=1 sl=1
 	assert_counter "$A" uddest_allocs_failed 1
@@ -81,10 +101,77 @@ case_a_flood_for_a_stalled_client() {
 	assert_others_carry_on
 }
 
+case_receive_wqes() {
+	local sent
+
+	puppet a register dev=lab0
+	puppet b register dev=lab1 methods=$SET_METHOD recv_queue=100000
+	puppet b set stall=1 silent=1
+	puppet a send lid=2 method=2 wait=1
+	wait_puppet b in_callback 1
+	for ((sent = 0; sent < 9000; sent += 250)); do
+		puppet a send lid=2 method=2 count=250 size=0 wait=1
+	done
+	wait_counter lab1-1 rwqe_allocs_failed $((9000 - 16384 / 2))
+	assert_others_carry_on
+}
+
+case_transfers_that_never_end() {
+	local tid
+
+	puppet a register dev=lab0 methods=$GET_METHOD recv_queue=100000 oui=0x001406
+	for ((tid = 1; tid <= 4100; tid++)); do
+		segment 01 $tid $DATA $FIRST 0 1 $((20 << 20))
+		lab lab0 inject "mad=${MAD%5}6"
+	done
+	wait_counter "$A" rmpp_errors 4
+	assert_counter "$A" recvs_active 4096
+	assert_others_carry_on
+}
+
+case_responses_that_nobody_acknowledges() {
+	local fit=$((($(parameter response_kb) / 2 - 1) / 1024))
+
+	puppet a register dev=lab0 flags=$CLIENT_RAW_RMPP
+	puppet a set silent=1
+	puppet b register dev=lab1 methods=$GET_METHOD oui=0x001406
+	puppet b set reply_size=$(((1 << 20) - 1024))
+	puppet a send lid=2 count=100 mad="01320101$(printf '%066d' 0)001406"
+	wait_counter lab1-1/owners/b msgs_received 100
+	wait_counter lab1-1/owners/b sends_refused $((100 - fit))
+	assert_puppet b callback_errno "${ERRNO[ENOBUFS]}"
+	assert_others_carry_on
+}
+
+case_message_size() {
+	puppet a register dev=lab0
+	puppet_refused EMSGSIZE a alloc len=$((65 << 20))
+	assert_counter "$A" msg_allocs_failed 1
+	puppet_refused ECONNRESET a request lid=2 size=$((64 << 20)) wait=1
+	assert_counter lab1-1/owners/ibmf_ping rmpp_errors 1
+	assert_counter "$A" pkts_sent 1
+	assert_others_carry_on
+}
+
+case_a_filter_and_a_capture_that_nobody_reads() {
+	local capture
+
+	puppet a register dev=lab0
+	puppet a filter class=0x32 keep=1
+	puppet a request lid=2 count=1000 wait=1
+	wait_puppet a copies 1024 filter0_dropped $((2000 - 1024))
+	puppet a unfilter
+	exec {capture}< /sys/kernel/debug/ibmf/lab0-1/capture.pcap
+	puppet a request lid=2 count=20000 wait=1
+	wait_counter lab0-1/filters dropped $((2000 - 1024 + 40000 - 8192))
+	assert_others_carry_on
+	exec {capture}<&-
+}
+
 case_reassembly() {
 	local budget
 
-	budget=$(< /sys/module/ibmf/parameters/reassembly_kb)
+	budget=$(parameter reassembly_kb)
 	assert_le "$budget" 65536
 	puppet a register dev=lab0
 	puppet b register dev=lab1 methods=$SET_METHOD

@@ -129,6 +129,7 @@ static struct puppet *puppet_new(const char *name)
 	mutex_init(&p->book_lock);
 	init_waitqueue_head(&p->unstalled);
 	INIT_LIST_HEAD(&p->dests);
+	INIT_LIST_HEAD(&p->crowd);
 	INIT_LIST_HEAD(&p->sends);
 	INIT_LIST_HEAD(&p->msgs);
 	seq_buf_init(&p->log, p->log_text, sizeof(p->log_text));
@@ -166,6 +167,7 @@ static const struct command {
 	{ "cancel", puppet_cancel },
 	{ "answer", puppet_answer },
 	{ "dest", puppet_dest, true },
+	{ "crowd", puppet_crowd, true },
 	{ "alloc", puppet_alloc, true },
 	{ "free", puppet_free },
 	{ "qp_alloc", puppet_qp_alloc, true },

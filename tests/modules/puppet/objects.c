@@ -127,6 +127,20 @@ int puppet_dest(struct puppet *p, struct args *args)
 	return err;
 }
 
+int puppet_crowd(struct puppet *p, struct args *args)
+{
+	char name[IBMF_NAME_MAX];
+	struct ibmf_client_attr attr = { .name = name };
+	u32 count = arg(args, "count", 1);
+	int err = args_check(args);
+
+	for (u32 i = 0; !err && i < count; i++) {
+		snprintf(name, sizeof(name), "crowd%u", i);
+		err = puppet_hold(&p->crowd, ibmf_register(p->port, &attr));
+	}
+	return err;
+}
+
 int puppet_alloc(struct puppet *p, struct args *args)
 {
 	u32 count = arg(args, "count", 1), len = arg(args, "len", 0);
@@ -159,6 +173,11 @@ int puppet_free(struct puppet *p, struct args *args)
 		kfree(held);
 	}
 	INIT_LIST_HEAD(&p->dests);
+	list_for_each_entry_safe(held, next, &p->crowd, node) {
+		ibmf_unregister(held->handle);
+		kfree(held);
+	}
+	INIT_LIST_HEAD(&p->crowd);
 	ibmf_counters_remove(p->counters);
 	p->counters = NULL;
 

@@ -35,6 +35,7 @@ struct puppet {
 	struct puppet_filter filters[PUPPET_SLOTS];
 	struct ibmf_counters *counters;
 	struct list_head dests;
+	struct list_head crowd;
 
 	/* How callbacks behave. */
 	u32 keep, silent, reply_size, reply_flags, stall, try_unregister, try_wait;
@@ -73,6 +74,7 @@ struct ibmf_dest *puppet_get_dest(struct puppet *p, struct args *args, u32 lid_o
 int puppet_register(struct puppet *p, struct args *args);
 int puppet_unregister(struct puppet *p, struct args *args);
 int puppet_dest(struct puppet *p, struct args *args);
+int puppet_crowd(struct puppet *p, struct args *args);
 int puppet_alloc(struct puppet *p, struct args *args);
 int puppet_free(struct puppet *p, struct args *args);
 int puppet_qp_alloc(struct puppet *p, struct args *args);

@@ -20,6 +20,7 @@
 #                               by default requests are echoed at once; stall blocks callbacks
 #   answer [wait=1]             the messages that keep=1 has kept
 #   dest ADDRESS [count=]; alloc [count= len=]; counters [name=]      make and hold those
+#   crowd [count=]              and more clients, which are idle and named crowd0, crowd1, ..
 #   free                        all that is held or kept
 #   qp_alloc [slot= pkey= qkey= send_depth= recv_depth=]; qp_modify [slot= pkey= qkey=]; qp_free
 #   filter [slot= class= method= method_mask= flags= limit= keep=1]; unfilter [slot=]
