@@ -17,7 +17,7 @@ build_programs() {
 
 # build_for_tests KERNEL
 build_for_tests() {
-	local dirs='tests/labhca tests/modules tests/planted tests/bench/module'
+	local dirs='tests/labhca tests/modules tests/planted tests/bench/module samples/notices'
 
 	[[ $1 != debug ]] || dirs+=' tests/kunit'
 	if [[ ${COVERAGE-} ]]; then

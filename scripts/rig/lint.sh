@@ -8,7 +8,7 @@ shopt -s extglob
 kernel=$1 linux=$2
 shift 2
 
-TEST_DIRS='tests/labhca tests/modules tests/planted tests/kunit tests/bench/module'
+TEST_DIRS='tests/labhca tests/modules tests/planted tests/kunit tests/bench/module samples/notices'
 # Advice to use what only the kernel has, and complaints about libraries' names.
 USER_SPACE=BIT_MACRO,CAMELCASE,PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_FALLTHROUGH,PREFER_KERNEL_TYPES
 USER_SPACE+=,SSCANF_TO_KSTRTO,STRCPY,SPLIT_STRING,STRNCPY,VOLATILE
@@ -23,7 +23,7 @@ while read -r file; do
 	case $file in
 	include/trace/*.h) trace_c+=("$file") ;;
 	tests/labhca/bridge.c) user_c+=("$file") ;;
-	include/*.h | drivers/*.[ch] | tests/@(labhca|modules|planted|kunit|bench/module)/*.[ch])
+	include/*.h | @(drivers|samples)/*.[ch] | tests/@(labhca|modules|planted|kunit|bench/module)/*.[ch])
 		kernel_c+=("$file")
 		[[ $file != *.c || $file == drivers/compat/probes/* ]] || objects+=("${file%.c}.o")
 		;;
@@ -46,7 +46,7 @@ checkpatch() (
 
 	# It caches the kernel's CamelCase names in its directory, so that is done first, and alone.
 	mkdir -p .build/checkpatch && cd .build/checkpatch || exit
-	ln -sfn /src/{drivers,include,scripts,tests} .
+	ln -sfn /src/{drivers,include,samples,scripts,tests} .
 	if ! compgen -G '.checkpatch-camelcase*' > /dev/null; then
 		echo 'int camelCase;' > seed.c
 		"${run[@]}" seed.c > /dev/null

@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * An example client: it asks each port's subnet administrator (SA) to report
+ * GIDs that come into and go out of service, and counts the Reports in
+ * /sys/class/ibmf/<ibdev>-<port>/notices.
+ *
+ * A port has two handles: ibmf_sa sends the subscriptions, and a plain client
+ * gets the Reports and the port's events. Subscribing is left to a work item,
+ * so that a silent SA holds up neither the Reports nor a device's arrival.
+ */
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/workqueue.h>
+#include <rdma/ibmf.h>
+#include <rdma/ibmf_sa.h>
+
+#define TRAP_IN_SERVICE		64
+#define TRAP_OUT_OF_SERVICE	65
+#define NOTICE_GENERIC		BIT(7)
+/* Where the details of both traps have the GID. */
+#define NOTICE_GID_OFFSET	6
+/* About a second, as 4.096 us times a power of two. */
+#define RESP_TIME		18
+/* Events come in bursts, and ibmf_sa may hear of a new SM after we do. */
+#define SETTLE_DELAY		(HZ / 10)
+#define RETRY_DELAY		(10 * HZ)
+
+/* InformInfo, as on the wire. In a field that selects, all ones match anything. */
+struct inform_info {
+	u8 gid[16];
+	__be16 lid_begin;
+	__be16 lid_end;
+	__be16 reserved;
+	u8 is_generic;
+	u8 subscribe;
+	__be16 type;
+	__be16 trap;
+	__be32 qpn_resp_time;
+	__be32 producer;
+};
+
+enum { SUBSCRIPTIONS, IN_SERVICE, OUT_OF_SERVICE, REJECTED, NR_COUNTERS };
+
+static const char * const counter_names[NR_COUNTERS] = {
+	[SUBSCRIPTIONS] = "subscriptions",
+	[IN_SERVICE] = "in_service",
+	[OUT_OF_SERVICE] = "out_of_service",
+	[REJECTED] = "rejected",
+};
+
+struct notices {
+	struct ibmf_port *port;
+	struct ibmf_sa *sa;
+	struct ibmf_client *client;
+	struct ibmf_counters *counters;
+	struct delayed_work subscribe;
+	u32 sm_lid;		/* the last SM asked, or 0; only the work writes it */
+	atomic64_t counts[NR_COUNTERS];
+	spinlock_t lock;	/* guards last_gid */
+	union ib_gid last_gid;
+	/* One for each port, since show() has no other way to find this struct. */
+	struct kobj_attribute last_gid_attr;
+	struct attribute *files[2];
+};
+
+static int set_inform_info(struct notices *n, u16 trap, bool subscribe)
+{
+	struct inform_info info = {
+		.lid_begin = cpu_to_be16(0xffff),
+		.is_generic = 1,
+		.subscribe = subscribe,
+		.type = cpu_to_be16(0xffff),
+		.trap = cpu_to_be16(trap),
+		/* To unsubscribe is to name the QP that subscribed. */
+		.qpn_resp_time = cpu_to_be32((subscribe ? 0 : 1) << 8 | RESP_TIME),
+		.producer = cpu_to_be32(0xffffff),
+	};
+	struct ibmf_sa_query query = {
+		.method = IB_MGMT_METHOD_SET,
+		.attr_id = IB_SA_ATTR_INFORM_INFO,
+		.template = &info,
+		.template_len = sizeof(info),
+	};
+	struct ibmf_sa_reply *reply = ibmf_sa_query_wait(n->sa, &query);
+
+	ibmf_sa_reply_free(reply);
+	if (subscribe && !IS_ERR(reply))
+		atomic64_inc(&n->counts[SUBSCRIPTIONS]);
+	return PTR_ERR_OR_ZERO(reply);
+}
+
+static int query_port(struct ibmf_port *port, struct ib_port_attr *attr)
+{
+	struct ib_device *device = ibmf_port_device(port);
+	int err;
+
+	if (!ib_device_try_get(device))
+		return -ENODEV;
+	err = ib_query_port(device, ibmf_port_num(port), attr);
+	ib_device_put(device);
+	return err;
+}
+
+/* The SA takes a repeated subscription for the same one, so it is safe to start over. */
+static void subscribe_work(struct work_struct *work)
+{
+	struct notices *n = container_of(to_delayed_work(work), struct notices, subscribe);
+	struct ib_port_attr attr;
+	int err;
+
+	err = query_port(n->port, &attr);
+	if (!err) {
+		/* An event will say when that changes. */
+		if (attr.state != IB_PORT_ACTIVE)
+			return;
+		/* First, because a Report can overtake the SA's answer. */
+		WRITE_ONCE(n->sm_lid, attr.sm_lid);
+		err = set_inform_info(n, TRAP_IN_SERVICE, true) ?:
+		      set_inform_info(n, TRAP_OUT_OF_SERVICE, true);
+	}
+	if (err && err != -ENODEV)
+		queue_delayed_work(system_long_wq, &n->subscribe, RETRY_DELAY);
+}
+
+static void notices_event(enum ibmf_event event, void *context)
+{
+	struct notices *n = context;
+
+	switch (event) {
+	case IBMF_EVENT_PORT_UP:
+	case IBMF_EVENT_LID_CHANGE:	/* Reports go to the LID that subscribed. */
+	case IBMF_EVENT_SM_CHANGE:
+	case IBMF_EVENT_REREGISTER:
+		mod_delayed_work(system_long_wq, &n->subscribe, SETTLE_DELAY);
+		break;
+	default:
+		break;
+	}
+}
+
+/* Any node can send a Report. Returns its notice if it is one that we asked our SM for. */
+static const struct ib_mad_notice_attr *check_report(struct notices *n, struct ibmf_msg *msg)
+{
+	const struct ib_mad_notice_attr *notice;
+	u32 sm_lid = READ_ONCE(n->sm_lid);
+	size_t len;
+
+	notice = ibmf_msg_data(msg, &len);
+	if (!sm_lid || ibmf_msg_source(msg)->lid != sm_lid ||
+	    ibmf_msg_hdr(msg)->attr_id != cpu_to_be16(IB_SA_ATTR_NOTICE) ||
+	    len < sizeof(*notice) || !(notice->generic_type & NOTICE_GENERIC))
+		return NULL;
+	if (notice->trap_num != cpu_to_be16(TRAP_IN_SERVICE) &&
+	    notice->trap_num != cpu_to_be16(TRAP_OUT_OF_SERVICE))
+		return NULL;
+	return notice;
+}
+
+static void notices_recv(struct ibmf_msg *msg, void *context)
+{
+	struct notices *n = context;
+	const struct ib_mad_notice_attr *notice = check_report(n, msg);
+	bool in_service;
+
+	if (!notice) {
+		atomic64_inc(&n->counts[REJECTED]);
+		ibmf_msg_free(msg);
+		return;
+	}
+
+	spin_lock(&n->lock);
+	memcpy(&n->last_gid, notice->details.raw_data.details + NOTICE_GID_OFFSET,
+	       sizeof(n->last_gid));
+	spin_unlock(&n->lock);
+	in_service = notice->trap_num == cpu_to_be16(TRAP_IN_SERVICE);
+	atomic64_inc(&n->counts[in_service ? IN_SERVICE : OUT_OF_SERVICE]);
+
+	/* If this ReportResp is lost, the SA repeats the Report and it counts again. */
+	if (ibmf_reply(msg, msg, NULL))
+		ibmf_msg_free(msg);
+}
+
+static u64 notices_read(void *context, unsigned int index)
+{
+	struct notices *n = context;
+
+	return atomic64_read(&n->counts[index]);
+}
+
+static ssize_t last_gid_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	struct notices *n = container_of(attr, struct notices, last_gid_attr);
+	union ib_gid gid;
+
+	spin_lock(&n->lock);
+	gid = n->last_gid;
+	spin_unlock(&n->lock);
+	return sysfs_emit(buf, "%pI6\n", gid.raw);
+}
+
+static void *notices_add(struct ibmf_port *port, void *context)
+{
+	struct notices *n = kzalloc(sizeof(*n), GFP_KERNEL);
+	int err;
+
+	if (!n)
+		return ERR_PTR(-ENOMEM);
+	n->port = port;
+	spin_lock_init(&n->lock);
+	INIT_DELAYED_WORK(&n->subscribe, subscribe_work);
+	n->last_gid_attr = (struct kobj_attribute)__ATTR_RO(last_gid);
+	sysfs_attr_init(&n->last_gid_attr.attr);
+	n->files[0] = &n->last_gid_attr.attr;
+
+	/* Few tries, because unloading waits for them. The work has its own retry. */
+	n->sa = ibmf_sa_bind(port, &(struct ibmf_sa_attr){ .name = KBUILD_MODNAME, .tries = 2 });
+	err = PTR_ERR_OR_ZERO(n->sa);
+	if (err)
+		goto free;
+
+	n->counters = ibmf_counters_add(port, &(struct ibmf_counters_attr){
+		.name = "notices",
+		.names = counter_names,
+		.count = NR_COUNTERS,
+		.read = notices_read,
+		.context = n,
+		.files = n->files,
+	});
+	err = PTR_ERR_OR_ZERO(n->counters);
+	if (err)
+		goto release_sa;
+
+	/* Last, because its callbacks can start at once. */
+	n->client = ibmf_register(port, &(struct ibmf_client_attr){
+		.name = KBUILD_MODNAME,
+		.mgmt_class = IB_MGMT_CLASS_SUBN_ADM,
+		.class_version = IB_SA_CLASS_VERSION,
+		.methods = { BIT(IB_MGMT_METHOD_REPORT) },
+		.recv = notices_recv,
+		.event = notices_event,
+		.context = n,
+	});
+	err = PTR_ERR_OR_ZERO(n->client);
+	if (err)
+		goto remove_counters;
+
+	/* A port that is already up sends no event. */
+	queue_delayed_work(system_long_wq, &n->subscribe, 0);
+	return n;
+
+remove_counters:
+	ibmf_counters_remove(n->counters);
+release_sa:
+	ibmf_sa_release(n->sa);
+free:
+	kfree(n);
+	/* That one only means that the port is not InfiniBand. */
+	if (err != -EPROTONOSUPPORT)
+		dev_warn(ibmf_port_sysfs(port), "no notices: %pe\n", ERR_PTR(err));
+	return ERR_PTR(err);
+}
+
+static void notices_remove(struct ibmf_port *port, void *data)
+{
+	struct notices *n = data;
+
+	/* With no more events the work stays stopped, and cannot subscribe behind us. */
+	ibmf_unregister(n->client);
+	cancel_delayed_work_sync(&n->subscribe);
+
+	/* Even after a Set that failed: perhaps only its answer was lost. */
+	if (n->sm_lid && set_inform_info(n, TRAP_IN_SERVICE, false) != -ETIMEDOUT)
+		set_inform_info(n, TRAP_OUT_OF_SERVICE, false);
+
+	ibmf_counters_remove(n->counters);
+	ibmf_sa_release(n->sa);
+	kfree(n);
+}
+
+static struct ibmf_watcher *watcher;
+
+static int __init notices_init(void)
+{
+	struct ibmf_watcher_attr attr = { .add = notices_add, .remove = notices_remove };
+
+	watcher = ibmf_watch(&attr);
+	return PTR_ERR_OR_ZERO(watcher);
+}
+module_init(notices_init);
+
+static void __exit notices_exit(void)
+{
+	ibmf_unwatch(watcher);
+}
+module_exit(notices_exit);
+
+MODULE_DESCRIPTION("Example ibmf client: counts the SA's notices of GIDs in and out of service");
+MODULE_LICENSE("GPL");
