@@ -11,6 +11,7 @@
 struct counter_file {
 	struct kobj_attribute attr;
 	unsigned int index;
+	const struct ibmf_file *text;	/* NULL for a counter */
 };
 
 struct ibmf_counters {
@@ -21,7 +22,8 @@ struct ibmf_counters {
 	void *context;
 	u64 client_id;
 	char *kstat_prefix;
-	unsigned int count;
+	unsigned int count;		/* of counters, which come first */
+	unsigned int file_count;
 	struct counter_file files[];
 };
 
@@ -30,16 +32,13 @@ static struct ibmf_counters *to_counters(struct kobject *kobj)
 	return container_of(kobj, struct ibmf_counters, kobj);
 }
 
-void *ibmf_dir_context(struct kobject *kobj)
-{
-	return to_counters(kobj)->context;
-}
-
 static ssize_t counter_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
 {
 	struct counter_file *file = container_of(attr, struct counter_file, attr);
 	struct ibmf_counters *set = to_counters(kobj);
 
+	if (file->text)
+		return file->text->show(set->context, buf);
 	return sysfs_emit(buf, "%llu\n", set->read(set->context, file->index));
 }
 
@@ -67,12 +66,26 @@ static char *kstat_prefix(const struct ibmf_dir_attr *attr)
 	return kasprintf(GFP_KERNEL, "%s%s/", above, attr->set.name);
 }
 
+static struct counter_file *next_file(struct ibmf_counters *set, const char *name)
+{
+	struct counter_file *file = &set->files[set->file_count++];
+
+	sysfs_attr_init(&file->attr.attr);
+	file->attr.attr.name = name;
+	file->attr.attr.mode = 0444;
+	file->attr.show = counter_show;
+	return file;
+}
+
 static struct ibmf_counters *counters_alloc(struct ibmf_port *port,
 					    const struct ibmf_dir_attr *attr)
 {
 	struct ibmf_counters *set, *parent = attr->set.parent;
+	size_t texts = 0;
 
-	set = kzalloc(struct_size(set, files, attr->set.count - attr->first), GFP_KERNEL);
+	while (attr->set.files && attr->set.files[texts].name)
+		texts++;
+	set = kzalloc(struct_size(set, files, attr->set.count - attr->first + texts), GFP_KERNEL);
 	if (!set)
 		return NULL;
 	kobject_init(&set->kobj, &counters_type);
@@ -80,18 +93,12 @@ static struct ibmf_counters *counters_alloc(struct ibmf_port *port,
 	set->read = attr->set.read;
 	set->context = attr->set.context;
 	set->client_id = attr->client_id ?: parent ? parent->client_id : 0;
-	for (unsigned int i = attr->first; i < attr->set.count; i++) {
-		struct counter_file *file = &set->files[set->count];
-
-		if (!attr->set.names[i])
-			continue;
-		sysfs_attr_init(&file->attr.attr);
-		file->attr.attr.name = attr->set.names[i];
-		file->attr.attr.mode = 0444;
-		file->attr.show = counter_show;
-		file->index = i;
-		set->count++;
-	}
+	for (unsigned int i = attr->first; i < attr->set.count; i++)
+		if (attr->set.names[i])
+			next_file(set, attr->set.names[i])->index = i;
+	set->count = set->file_count;
+	for (size_t i = 0; i < texts; i++)
+		next_file(set, attr->set.files[i].name)->text = &attr->set.files[i];
 	set->kstat_prefix = kstat_prefix(attr);
 	if (!set->kstat_prefix) {
 		kobject_put(&set->kobj);
@@ -117,9 +124,8 @@ static int counters_show(struct ibmf_counters *set, const struct ibmf_counters_a
 	err = kobject_add(&set->kobj, parent, "%s", attr->name);
 	if (err)
 		return err;
-	for (struct attribute **file = attr->files; !err && file && *file; file++)
-		err = sysfs_create_file(&set->kobj, *file);
-	for (unsigned int i = 0; !err && i < set->count; i++)
+	/* Backwards, so that a reader who sees a counter can also read whose it is. */
+	for (unsigned int i = set->file_count; !err && i--;)
 		err = sysfs_create_file(&set->kobj, &set->files[i].attr.attr);
 	if (err)
 		kobject_del(&set->kobj);

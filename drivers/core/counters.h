@@ -14,7 +14,6 @@ struct ibmf_dir_attr {
 };
 
 struct ibmf_counters *ibmf_dir_add(struct ibmf_port *port, const struct ibmf_dir_attr *attr);
-void *ibmf_dir_context(struct kobject *kobj);
 void ibmf_dirs_revoke(struct ibmf_port *port);
 void ibmf_dirs_kstat(struct ibmf_port *port, struct seq_file *seq, const char *port_name);
 

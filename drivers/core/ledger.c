@@ -208,33 +208,32 @@ static struct ibmf_ledger *get_owner(struct ibmf_port *port, const char *name)
 	return owner;
 }
 
-static ssize_t name_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+static ssize_t name_show(void *context, char *buf)
 {
-	struct ibmf_client *client = ibmf_dir_context(kobj);
+	struct ibmf_client *client = context;
 
 	return sysfs_emit(buf, "%s\n", client->ledger.name);
 }
 
-static ssize_t mgmt_class_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+static ssize_t mgmt_class_show(void *context, char *buf)
 {
-	struct ibmf_client *client = ibmf_dir_context(kobj);
+	struct ibmf_client *client = context;
 
 	return sysfs_emit(buf, "0x%02x\n", client->attr.mgmt_class);
 }
 
-static ssize_t pid_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+static ssize_t pid_show(void *context, char *buf)
 {
-	struct ibmf_client *client = ibmf_dir_context(kobj);
+	struct ibmf_client *client = context;
 
 	return sysfs_emit(buf, "%d\n", client->attr.pid);
 }
 
-static struct kobj_attribute name_attr = __ATTR_RO(name);
-static struct kobj_attribute mgmt_class_attr = __ATTR_RO(mgmt_class);
-static struct kobj_attribute pid_attr = __ATTR_RO(pid);
-
-static struct attribute *client_files[] = {
-	&name_attr.attr, &mgmt_class_attr.attr, &pid_attr.attr, NULL
+static const struct ibmf_file client_files[] = {
+	{ "name", name_show },
+	{ "mgmt_class", mgmt_class_show },
+	{ "pid", pid_show },
+	{}
 };
 
 int ibmf_ledger_add_client(struct ibmf_client *client)

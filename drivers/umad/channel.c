@@ -100,15 +100,25 @@ static u64 read_up_channel(void *context, unsigned int index)
 	}
 }
 
-static ssize_t name_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+static ssize_t name_show(void *context, char *buf)
 {
-	return sysfs_emit(buf, "%s\n", container_of(attr, struct umad_channel, name_attr)->name);
+	struct umad_file *file = context;
+
+	return sysfs_emit(buf, "%s\n", file->channel.name);
 }
 
-static ssize_t pid_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+static ssize_t pid_show(void *context, char *buf)
 {
-	return sysfs_emit(buf, "%d\n", container_of(attr, struct umad_channel, pid_attr)->pid);
+	struct umad_file *file = context;
+
+	return sysfs_emit(buf, "%d\n", file->channel.pid);
 }
+
+static const struct ibmf_file up_channel_files[] = {
+	{ "name", name_show },
+	{ "pid", pid_show },
+	{}
+};
 
 int umad_up_channel_add(struct umad_file *file)
 {
@@ -122,21 +132,13 @@ int umad_up_channel_add(struct umad_file *file)
 		.count = UP_CHANNEL_COUNTERS,
 		.read = read_up_channel,
 		.context = file,
-		.files = channel->attrs,
+		.files = up_channel_files,
 	};
 
 	lockdep_assert_held(&port->lock);
 	snprintf(id, sizeof(id), "%llu", ++port->last_channel_id);
 	umad_process_name(channel->name);
 	channel->pid = task_tgid_nr(current);
-
-	channel->name_attr = (struct kobj_attribute)__ATTR_RO(name);
-	channel->pid_attr = (struct kobj_attribute)__ATTR_RO(pid);
-	sysfs_attr_init(&channel->name_attr.attr);
-	sysfs_attr_init(&channel->pid_attr.attr);
-	channel->attrs[0] = &channel->name_attr.attr;
-	channel->attrs[1] = &channel->pid_attr.attr;
-
 	channel->counters = ibmf_counters_add(port->ibmf, &attr);
 	return PTR_ERR_OR_ZERO(channel->counters);
 }

@@ -81,9 +81,6 @@ struct umad_port {
 /* A file's directory below up_channels/. */
 struct umad_channel {
 	struct ibmf_counters *counters;
-	struct kobj_attribute name_attr;
-	struct kobj_attribute pid_attr;
-	struct attribute *attrs[3];
 	char name[TASK_COMM_LEN];
 	pid_t pid;
 	atomic64_t flows[UMAD_FLOWS];

@@ -128,13 +128,24 @@ u32 ibmf_port_num(const struct ibmf_port *port);
  * ibmf_port_sysfs() - the device behind /sys/class/ibmf/<ibdev>-<port>
  * @port: the port
  *
- * For files that are not counters. Remove them before the port goes, which
- * means from the remove callback of an ib_client.
+ * For dev_warn() and its kin, and for files that ibmf_counters_add() cannot
+ * make. Remove those before the port goes, which means from the remove callback
+ * of an ib_client.
  *
  * Context: Any.
  * Return: the class device.
  */
 struct device *ibmf_port_sysfs(struct ibmf_port *port);
+
+/**
+ * struct ibmf_file - a read-only file beside a set of counters
+ * @name: Its name.
+ * @show: Writes its text with sysfs_emit(), and returns the length or an error.
+ */
+struct ibmf_file {
+	const char *name;
+	ssize_t (*show)(void *context, char *buf);
+};
 
 /**
  * struct ibmf_counters_attr - a directory of counters under a port
@@ -146,9 +157,9 @@ struct device *ibmf_port_sysfs(struct ibmf_port *port);
  * @read: Returns a counter's value. It may sleep briefly, but must not call
  *	ibmf, nor take a lock that is ever held around a call that blocks. The
  *	same goes for @files.
- * @context: Passed to @read.
- * @files: More files for the directory, which kstat leaves out: a
- *	NULL-terminated array of the attr members of kobj_attributes.
+ * @context: Passed to @read and to @files.
+ * @files: More files for the directory, which kstat leaves out. The array ends
+ *	with an empty entry, and must last as long as the set.
  */
 struct ibmf_counters_attr {
 	const char *name;
@@ -157,7 +168,7 @@ struct ibmf_counters_attr {
 	unsigned int count;
 	u64 (*read)(void *context, unsigned int index);
 	void *context;
-	struct attribute **files;
+	const struct ibmf_file *files;
 };
 
 /**
@@ -175,6 +186,8 @@ struct ibmf_counters *ibmf_counters_add(struct ibmf_port *port,
 /**
  * ibmf_counters_remove() - take a set of counters away
  * @counters: freed by this call, which comes after that for any set inside it
+ *
+ * It can be called before or after the port goes.
  *
  * Context: Blocks, until no reader is left. Hold no lock that readers take.
  */

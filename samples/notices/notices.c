@@ -58,9 +58,6 @@ struct notices {
 	atomic64_t counts[NR_COUNTERS];
 	spinlock_t lock;	/* guards last_gid */
 	union ib_gid last_gid;
-	/* One for each port, since show() has no other way to find this struct. */
-	struct kobj_attribute last_gid_attr;
-	struct attribute *files[2];
 };
 
 static int set_inform_info(struct notices *n, u16 trap, bool subscribe)
@@ -187,9 +184,9 @@ static u64 notices_read(void *context, unsigned int index)
 	return atomic64_read(&n->counts[index]);
 }
 
-static ssize_t last_gid_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+static ssize_t last_gid_show(void *context, char *buf)
 {
-	struct notices *n = container_of(attr, struct notices, last_gid_attr);
+	struct notices *n = context;
 	union ib_gid gid;
 
 	spin_lock(&n->lock);
@@ -197,6 +194,11 @@ static ssize_t last_gid_show(struct kobject *kobj, struct kobj_attribute *attr, 
 	spin_unlock(&n->lock);
 	return sysfs_emit(buf, "%pI6\n", gid.raw);
 }
+
+static const struct ibmf_file notices_files[] = {
+	{ "last_gid", last_gid_show },
+	{}
+};
 
 static void *notices_add(struct ibmf_port *port, void *context)
 {
@@ -208,9 +210,6 @@ static void *notices_add(struct ibmf_port *port, void *context)
 	n->port = port;
 	spin_lock_init(&n->lock);
 	INIT_DELAYED_WORK(&n->subscribe, subscribe_work);
-	n->last_gid_attr = (struct kobj_attribute)__ATTR_RO(last_gid);
-	sysfs_attr_init(&n->last_gid_attr.attr);
-	n->files[0] = &n->last_gid_attr.attr;
 
 	/* Few tries, because unloading waits for them. The work has its own retry. */
 	n->sa = ibmf_sa_bind(port, &(struct ibmf_sa_attr){ .name = KBUILD_MODNAME, .tries = 2 });
@@ -224,7 +223,7 @@ static void *notices_add(struct ibmf_port *port, void *context)
 		.count = NR_COUNTERS,
 		.read = notices_read,
 		.context = n,
-		.files = n->files,
+		.files = notices_files,
 	});
 	err = PTR_ERR_OR_ZERO(n->counters);
 	if (err)
