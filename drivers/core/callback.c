@@ -36,7 +36,7 @@ static void run_recv(struct ibmf_client *client, struct ibmf_msg *msg)
 static void run_event(struct ibmf_client *client, enum ibmf_event event)
 {
 	mutex_unlock(&client->lock);
-	client->attr.event(event, client->attr.context);
+	client->attr.event(client, event, client->attr.context);
 	mutex_lock(&client->lock);
 }
 

@@ -55,7 +55,7 @@ static void forget_all(struct ibmf_pm *pm)
 }
 
 /* After nearly any event, LIDs may have been handed out anew. */
-static void port_event(enum ibmf_event event, void *context)
+static void port_event(struct ibmf_client *client, enum ibmf_event event, void *context)
 {
 	forget_all(context);
 }

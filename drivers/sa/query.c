@@ -197,7 +197,7 @@ static int follow_sm(struct ibmf_sa *sa)
 }
 
 /* Drivers differ in which event a new subnet manager causes, so any will do. */
-static void port_event(enum ibmf_event event, void *context)
+static void port_event(struct ibmf_client *client, enum ibmf_event event, void *context)
 {
 	struct ibmf_sa *sa = context;
 

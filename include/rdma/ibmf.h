@@ -207,8 +207,9 @@ void ibmf_counters_remove(struct ibmf_counters *counters);
  * @IBMF_EVENT_REMOVED: Its device is gone. Every send has completed, and this
  *	is the last callback. The client must still unregister.
  *
- * Repeats of an event that is still queued merge into the latest. Ignore
- * events that you do not know.
+ * Events are changes, so a port that is already active sends none. Repeats of
+ * one that is still queued merge into the latest. Two clients hear an event in
+ * no fixed order. Ignore events that you do not know.
  */
 enum ibmf_event {
 	IBMF_EVENT_PORT_UP,
@@ -272,7 +273,7 @@ struct ibmf_client_attr {
 	u32 backlog;
 	u32 recv_queue;
 	void (*recv)(struct ibmf_msg *msg, void *context);
-	void (*event)(enum ibmf_event event, void *context);
+	void (*event)(struct ibmf_client *client, enum ibmf_event event, void *context);
 	void *context;
 };
 
@@ -281,8 +282,8 @@ struct ibmf_client_attr {
  * @port: the port, of which the client keeps its own reference
  * @attr: the client
  *
- * Callbacks can start before this returns. Security modules judge the
- * client's traffic as the calling task's.
+ * Callbacks can start before this returns; ibmf_msg_client() gives recv its
+ * client. Security modules judge the client's traffic as the calling task's.
  *
  * Context: Blocks.
  * Return: a client for ibmf_unregister(), or

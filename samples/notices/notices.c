@@ -119,7 +119,7 @@ static void subscribe_work(struct work_struct *work)
 		queue_delayed_work(system_long_wq, &n->subscribe, RETRY_DELAY);
 }
 
-static void notices_event(enum ibmf_event event, void *context)
+static void notices_event(struct ibmf_client *client, enum ibmf_event event, void *context)
 {
 	struct notices *n = context;
 

@@ -87,7 +87,7 @@ void puppet_release(struct puppet *p);
 
 /* traffic.c */
 void puppet_recv(struct ibmf_msg *msg, void *context);
-void puppet_event(enum ibmf_event event, void *context);
+void puppet_event(struct ibmf_client *client, enum ibmf_event event, void *context);
 int puppet_set(struct puppet *p, struct args *args);
 int puppet_request(struct puppet *p, struct args *args);
 int puppet_send(struct puppet *p, struct args *args);

@@ -192,13 +192,15 @@ void puppet_recv(struct ibmf_msg *msg, void *context)
 	callback_ends(p);
 }
 
-void puppet_event(enum ibmf_event event, void *context)
+void puppet_event(struct ibmf_client *client, enum ibmf_event event, void *context)
 {
 	static const char * const names[] = {
 		"up", "down", "lid", "gid", "pkey", "sm", "reregister", "removed",
 	};
 	struct puppet *p = context;
+	struct ibmf_client *own = READ_ONCE(p->callback_client);
 
+	WARN(!IS_ERR(own) && client != own, "puppet %s: another client's event\n", p->name);
 	callback_begins(p);
 	mutex_lock(&p->book_lock);
 	puppet_log(p, "event %s", names[event]);
