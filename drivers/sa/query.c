@@ -51,6 +51,8 @@ struct ibmf_sa {
 	u32 port_num;
 	struct ibmf_send_attr send;
 	struct work_struct deliver;
+	void (*changed)(struct ibmf_sa *sa, const struct ibmf_addr *sm, void *context);
+	void *context;
 
 	/*
 	 * Guards all that follows, and the requests on @pending. ibmf's callbacks take it, so
@@ -62,6 +64,8 @@ struct ibmf_sa {
 	struct ibmf_dest *dest;
 	struct ibmf_addr addr;
 	unsigned long checked;
+	bool forgotten;			/* @changed is owed, once the SA can be found */
+	bool change_due;
 	struct list_head pending;
 	struct list_head finished;
 	unsigned int recalled;
@@ -92,10 +96,15 @@ static void deliver(struct work_struct *work)
 {
 	struct ibmf_sa *sa = container_of(work, struct ibmf_sa, deliver);
 	struct sa_request *request, *next;
+	struct ibmf_addr sm;
 	LIST_HEAD(finished);
+	bool changed;
 
 	mutex_lock(&sa->lock);
 	list_splice_init(&sa->finished, &finished);
+	changed = sa->change_due && sa->client;
+	sa->change_due = false;
+	sm = sa->addr;
 	mutex_unlock(&sa->lock);
 
 	list_for_each_entry_safe(request, next, &finished, node) {
@@ -105,6 +114,8 @@ static void deliver(struct work_struct *work)
 		kfree(request);
 		cond_resched();
 	}
+	if (changed)
+		sa->changed(sa, &sm, sa->context);
 }
 
 static int post(struct sa_request *request)
@@ -171,10 +182,23 @@ static int find_sm(struct ibmf_sa *sa, struct ibmf_addr *addr)
 	return 0;
 }
 
+static int move_to(struct ibmf_sa *sa, const struct ibmf_addr *addr)
+{
+	struct ibmf_dest *dest = ibmf_dest_get(sa->client, addr);
+
+	if (IS_ERR(dest))
+		return PTR_ERR(dest);
+	ibmf_dest_put(sa->dest);
+	sa->dest = dest;
+	memcpy(&sa->addr, addr, sizeof(*addr));
+	sa->forgotten = true;
+	recall_all(sa);
+	return 0;
+}
+
 /* On failure the old address stays: it is the best guess there is. */
 static int follow_sm(struct ibmf_sa *sa)
 {
-	struct ibmf_dest *dest;
 	struct ibmf_addr addr;
 	int err;
 
@@ -183,17 +207,14 @@ static int follow_sm(struct ibmf_sa *sa)
 		return -ESHUTDOWN;
 	sa->checked = jiffies;
 	err = find_sm(sa, &addr);
-	if (err || !memcmp(&addr, &sa->addr, sizeof(addr)))
-		return err;
-
-	dest = ibmf_dest_get(sa->client, &addr);
-	if (IS_ERR(dest))
-		return PTR_ERR(dest);
-	ibmf_dest_put(sa->dest);
-	sa->dest = dest;
-	memcpy(&sa->addr, &addr, sizeof(addr));
-	recall_all(sa);
-	return 0;
+	if (!err && memcmp(&addr, &sa->addr, sizeof(addr)))
+		err = move_to(sa, &addr);
+	if (!err && sa->forgotten && sa->changed) {
+		sa->forgotten = false;
+		sa->change_due = true;
+		queue_work(callback_wq, &sa->deliver);
+	}
+	return err;
 }
 
 /* Drivers differ in which event a new subnet manager causes, so any will do. */
@@ -202,6 +223,9 @@ static void port_event(struct ibmf_client *client, enum ibmf_event event, void *
 	struct ibmf_sa *sa = context;
 
 	mutex_lock(&sa->lock);
+	if (event == IBMF_EVENT_PORT_UP || event == IBMF_EVENT_LID_CHANGE ||
+	    event == IBMF_EVENT_REREGISTER)
+		sa->forgotten = true;
 	follow_sm(sa);
 	mutex_unlock(&sa->lock);
 }
@@ -412,6 +436,8 @@ struct ibmf_sa *ibmf_sa_bind(struct ibmf_port *port, const struct ibmf_sa_attr *
 		return ERR_PTR(-ENOMEM);
 	sa->device = device;
 	sa->port_num = port_num;
+	sa->changed = attr->changed;
+	sa->context = attr->context;
 	sa->send = (struct ibmf_send_attr){
 		.flags = IBMF_SEND_RETRY_BUSY,
 		.timeout_ms = timeout_ms,
@@ -434,6 +460,8 @@ struct ibmf_sa *ibmf_sa_bind(struct ibmf_port *port, const struct ibmf_sa_attr *
 	}
 	mutex_lock(&sa->lock);
 	sa->client = client;
+	if (sa->changed)
+		follow_sm(sa);
 	mutex_unlock(&sa->lock);
 	return sa;
 }

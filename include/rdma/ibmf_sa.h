@@ -22,6 +22,13 @@ struct ibmf_sa_reply;
  * @tries: How often a query is sent to one SA before it fails; 4 by default.
  * @window: Queries in flight at once, past which they wait in order; 16 by
  *	default.
+ * @changed: The place to subscribe and to join groups. Called once the port is
+ *	active and queries go to @sm, and again whenever the SA may have forgotten
+ *	the port: it has come up, its LID has changed, or the subnet manager has
+ *	moved or asks for re-registration. It is one of the handle's callbacks,
+ *	as &ibmf_sa_done_t describes them, and can start before ibmf_sa_bind()
+ *	returns. Reasons that arise before it runs merge into one call.
+ * @context: Passed to @changed.
  */
 struct ibmf_sa_attr {
 	const char *name;
@@ -30,6 +37,8 @@ struct ibmf_sa_attr {
 	u32 max_timeout_ms;
 	u32 tries;
 	u32 window;
+	void (*changed)(struct ibmf_sa *sa, const struct ibmf_addr *sm, void *context);
+	void *context;
 };
 
 /**
@@ -61,7 +70,7 @@ int ibmf_sa_release(struct ibmf_sa *sa);
  * struct ibmf_sa_query - one question
  * @method: %IB_MGMT_METHOD_GET, %IB_MGMT_METHOD_SET, %IB_SA_METHOD_GET_TABLE,
  *	%IB_SA_METHOD_DELETE or %IB_SA_METHOD_GET_MULTI.
- * @attr_id: The attribute, such as %IB_SA_ATTR_NODE_REC.
+ * @attr_id: The attribute, in host order like %IB_SA_ATTR_NODE_REC.
  * @attr_mod: Its modifier.
  * @comp_mask: Which fields of @template count, made with IB_SA_COMP_MASK().
  * @sm_key: The key that makes a query trusted.
@@ -77,7 +86,7 @@ int ibmf_sa_release(struct ibmf_sa *sa);
  * * -ENOTUNIQ		- a Get matches more than one record
  * * -EBADR		- the SA finds the query invalid or incomplete
  * * -EACCES		- the SA denies it
- * * -EOPNOTSUPP	- the SA lacks the method or the attribute
+ * * -EOPNOTSUPP	- the SA lacks the method or the attribute, or is not running
  * * -EREMOTEIO		- the SA gave some other status
  * * -EBADMSG		- the reply is malformed
  */
@@ -113,7 +122,8 @@ typedef void (*ibmf_sa_done_t)(struct ibmf_sa_reply *reply, int status, void *co
  * Return: a positive number for ibmf_sa_cancel(), or
  * * -EINVAL		- an unknown method, no callback, or a length without a template
  * * -EMSGSIZE		- the template is too long
- * * -ENETDOWN		- the port has not been active since ibmf_sa_bind()
+ * * -ENETDOWN		- the port has not been active since ibmf_sa_bind(); on one
+ *			  that has gone down since, queries time out
  * * -ENXIO		- the port knows of no subnet manager
  * * an error of ibmf_request()
  */

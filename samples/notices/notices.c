@@ -5,12 +5,11 @@
  * /sys/class/ibmf/<ibdev>-<port>/notices.
  *
  * A port has two handles: ibmf_sa sends the subscriptions, and a plain client
- * gets the Reports and the port's events. Subscribing is left to a work item,
- * so that a silent SA holds up neither the Reports nor a device's arrival.
+ * gets the Reports. A port's Reports can go to only one agent, so this module
+ * cannot run beside another subscriber.
  */
 #include <linux/module.h>
 #include <linux/slab.h>
-#include <linux/workqueue.h>
 #include <rdma/ibmf.h>
 #include <rdma/ibmf_sa.h>
 
@@ -21,9 +20,6 @@
 #define NOTICE_GID_OFFSET	6
 /* About a second, as 4.096 us times a power of two. */
 #define RESP_TIME		18
-/* Events come in bursts, and ibmf_sa may hear of a new SM after we do. */
-#define SETTLE_DELAY		(HZ / 10)
-#define RETRY_DELAY		(10 * HZ)
 
 /* InformInfo, as on the wire. In a field that selects, all ones match anything. */
 struct inform_info {
@@ -49,18 +45,16 @@ static const char * const counter_names[NR_COUNTERS] = {
 };
 
 struct notices {
-	struct ibmf_port *port;
 	struct ibmf_sa *sa;
 	struct ibmf_client *client;
 	struct ibmf_counters *counters;
-	struct delayed_work subscribe;
-	u32 sm_lid;		/* the last SM asked, or 0; only the work writes it */
+	u32 sm_lid;		/* the last SM asked, or 0 */
 	atomic64_t counts[NR_COUNTERS];
 	spinlock_t lock;	/* guards last_gid */
 	union ib_gid last_gid;
 };
 
-static int set_inform_info(struct notices *n, u16 trap, bool subscribe)
+static int set_inform_info(struct ibmf_sa *sa, u16 trap, bool subscribe)
 {
 	struct inform_info info = {
 		.lid_begin = cpu_to_be16(0xffff),
@@ -78,61 +72,33 @@ static int set_inform_info(struct notices *n, u16 trap, bool subscribe)
 		.template = &info,
 		.template_len = sizeof(info),
 	};
-	struct ibmf_sa_reply *reply = ibmf_sa_query_wait(n->sa, &query);
+	struct ibmf_sa_reply *reply = ibmf_sa_query_wait(sa, &query);
 
 	ibmf_sa_reply_free(reply);
-	if (subscribe && !IS_ERR(reply))
-		atomic64_inc(&n->counts[SUBSCRIPTIONS]);
 	return PTR_ERR_OR_ZERO(reply);
 }
 
-static int query_port(struct ibmf_port *port, struct ib_port_attr *attr)
-{
-	struct ib_device *device = ibmf_port_device(port);
-	int err;
-
-	if (!ib_device_try_get(device))
-		return -ENODEV;
-	err = ib_query_port(device, ibmf_port_num(port), attr);
-	ib_device_put(device);
-	return err;
-}
-
 /* The SA takes a repeated subscription for the same one, so it is safe to start over. */
-static void subscribe_work(struct work_struct *work)
-{
-	struct notices *n = container_of(to_delayed_work(work), struct notices, subscribe);
-	struct ib_port_attr attr;
-	int err;
-
-	err = query_port(n->port, &attr);
-	if (!err) {
-		/* An event will say when that changes. */
-		if (attr.state != IB_PORT_ACTIVE)
-			return;
-		/* First, because a Report can overtake the SA's answer. */
-		WRITE_ONCE(n->sm_lid, attr.sm_lid);
-		err = set_inform_info(n, TRAP_IN_SERVICE, true) ?:
-		      set_inform_info(n, TRAP_OUT_OF_SERVICE, true);
-	}
-	if (err && err != -ENODEV)
-		queue_delayed_work(system_long_wq, &n->subscribe, RETRY_DELAY);
-}
-
-static void notices_event(struct ibmf_client *client, enum ibmf_event event, void *context)
+static void subscribe(struct ibmf_sa *sa, const struct ibmf_addr *sm, void *context)
 {
 	struct notices *n = context;
 
-	switch (event) {
-	case IBMF_EVENT_PORT_UP:
-	case IBMF_EVENT_LID_CHANGE:	/* Reports go to the LID that subscribed. */
-	case IBMF_EVENT_SM_CHANGE:
-	case IBMF_EVENT_REREGISTER:
-		mod_delayed_work(system_long_wq, &n->subscribe, SETTLE_DELAY);
-		break;
-	default:
-		break;
-	}
+	/* First, because a Report can overtake the SA's answer. */
+	WRITE_ONCE(n->sm_lid, sm->lid);
+	for (u16 trap = TRAP_IN_SERVICE; trap <= TRAP_OUT_OF_SERVICE; trap++)
+		if (!set_inform_info(sa, trap, true))
+			atomic64_inc(&n->counts[SUBSCRIPTIONS]);
+}
+
+/* With few tries, because unloading waits for them. */
+static void unsubscribe(struct ibmf_port *port)
+{
+	struct ibmf_sa_attr attr = { .name = KBUILD_MODNAME, .tries = 2 };
+	struct ibmf_sa *sa = ibmf_sa_bind(port, &attr);
+
+	if (!IS_ERR(sa) && set_inform_info(sa, TRAP_IN_SERVICE, false) != -ETIMEDOUT)
+		set_inform_info(sa, TRAP_OUT_OF_SERVICE, false);
+	ibmf_sa_release(sa);
 }
 
 /* Any node can send a Report. Returns its notice if it is one that we asked our SM for. */
@@ -200,23 +166,22 @@ static const struct ibmf_file notices_files[] = {
 	{}
 };
 
-static void *notices_add(struct ibmf_port *port, void *context)
+static void notices_remove(struct ibmf_port *port, void *data)
 {
-	struct notices *n = kzalloc(sizeof(*n), GFP_KERNEL);
-	int err;
+	struct notices *n = data;
 
-	if (!n)
-		return ERR_PTR(-ENOMEM);
-	n->port = port;
-	spin_lock_init(&n->lock);
-	INIT_DELAYED_WORK(&n->subscribe, subscribe_work);
+	/* First, so that nothing subscribes behind us. */
+	ibmf_sa_release(n->sa);
+	/* Even after a Set that failed: perhaps only its answer was lost. */
+	if (n->sm_lid)
+		unsubscribe(port);
+	ibmf_unregister(n->client);
+	ibmf_counters_remove(n->counters);
+	kfree(n);
+}
 
-	/* Few tries, because unloading waits for them. The work has its own retry. */
-	n->sa = ibmf_sa_bind(port, &(struct ibmf_sa_attr){ .name = KBUILD_MODNAME, .tries = 2 });
-	err = PTR_ERR_OR_ZERO(n->sa);
-	if (err)
-		goto free;
-
+static int notices_start(struct notices *n, struct ibmf_port *port)
+{
 	n->counters = ibmf_counters_add(port, &(struct ibmf_counters_attr){
 		.name = "notices",
 		.names = counter_names,
@@ -225,55 +190,48 @@ static void *notices_add(struct ibmf_port *port, void *context)
 		.context = n,
 		.files = notices_files,
 	});
-	err = PTR_ERR_OR_ZERO(n->counters);
-	if (err)
-		goto release_sa;
+	if (IS_ERR(n->counters))
+		return PTR_ERR(n->counters);
 
-	/* Last, because its callbacks can start at once. */
 	n->client = ibmf_register(port, &(struct ibmf_client_attr){
 		.name = KBUILD_MODNAME,
 		.mgmt_class = IB_MGMT_CLASS_SUBN_ADM,
 		.class_version = IB_SA_CLASS_VERSION,
 		.methods = { BIT(IB_MGMT_METHOD_REPORT) },
 		.recv = notices_recv,
-		.event = notices_event,
 		.context = n,
 	});
-	err = PTR_ERR_OR_ZERO(n->client);
-	if (err)
-		goto remove_counters;
+	if (IS_ERR(n->client))
+		return PTR_ERR(n->client);
 
-	/* A port that is already up sends no event. */
-	queue_delayed_work(system_long_wq, &n->subscribe, 0);
-	return n;
-
-remove_counters:
-	ibmf_counters_remove(n->counters);
-release_sa:
-	ibmf_sa_release(n->sa);
-free:
-	kfree(n);
-	/* That one only means that the port is not InfiniBand. */
-	if (err != -EPROTONOSUPPORT)
-		dev_warn(ibmf_port_sysfs(port), "no notices: %pe\n", ERR_PTR(err));
-	return ERR_PTR(err);
+	/* Last, because it subscribes at once. A silent SA is asked for as long as we stay. */
+	n->sa = ibmf_sa_bind(port, &(struct ibmf_sa_attr){
+		.name = KBUILD_MODNAME,
+		.tries = U32_MAX,
+		.changed = subscribe,
+		.context = n,
+	});
+	return PTR_ERR_OR_ZERO(n->sa);
 }
 
-static void notices_remove(struct ibmf_port *port, void *data)
+static void *notices_add(struct ibmf_port *port, void *context)
 {
-	struct notices *n = data;
+	struct notices *n;
+	int err;
 
-	/* With no more events the work stays stopped, and cannot subscribe behind us. */
-	ibmf_unregister(n->client);
-	cancel_delayed_work_sync(&n->subscribe);
-
-	/* Even after a Set that failed: perhaps only its answer was lost. */
-	if (n->sm_lid && set_inform_info(n, TRAP_IN_SERVICE, false) != -ETIMEDOUT)
-		set_inform_info(n, TRAP_OUT_OF_SERVICE, false);
-
-	ibmf_counters_remove(n->counters);
-	ibmf_sa_release(n->sa);
-	kfree(n);
+	if (!rdma_cap_ib_sa(ibmf_port_device(port), ibmf_port_num(port)))
+		return ERR_PTR(-EPROTONOSUPPORT);
+	n = kzalloc(sizeof(*n), GFP_KERNEL);
+	if (!n)
+		return ERR_PTR(-ENOMEM);
+	spin_lock_init(&n->lock);
+	err = notices_start(n, port);
+	if (!err)
+		return n;
+	dev_warn(ibmf_port_sysfs(port), "no notices: %pe\n", ERR_PTR(err));
+	/* The calls that release things ignore what was never made. */
+	notices_remove(port, n);
+	return ERR_PTR(err);
 }
 
 static struct ibmf_watcher *watcher;

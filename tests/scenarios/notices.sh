@@ -5,12 +5,11 @@
 
 . "$SRC/tests/labhca/labhca.sh"
 . "$SRC/tests/labhca/fabric.sh"
+. "$SRC/tests/tools/fakenodes.sh"
 
 kernels='6.12 debug'
 # shellcheck disable=SC2034
 timeout=300 FABRIC_UMAD=ibmf_umad
-
-lid_of() { echo $(($(< "/sys/class/infiniband/$1/ports/1/lid"))); }
 
 # assert_notices PORT SUBSCRIPTIONS IN_SERVICE OUT_OF_SERVICE REJECTED
 assert_notices() {
@@ -30,20 +29,12 @@ records() {
 
 records_are() { [[ $(records) == "$1" ]]; }
 
-crash_sm() {
-	local pid
-
-	pid=$(< "$FABRIC/opensm-sim0.pid")
-	kill -KILL "$pid"
-	wait "$pid" 2> /dev/null || :
-}
-
 # report SLID ATTRIBUTE TRAP: makes a Report arrive at sim1, about the GID fe80::1.
 report() {
 	local mad
 
 	printf -v mad '01030206%08x%016x%04x%076x83000004%04x%020xfe80%028x' 0 1 "$2" 0 "$3" 0 1
-	lab sim1 inject "mad=$mad" "slid=$1" "dlid=$(lid_of sim1)"
+	lab sim1 inject "mad=$mad" "slid=$1" "dlid=$(fabric_lid sim1)"
 }
 
 assert_nothing_left() {
@@ -61,7 +52,7 @@ case_counts_what_the_sm_reports() {
 	local guid port sm_lid
 
 	fabric_up 4 host2
-	sm_lid=$(lid_of sim0)
+	sm_lid=$(fabric_lid sim0)
 	guid=$(saquery -C sim0 -t 60000 NodeRecord |
 		awk -F '[.]+' '/port_guid/ { guid = $2 } /host4$/ { print guid }')
 	load ibmf_notices
@@ -106,7 +97,7 @@ case_follows_ports_and_the_sm() {
 	wait_for records_are 4
 
 	# ibsim's ports do not offer re-registration, so the new OpenSM asks for none.
-	crash_sm
+	fabric_crash_sm sim0
 	fabric_sm sim0
 	assert_eq "$(records)" 0 records
 	before=$(counter sim1-1/notices subscriptions)
@@ -118,7 +109,7 @@ case_follows_ports_and_the_sm() {
 	assert_counter sim0-1/notices out_of_service 0
 
 	# One port goes while it is subscribed, and the other cannot reach the SA to take its leave.
-	crash_sm
+	fabric_crash_sm sim0
 	lab sim0 loss 100
 	kill "$(< "$FABRIC/sim1.pid")"
 	wait_for test ! -e "$IBMF/sim1-1"
@@ -128,4 +119,28 @@ case_follows_ports_and_the_sm() {
 	fabric_down
 }
 
-only_on 6.12 counts_what_the_sm_reports
+# Each new SM gets both Sets, and the old one none, however soon they are sent after the move.
+case_subscribes_with_each_new_sm() {
+	local lid
+
+	fake_wire
+	fake 128 {129..160}
+	load ibmf_notices
+	for lid in {129..160}; do
+		wait_counter lab0-1/notices subscriptions $((2 * (lid - 128)))
+		lab lab0 sm_lid "$lid"
+	done
+	wait_counter lab0-1/notices subscriptions 66
+	for lid in {128..160}; do
+		assert_eq "$(heard "sa lid=$lid method=0x0?2 ")" 2 "Sets to $lid"
+	done
+
+	lab lab0 pkey 3 0x8003
+	lab lab0 down
+	lab lab0 up
+	wait_counter lab0-1/notices subscriptions 68
+	lab lab0 lid 3
+	wait_counter lab0-1/notices subscriptions 70
+}
+
+only_on 6.12 counts_what_the_sm_reports subscribes_with_each_new_sm

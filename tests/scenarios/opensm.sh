@@ -9,8 +9,6 @@
 # shellcheck disable=SC2034
 timeout=900 FABRIC_UMAD=ibmf_umad
 
-lid_of() { echo $(($(< "/sys/class/infiniband/$1/ports/1/lid"))); }
-
 # start_fabric HOSTS [OPENSM_ARGUMENT..]: sim0 on host1 runs OpenSM, and sim1 is on host2.
 start_fabric() {
 	mkdir -p "$FABRIC"
@@ -22,16 +20,7 @@ start_fabric() {
 	wait_for fabric_active sim1
 }
 
-# crash_sm DEVICE
-crash_sm() {
-	local pid
-
-	pid=$(< "$FABRIC/opensm-$1.pid")
-	kill -KILL "$pid"
-	wait "$pid" 2> /dev/null || :
-}
-
-answers_ping() { ibping -C sim1 -c 1 "$(lid_of sim0)" > /dev/null; }
+answers_ping() { ibping -C sim1 -c 1 "$(fabric_lid sim0)" > /dev/null; }
 
 # Prints what the tools say, less dates, times and traffic counters, which the tools themselves move.
 run_tools() {
@@ -40,7 +29,7 @@ run_tools() {
 	ibnetdiscover "${on[@]}" | grep -v 'generated on' | sort
 	saquery "${on[@]}" NodeRecord | tee nodes
 	lid=$(awk -F '[.]+' '/\tlid/ { lid = $2 } /host3$/ { print lid }' nodes)
-	saquery "${on[@]}" --src-to-dst "$(lid_of sim1):$lid"
+	saquery "${on[@]}" --src-to-dst "$(fabric_lid sim1):$lid"
 	smpquery "${on[@]}" nodeinfo "$lid"
 	smpquery "${on[@]}" portinfo "$lid"
 	smpquery "${on[@]}" -D switchinfo 0,1,19
@@ -51,7 +40,7 @@ run_tools() {
 	ibping -C sim0 -S &
 	server=$!
 	wait_for answers_ping
-	ibping "${on[@]}" -f -c 20 "$(lid_of sim0)" | sed -n 's/, time.*//p'
+	ibping "${on[@]}" -f -c 20 "$(fabric_lid sim0)" | sed -n 's/, time.*//p'
 	kill -KILL $server
 	wait $server 2> /dev/null || :
 }
@@ -62,7 +51,7 @@ sa_lists_hosts() {
 
 # sm_is DEVICE: the far end of the fabric has been told so.
 sm_is() {
-	smpquery -C sim1 -t 60000 -D portinfo 0,1,19 0 | grep -qE "^SMLid:\.+$(lid_of "$1")$"
+	smpquery -C sim1 -t 60000 -D portinfo 0,1,19 0 | grep -qE "^SMLid:\.+$(fabric_lid "$1")$"
 }
 
 # logged FILE PATTERN: with builtins, which leave the processor to OpenSM.
@@ -83,7 +72,7 @@ fail_over() {
 		-g "0x${guid//:/}" -f "$FABRIC/standby.log" -d2 -t $((1000 * PATIENCE))
 	wait_for -t 300 logged standby.log 'Entering STANDBY state'
 	sm_is sim0
-	crash_sm sim0
+	fabric_crash_sm sim0
 	wait_for -t 300 logged standby.log 'Entering MASTER state.*SUBNET UP'
 	sm_is sim1
 }
@@ -95,7 +84,7 @@ case_648_hosts() {
 	fail_over
 	sa_lists_hosts 647
 	assert_ge "$(counter sim0-1/owners/opensm msgs_sent)" 20000
-	crash_sm sim1
+	fabric_crash_sm sim1
 	wait_idle sim0-1
 	wait_idle sim1-1
 	fabric_down
@@ -112,14 +101,14 @@ case_tools_say_the_same() {
 	assert_counter sim1-1/owners/perfquery msgs_sent 2
 	assert_counter sim1-1/owners/perfquery msgs_received 2
 	assert_fails client sim1-1 perfquery 2> /dev/null
-	crash_sm sim0
+	fabric_crash_sm sim0
 
 	unload ibmf_umad
 	load ib_umad
 	fabric_sm sim0
 	run_tools > ib_umad
 	diff -u ib_umad ibmf_umad
-	crash_sm sim0
+	fabric_crash_sm sim0
 	fabric_down
 }
 
@@ -172,7 +161,7 @@ case_counters_agree_with_opensm() {
 	lab sim0 release_packets
 	wait_counter sim0-1/subnet qp0_mads_outstanding_on_wire 0
 	assert_agreement
-	crash_sm sim0
+	fabric_crash_sm sim0
 	fabric_down
 }
 
