@@ -42,10 +42,10 @@ struct ibmf_watcher;
 /**
  * struct ibmf_watcher_attr - how to hear of ports
  * @add: Called for each port that carries MADs, present and future. Returns
- *	a value for @remove, or an error pointer to pass the port over. It may
- *	block, but can run under ib_core's locks, like an ib_client's: it must
- *	not look a device up in ib_core or register with it, nor call
- *	ibmf_watch() or ibmf_unwatch().
+ *	a value for @remove, or an error pointer to pass the port over, which
+ *	ibmf does not log. It may block, but can run under ib_core's locks, like
+ *	an ib_client's: it must not look a device up in ib_core or register with
+ *	it, nor call ibmf_watch() or ibmf_unwatch().
  * @remove: Called once for each port that @add accepted: after the port's
  *	device has gone, or from ibmf_unwatch(). The port is valid until it
  *	returns. It may block, and may run while other ports come and go, but
@@ -410,7 +410,7 @@ struct ibmf_msg *ibmf_msg_alloc(struct ibmf_client *client, size_t len);
  * ibmf_msg_alloc_request() - ibmf_msg_alloc(), and fill in what is asked
  * @client: as for ibmf_msg_alloc()
  * @method: the method
- * @attr_id: the attribute
+ * @attr_id: the attribute, big-endian like %IB_SMP_ATTR_NODE_INFO
  * @len: as for ibmf_msg_alloc()
  *
  * Return: as for ibmf_msg_alloc().
@@ -455,7 +455,8 @@ struct ib_mad_hdr *ibmf_msg_hdr(const struct ibmf_msg *msg);
  * ibmf_msg_len() - a message's length
  * @msg: the message
  *
- * A received message is never shorter than its class's headers.
+ * A received message is never shorter than its class's headers. On QP0 and QP1
+ * a packet counts as whole, however short it was, unless it is Omni-Path's.
  *
  * Context: Any.
  * Return: the length, with all headers.
