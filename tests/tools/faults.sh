@@ -1,0 +1,138 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# Failing each allocation, or each verb, of a piece of work in turn. For the debug kernel.
+
+. "$SRC/tests/labhca/labhca.sh"
+
+FAILSLAB=/sys/kernel/debug/failslab
+declare -gA CODE
+
+# set_range require|reject CODE: CODE is a function of vmlinux, or [MODULE].
+set_range() {
+	local lines
+
+	if [[ ! ${CODE[$2]-} ]]; then
+		if [[ $2 == \[* ]]; then
+			mapfile -t lines < <(grep -F "$2" /proc/kallsyms | grep ' [tT] ' | sort)
+		else
+			# A function ends where the next symbol begins.
+			mapfile -t lines < <(grep -A 1 -m 1 " [tT] $2$" /proc/kallsyms)
+		fi
+		assert_ge ${#lines[@]} 2 "symbols for $2"
+		CODE[$2]="0x${lines[0]%% *} 0x${lines[-1]%% *}"
+	fi
+	echo "${CODE[$2]% *}" > "$FAILSLAB/$1-start"
+	echo "${CODE[$2]#* }" > "$FAILSLAB/$1-end"
+}
+
+# kmemleak's own records are spared: it survives their loss, so they would only double the turns.
+mark_caches() {
+	local file
+
+	for file in /sys/kernel/slab/*/failslab; do
+		[[ $file == */kmemleak_* ]] || echo "$1" > "$file"
+	done
+}
+
+restore_failslab() {
+	local knob
+
+	for knob in probability=0 interval=1 cache-filter=N ignore-gfp-wait=Y require-start=0 \
+		require-end=0xffffffffffffffff reject-start=0 reject-end=0; do
+		echo "${knob#*=}" > "$FAILSLAB/${knob%=*}"
+	done
+	mark_caches 0
+}
+
+# fail_allocations_under CODE [BUT_NOT_CODE]: those with CODE on their stack, in whatever task.
+fail_allocations_under() {
+	if [[ ! ${REQUIRED-} ]]; then
+		trap restore_failslab EXIT
+		mark_caches 1
+		echo Y > $FAILSLAB/cache-filter
+		echo N > $FAILSLAB/ignore-gfp-wait
+		echo 32 > $FAILSLAB/stacktrace-depth
+	fi
+	FAULT=slab REQUIRED=$1
+	set_range require "$1"
+	if [[ ${2-} ]]; then set_range reject "$2"; else echo 0 > $FAILSLAB/reject-end; fi
+}
+
+# failslab counts its calls from boot, and fails one whose number is a multiple of its interval.
+arm_slab() {
+	read -r SLAB_CALLS 2> /dev/null < /run/slab-calls || SLAB_CALLS=0
+	SLAB_TARGET=$((SLAB_CALLS + $1))
+	echo $SLAB_TARGET > $FAILSLAB/interval
+	echo 1 > $FAILSLAB/times
+	echo 100 > $FAILSLAB/probability
+}
+
+fired_slab() {
+	file_is $FAILSLAB/times 0 || return
+	# An interval of 1 counts nothing.
+	((SLAB_TARGET == 1)) || echo $SLAB_TARGET > /run/slab-calls
+}
+
+# Its count is known only when it fires, so it is spent on something harmless.
+disarm_slab() {
+	echo 0 > $FAILSLAB/probability
+	set_range require single_open
+	echo 100 > $FAILSLAB/probability
+	until fired_slab; do
+		true 2> /dev/null < /proc/uptime || :
+	done
+	set_range require "$REQUIRED"
+}
+
+fail_verbs_of() { FAULT=verb CARD=$1; }
+
+arm_verb() {
+	VERB_FAULTS=$(lab_stat "$CARD" faults)
+	lab "$CARD" fail any 1 $(($1 - 1))
+}
+
+fired_verb() { ! lab_is "$CARD" faults "$VERB_FAULTS"; }
+
+disarm_verb() { lab "$CARD" fail any 0; }
+
+# count_failures COUNTER..: sets FAILURES to their sum over all ports.
+count_failures() {
+	local port name value
+
+	FAILURES=0
+	for port in "$IBMF"/*; do
+		port=${port##*/}
+		for name; do
+			find_counter "$port" "$name" || find_counter "$port/totals" "$name" ||
+				fail "$port has no counter $name"
+			read -r value < "$COUNTER_FILE"
+			FAILURES=$((FAILURES + value))
+		done
+	done
+}
+
+# each_failure [-s STRIDE] WORK [COUNTER..]: until WORK gets through without meeting the fault.
+# Whenever it fails, one of the counters must move. Sets ERRORS to the number of those times.
+each_failure() {
+	local stride=1 nth before status
+
+	[[ $1 != -s ]] || { stride=$2 && shift 2; }
+	ERRORS=0
+	for ((nth = 1; ; nth += stride)); do
+		count_failures "${@:2}"
+		before=$FAILURES status=0
+		"arm_$FAULT" $nth
+		"$1" &> work.log || status=$?
+		"fired_$FAULT" || break
+		((status != 0)) || continue
+		ERRORS=$((ERRORS + 1))
+		count_failures "${@:2}"
+		(($# == 1 || FAILURES > before)) ||
+			fail "failure $nth of $1 moved none of ${*:2}: $(< work.log)"
+	done
+	"disarm_$FAULT"
+	((status == 0)) || fail "$1 failed by itself: $(< work.log)"
+	assert_ge $ERRORS 1 "errors from $1"
+	echo "$1: $((nth / stride)) ${FAULT}s failed in turn, $ERRORS with an error"
+}
