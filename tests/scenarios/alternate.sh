@@ -323,6 +323,7 @@ case_rmpp_over_ipv4() {
 # Soft-RoCE differs between kernels; the software HCA does not.
 only_on '6.1 6.12 newest' libibverbs_peer stock_qp1_over_ipv4
 only_on '6.12 debug' device_refuses survives_a_send_error survives_a_receive_error \
-	free_and_unplug_with_traffic an_idle_automatic_qp_takes_other_keys
-only_on 6.12 allocate_query_free keys follows_the_pkey_table malformed_packets \
-	batches_and_vectors sends_wait_for_a_shallow_queue automatic_for_another_qkey rmpp_over_ipv4
+	free_and_unplug_with_traffic an_idle_automatic_qp_takes_other_keys keys \
+	follows_the_pkey_table malformed_packets rmpp_over_ipv4
+only_on 6.12 allocate_query_free batches_and_vectors sends_wait_for_a_shallow_queue \
+	automatic_for_another_qkey

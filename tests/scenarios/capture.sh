@@ -172,6 +172,6 @@ case_capture_is_bounded() {
 	assert_counter $FILTERS active 0
 }
 
-only_on '6.12 debug' filter_limit_and_removal
+only_on '6.12 debug' filter_limit_and_removal keys_are_zeroed
 only_on 6.12 each_filter_gets_its_own_copy copies_keep_their_order tshark_decodes_live \
-	keys_are_zeroed capture_is_bounded
+	capture_is_bounded

@@ -312,6 +312,7 @@ case_each_allocation_fails_in_turn() {
 }
 
 only_on debug each_allocation_fails_in_turn
-only_on 6.12 roce_has_no_link_errors extended_counters_only_if_claimed saturated_and_cleared \
-	one_sample_a_second failing_firmware_is_left_alone a_pma_that_never_answered_is_not_asked_again
+only_on 6.12 roce_has_no_link_errors one_sample_a_second failing_firmware_is_left_alone \
+	a_pma_that_never_answered_is_not_asked_again
 only_on '6.1 6.12 newest' pma_tables
+only_on '6.12 debug' saturated_and_cleared extended_counters_only_if_claimed

@@ -228,6 +228,6 @@ case_a_window_outlasts_its_ports() {
 	chip release
 }
 
-only_on '6.1 6.12 newest' each_chip_in_a_window wraps the_record_reads_in_parts
-only_on 6.12 bar0_is_left_alone_by_default the_6120_keeps_what_qib_counts_in_software \
-	wraps_while_nobody_reads a_chip_reset_loses_nothing
+only_on '6.1 6.12 newest' each_chip_in_a_window wraps
+only_on 6.12 bar0_is_left_alone_by_default wraps_while_nobody_reads
+only_on '6.12 debug' the_6120_keeps_what_qib_counts_in_software a_chip_reset_loses_nothing

@@ -77,4 +77,4 @@ case_bad_commands() {
 	assert_served lab1-1 1
 }
 
-only_on '6.1 6.12 newest' counts_exactly_on_roce bad_commands ibping
+only_on '6.1 6.12 newest' counts_exactly_on_roce ibping

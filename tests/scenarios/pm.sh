@@ -240,6 +240,6 @@ case_counters_read_with_the_port_down() {
 	assert_contains "$ERR" 'lab0 is not active'
 }
 
-only_on '6.1 6.12 newest' fields_follow_capabilities lists_and_memory \
-	clearing_is_selective_and_counted every_port_has_its_own_status
-only_on 6.12 saturation_at_every_width data_is_four_bytes_a_unit counters_read_with_the_port_down
+only_on '6.1 6.12 newest' fields_follow_capabilities lists_and_memory
+only_on 6.12 saturation_at_every_width data_is_four_bytes_a_unit \
+	counters_read_with_the_port_down

@@ -198,4 +198,4 @@ case_refusals() {
 	assert_counter "$A" ud_dests_alloced 1
 }
 
-only_on '6.1 6.12 newest' tids_cross_2_31_and_2_32 backoff_and_busy timeout
+only_on '6.1 6.12 newest' tids_cross_2_31_and_2_32 timeout

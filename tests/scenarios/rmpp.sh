@@ -344,10 +344,10 @@ case_devices_go_half_way() {
 }
 
 # Those that depend on ib_mad run on every stock kernel, and those that free the most on debug.
-only_on '6.1 6.12 newest' sizes_asking_linux sizes_answering_linux plain_reply_to_rmpp_request \
-	acks_reach_another_client loss_on_qp1
-only_on '6.12 debug' 1000_segments_with_faults receiver_unregisters_half_way devices_go_half_way
-only_on 6.12 16_mib_with_linux 64_mib_is_the_limit other_classes_with_linux omni_path_with_linux \
-	roce_with_linux rmpp_reply_to_plain_request one_way many_at_once_both_ways bare_segments \
-	two_roce_peers_with_one_tid loss_on_alternate_qps ping_over_lossy_roce \
-	sender_unregisters_half_way
+only_on '6.1 6.12 newest' sizes_asking_linux sizes_answering_linux loss_on_qp1
+only_on '6.12 debug' 1000_segments_with_faults receiver_unregisters_half_way \
+	devices_go_half_way bare_segments
+only_on 6.12 16_mib_with_linux 64_mib_is_the_limit other_classes_with_linux \
+	omni_path_with_linux roce_with_linux rmpp_reply_to_plain_request one_way \
+	many_at_once_both_ways two_roce_peers_with_one_tid loss_on_alternate_qps \
+	ping_over_lossy_roce sender_unregisters_half_way

@@ -400,8 +400,9 @@ case_faults_with_linux() {
 }
 
 # Those that depend on ib_mad run on every stock kernel, and those that free the most on debug.
-only_on '6.1 6.12 newest' direction_turns faults_with_linux reply_begins_after_cancel
-only_on '6.12 debug' we_abort_bad_data we_abort_bad_acks reassembly_budget
-only_on 6.12 peer_ends_our_request peer_ends_its_reply peer_ends_its_request_or_our_reply \
-	we_give_up_on_silence slow_reply_of_unknown_length lingering size_limit_and_memory \
-	transfer_and_queue_limits resends_are_counted
+only_on '6.1 6.12 newest' faults_with_linux reply_begins_after_cancel
+only_on '6.12 debug' we_abort_bad_data we_abort_bad_acks reassembly_budget \
+	peer_ends_our_request peer_ends_its_request_or_our_reply we_give_up_on_silence lingering \
+	transfer_and_queue_limits
+only_on 6.12 peer_ends_its_reply slow_reply_of_unknown_length size_limit_and_memory \
+	resends_are_counted

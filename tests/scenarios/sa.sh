@@ -174,4 +174,4 @@ case_needs_an_active_infiniband_port() {
 }
 
 only_on '6.1 6.12 newest' backs_off_from_silence backs_off_from_busy gives_up \
-	finds_the_sm_after_a_timeout needs_an_active_infiniband_port
+	needs_an_active_infiniband_port
