@@ -10,7 +10,7 @@ timeout=300
 . "$SRC/tests/labhca/labhca.sh"
 . "$SRC/tests/modules/puppet/puppet.sh"
 
-: "${SOAK_UNPLUGS:=6}" "${SOAK_MESSAGES:=500}" "${SOAK_SECONDS:=0}" "${SOAK_SEED:=1}"
+: "${SOAK_UNPLUGS:=6}" "${SOAK_MESSAGES:=1000}" "${SOAK_SECONDS:=0}" "${SOAK_SEED:=1}"
 
 # repeat SEED COMMAND..: until the end. Any step of it may meet a device that has gone.
 repeat() {
@@ -64,6 +64,18 @@ traffic() {
 	puppet "$1" qp_free
 }
 
+# A slow kernel gets little through between unplugs, so lab1 makes up the rest with itself.
+make_up_messages() {
+	progress
+	if ((MESSAGES * SOAK_UNPLUGS > UNPLUGS * SOAK_MESSAGES && UNPLUGS < SOAK_UNPLUGS ||
+		MESSAGES >= SOAK_MESSAGES)); then
+		nap 0.5
+	else
+		puppet steady request "$TO_ECHO" count=500 batch=1
+		puppet steady request "$TO_ECHO" wait=1
+	fi
+}
+
 kill_a_process() {
 	local victim
 
@@ -99,30 +111,37 @@ check_totals() {
 		{ last[$1] = $2 }' totals
 }
 
-answered() {
-	local name
+# Sets UNPLUGS, and MESSAGES to the requests and replies that have reached their puppets.
+progress() {
+	local name lines
 
-	ANSWERED=0
-	for name in a b; do
+	puppet_read echo received
+	MESSAGES=$PUPPET_VALUE
+	for name in a b steady; do
 		puppet_read $name ok
-		ANSWERED=$((ANSWERED + PUPPET_VALUE))
+		MESSAGES=$((MESSAGES + PUPPET_VALUE))
 	done
+	mapfile lines < unplugs
+	UNPLUGS=${#lines[@]}
 }
 
 enough() {
-	answered
-	UNPLUGS=$(wc -l < unplugs)
-	((UNPLUGS >= SOAK_UNPLUGS && ANSWERED >= SOAK_MESSAGES && SECONDS >= END))
+	progress
+	((UNPLUGS >= SOAK_UNPLUGS && MESSAGES >= SOAK_MESSAGES && SECONDS >= END))
 }
 
 case_races() {
-	local name burst=$((SLOW ? 50 : 1000))
+	local name rounds=0 burst=$((SLOW ? 50 : 1000))
 
 	modprobe -a ibmf_hw ibmf_umad ibmf_pm
 	lab_pair lab0 lab1
 	puppet echo register dev=lab1 methods=$GET_METHOD
 	load ibmf_ping
 	puppet blocking register dev=lab1
+	puppet steady register dev=lab1 flags=$CLIENT_INLINE dest_window=64
+	puppet steady qp_alloc
+	puppet echo qp_alloc
+	TO_ECHO="qp=0 lid=2 qpn=$(puppet_stat echo qp0_qpn)"
 	puppet a set
 	puppet b set
 	: > unplugs
@@ -133,18 +152,22 @@ case_races() {
 	worker 4 kill_a_process
 	worker 5 reload_a_module
 	worker 6 read_everything
+	worker 7 make_up_messages
 	until enough; do
 		nap 3
+		((++rounds % 20)) || echo "$UNPLUGS unplugs and $MESSAGES messages so far"
 	done
 	: > stop
 	wait "${WORKERS[@]}"
-	echo "$UNPLUGS unplugs, $ANSWERED requests answered"
+	echo "$UNPLUGS unplugs, $MESSAGES messages delivered, $((2 * $(puppet_stat steady ok))) within lab1"
 
 	assert_ge "$(wc -l < totals)" 40
 	assert_eq "$(check_totals)" ''
 	# This ends replies whose requester went in mid-transfer, which would wait out their time.
 	puppet echo unregister
-	for name in a b echo blocking; do
+	puppet steady unregister
+	assert_puppet steady ok "$(puppet_stat steady accepted)"
+	for name in a b echo blocking steady; do
 		assert_puppet $name completed "$(puppet_stat $name accepted)" bad 0
 	done
 	wait_empty lab0-1 lab1-1
