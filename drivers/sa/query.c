@@ -23,6 +23,7 @@
 #define DEFAULT_WINDOW		16
 /* Asking the port can cost a firmware command, and timeouts come in bursts. */
 #define RECHECK_INTERVAL	(HZ / 10)
+#define RETRY_INTERVAL		HZ
 
 enum sa_state {
 	SA_HELD,
@@ -51,6 +52,7 @@ struct ibmf_sa {
 	u32 port_num;
 	struct ibmf_send_attr send;
 	struct work_struct deliver;
+	struct delayed_work retry;
 	void (*changed)(struct ibmf_sa *sa, const struct ibmf_addr *sm, void *context);
 	void *context;
 
@@ -92,19 +94,28 @@ static void finish(struct sa_request *request, struct ibmf_sa_reply *outcome)
 	}
 }
 
+static void deliver_change(struct ibmf_sa *sa)
+{
+	struct ibmf_addr sm;
+	bool due;
+
+	mutex_lock(&sa->lock);
+	due = sa->change_due && sa->client;
+	sa->change_due = false;
+	sm = sa->addr;
+	mutex_unlock(&sa->lock);
+	if (due)
+		sa->changed(sa, &sm, sa->context);
+}
+
 static void deliver(struct work_struct *work)
 {
 	struct ibmf_sa *sa = container_of(work, struct ibmf_sa, deliver);
 	struct sa_request *request, *next;
-	struct ibmf_addr sm;
 	LIST_HEAD(finished);
-	bool changed;
 
 	mutex_lock(&sa->lock);
 	list_splice_init(&sa->finished, &finished);
-	changed = sa->change_due && sa->client;
-	sa->change_due = false;
-	sm = sa->addr;
 	mutex_unlock(&sa->lock);
 
 	list_for_each_entry_safe(request, next, &finished, node) {
@@ -114,8 +125,7 @@ static void deliver(struct work_struct *work)
 		kfree(request);
 		cond_resched();
 	}
-	if (changed)
-		sa->changed(sa, &sm, sa->context);
+	deliver_change(sa);
 }
 
 static int post(struct sa_request *request)
@@ -209,12 +219,26 @@ static int follow_sm(struct ibmf_sa *sa)
 	err = find_sm(sa, &addr);
 	if (!err && memcmp(&addr, &sa->addr, sizeof(addr)))
 		err = move_to(sa, &addr);
-	if (!err && sa->forgotten && sa->changed) {
+	if (!sa->changed)
+		return err;
+	if (!err && sa->forgotten) {
 		sa->forgotten = false;
 		sa->change_due = true;
 		queue_work(callback_wq, &sa->deliver);
+	} else if (err && err != -ENETDOWN && err != -ENXIO && err != -ENODEV) {
+		/* No event will say when this has passed, and the caller may never ask again. */
+		queue_delayed_work(callback_wq, &sa->retry, RETRY_INTERVAL);
 	}
 	return err;
+}
+
+static void retry_following(struct work_struct *work)
+{
+	struct ibmf_sa *sa = container_of(work, struct ibmf_sa, retry.work);
+
+	mutex_lock(&sa->lock);
+	follow_sm(sa);
+	mutex_unlock(&sa->lock);
 }
 
 /* Drivers differ in which event a new subnet manager causes, so any will do. */
@@ -224,7 +248,7 @@ static void port_event(struct ibmf_client *client, enum ibmf_event event, void *
 
 	mutex_lock(&sa->lock);
 	if (event == IBMF_EVENT_PORT_UP || event == IBMF_EVENT_LID_CHANGE ||
-	    event == IBMF_EVENT_REREGISTER)
+	    event == IBMF_EVENT_SM_CHANGE || event == IBMF_EVENT_REREGISTER)
 		sa->forgotten = true;
 	follow_sm(sa);
 	mutex_unlock(&sa->lock);
@@ -447,6 +471,7 @@ struct ibmf_sa *ibmf_sa_bind(struct ibmf_port *port, const struct ibmf_sa_attr *
 		.done = request_done,
 	};
 	INIT_WORK(&sa->deliver, deliver);
+	INIT_DELAYED_WORK(&sa->retry, retry_following);
 	mutex_init(&sa->lock);
 	INIT_LIST_HEAD(&sa->pending);
 	INIT_LIST_HEAD(&sa->finished);
@@ -484,6 +509,7 @@ int ibmf_sa_release(struct ibmf_sa *sa)
 
 	/* This finishes every posted query, and the last recalled one finishes the held ones. */
 	ibmf_unregister(client);
+	cancel_delayed_work_sync(&sa->retry);
 	flush_work(&sa->deliver);
 
 	ibmf_dest_put(sa->dest);

@@ -19,7 +19,8 @@ struct ibmf_sa_reply;
  * @timeout_ms: How long the first try waits; 1000 by default.
  * @max_timeout_ms: After silence or BUSY each try waits about twice as long as
  *	the last, with jitter, up to this; 8 times @timeout_ms by default.
- * @tries: How often a query is sent to one SA before it fails; 4 by default.
+ * @tries: How often a query is sent to one SA before it fails; 4 by default. A
+ *	move that raises no event is noticed only when a query has failed so.
  * @window: Queries in flight at once, past which they wait in order; 16 by
  *	default.
  * @changed: The place to subscribe and to join groups. Called once the port is

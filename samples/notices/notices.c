@@ -82,12 +82,18 @@ static int set_inform_info(struct ibmf_sa *sa, u16 trap, bool subscribe)
 static void subscribe(struct ibmf_sa *sa, const struct ibmf_addr *sm, void *context)
 {
 	struct notices *n = context;
+	int err;
 
 	/* First, because a Report can overtake the SA's answer. */
 	WRITE_ONCE(n->sm_lid, sm->lid);
-	for (u16 trap = TRAP_IN_SERVICE; trap <= TRAP_OUT_OF_SERVICE; trap++)
-		if (!set_inform_info(sa, trap, true))
+	for (u16 trap = TRAP_IN_SERVICE; trap <= TRAP_OUT_OF_SERVICE; trap++) {
+		/* Releasing the handle ends this with another error. */
+		do {
+			err = set_inform_info(sa, trap, true);
+		} while (err == -ETIMEDOUT || err == -EBUSY);
+		if (!err)
 			atomic64_inc(&n->counts[SUBSCRIPTIONS]);
+	}
 }
 
 /* With few tries, because unloading waits for them. */
@@ -204,10 +210,9 @@ static int notices_start(struct notices *n, struct ibmf_port *port)
 	if (IS_ERR(n->client))
 		return PTR_ERR(n->client);
 
-	/* Last, because it subscribes at once. A silent SA is asked for as long as we stay. */
+	/* Last, because it subscribes at once. */
 	n->sa = ibmf_sa_bind(port, &(struct ibmf_sa_attr){
 		.name = KBUILD_MODNAME,
-		.tries = U32_MAX,
 		.changed = subscribe,
 		.context = n,
 	});

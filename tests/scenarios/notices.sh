@@ -141,6 +141,13 @@ case_subscribes_with_each_new_sm() {
 	wait_counter lab0-1/notices subscriptions 68
 	lab lab0 lid 3
 	wait_counter lab0-1/notices subscriptions 70
+
+	# The port cannot be asked at the time of the event, and no other event follows.
+	lab lab0 fail query_port 1000
+	lab lab0 sm_lid 128
+	nap 0.5
+	lab lab0 fail query_port 0
+	wait_counter lab0-1/notices subscriptions 72
 }
 
 only_on 6.12 counts_what_the_sm_reports subscribes_with_each_new_sm
