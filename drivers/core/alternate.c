@@ -118,6 +118,7 @@ static void change_keys(struct ibmf_alternate *alt, u16 pkey, u32 qkey)
 {
 	lockdep_assert_held(&alt->qp.client->lock);
 	ibmf_datagram_pause(alt);
+	alt->old_arrivals |= pkey != alt->pkey || qkey != alt->qp.qkey;
 	WRITE_ONCE(alt->pkey, pkey);
 	WRITE_ONCE(alt->qp.qkey, qkey);
 	alt->keys_changed = true;

@@ -35,6 +35,7 @@ struct ibmf_alternate {
 	struct list_head unflushed_node;
 	bool paused;			/* nothing is posted until it has been restarted */
 	bool keys_changed;
+	bool old_arrivals;		/* they came under other keys, and cannot be answered */
 	int error;			/* why the last restart failed */
 	struct ib_wc polled[IBMF_POLL_BATCH];
 };

@@ -185,7 +185,7 @@ static void recv_done(struct ibmf_alternate *alt, const struct ib_wc *wc)
 		if (wc->status != IB_WC_WR_FLUSH_ERR)
 			ibmf_client_inc(client, malformed);
 		request_restart(alt, 0);
-	} else if (!client->closed) {
+	} else if (!client->closed && !alt->old_arrivals) {
 		ib_dma_sync_single_for_cpu(device, slot->sge.addr, slot->sge.length,
 					   DMA_FROM_DEVICE);
 		in.hdr = slot->buffer + sizeof(struct ib_grh);
@@ -246,6 +246,8 @@ void ibmf_datagram_resume(struct ibmf_alternate *alt, int error)
 {
 	alt->error = error;
 	alt->paused = error;
+	if (!error)
+		alt->old_arrivals = false;
 	update_busy(alt);
 	refill(alt);
 	ibmf_txn_resume_qp(&alt->qp);
