@@ -159,6 +159,9 @@ struct ibmf_counters *ibmf_counters_add(struct ibmf_port *port,
 	if (!attr->name || !*attr->name || (attr->count && !(attr->names && attr->read)) ||
 	    (attr->parent && attr->parent->port != port))
 		return ERR_PTR(-EINVAL);
+	for (const struct ibmf_file *file = attr->files; file && file->name; file++)
+		if (!file->show)
+			return ERR_PTR(-EINVAL);
 	return ibmf_dir_add(port, &dir);
 }
 EXPORT_SYMBOL_GPL(ibmf_counters_add);
