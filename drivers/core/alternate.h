@@ -12,7 +12,7 @@ struct ibmf_slot;
 struct ibmf_ring {
 	struct ibmf_slot *slots;
 	u32 depth;
-	u32 out;			/* posted, and not yet completed */
+	u32 out;			/* posted, and not yet completed; also read unlocked */
 };
 
 struct ibmf_alternate {

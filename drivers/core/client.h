@@ -24,23 +24,25 @@ struct ibmf_client {
 	struct ibmf_client_attr attr;	/* with the defaults filled in */
 	u64 id;
 	u32 qpn;			/* 0 or 1 */
+	struct ibmf_qp *agent;		/* valid until it is detached */
+	u32 hi_tid;			/* the agent's, by which ib_mad routes replies */
 	struct ibmf_ledger ledger;
 	struct list_head node;		/* port->lock */
 	struct list_head server_node;	/* port->route_lock */
 
-	struct mutex teardown_lock;	/* closing or changing QPs, and this */
+	struct mutex teardown_lock;	/* closing QPs, ibmf_qp_modify(), and this */
 	bool detached;
 
 	struct mutex lock;		/* all that follows */
 	int closed;			/* 0, or the error for whoever asks for more */
 	bool unregistered;
 	unsigned int verbs_users;	/* tasks that are calling the device without the lock */
-	wait_queue_head_t quiet;	/* verbs_users or the callbacks have come to an end */
+	wait_queue_head_t quiet;	/* verbs, callbacks or a QP have come to rest */
 	struct ibmf_timers timers;
 
 	/* callback.c */
 	struct list_head callbacks;
-	struct task_struct *callback_task;
+	struct task_struct *callback_task;	/* a task may look for itself here unlocked */
 	struct work_struct callback_work;
 	struct ibmf_callback events[IBMF_EVENT_COUNT];
 
@@ -62,7 +64,6 @@ struct ibmf_client {
 	u32 controls;			/* RMPP control packets on their way out */
 	u32 unpaced;			/* sends that no window holds back, apart from those */
 	struct ibmf_share response_bytes;	/* of those that go by RMPP */
-	u32 hi_tid;			/* the agent's, by which ib_mad routes replies */
 	u32 next_tid;
 
 	/* receive.c and inbound.c */
@@ -75,12 +76,11 @@ struct ibmf_client {
 	struct list_head lingering;	/* oldest first */
 	unsigned int inbound_count;	/* both lists */
 
-	/* The QPs. */
-	struct ibmf_qp *agent;
+	/* alternate.c and datagram.c */
 	struct list_head alternates;
 	struct list_head unflushed;	/* alternates with sends that the device has yet to see */
 	unsigned int alternate_count;
-	bool opening_automatic;		/* its end wakes quiet */
+	bool opening_automatic;		/* waited for unlocked, on quiet */
 	u32 last_qp_id;
 };
 

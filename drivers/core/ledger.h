@@ -23,12 +23,12 @@ struct ibmf_ledger {
 	struct ibmf_port *port;
 	char name[IBMF_NAME_MAX];
 
-	/* port->ledger_lock */
+	/* port->ledger_lock. Owners only come, and under port->lock too, so either finds one. */
 	struct ibmf_ledger *parent;
 	struct list_head children;
 	struct list_head sibling;
 
-	/* port->lock */
+	/* port->lock, or none while the port comes or goes and can have no client. */
 	struct ibmf_counters *dir;
 	struct ibmf_counters *counters;
 	struct ibmf_counters *traffic;

@@ -20,6 +20,9 @@ struct ibmf_port {
 	bool roce;
 	struct ib_event_handler event_handler;
 	struct dentry *debugfs;
+	struct ibmf_counters *stat_dirs[IBMF_PORT_STAT_DIRS];
+	struct ibmf_counters *clients_dir;
+	struct ibmf_counters *owners_dir;
 
 	struct ibmf_stats stats;
 	struct ibmf_supply send_wqes[2];	/* by QP number */
@@ -34,9 +37,6 @@ struct ibmf_port {
 	struct list_head clients;
 	u64 last_client_id;
 	unsigned int owner_count;
-	struct ibmf_counters *stat_dirs[IBMF_PORT_STAT_DIRS];
-	struct ibmf_counters *clients_dir;
-	struct ibmf_counters *owners_dir;
 
 	struct mutex ledger_lock;	/* the links between ledgers */
 	struct ibmf_ledger totals;
@@ -47,7 +47,7 @@ struct ibmf_port {
 
 	struct mutex filter_lock;	/* this group, and the filters' queues */
 	bool filters_revoked;
-	struct list_head filters;
+	struct list_head filters;	/* the data path tests it for emptiness unlocked */
 
 	spinlock_t route_lock;		/* this group: how an ACK finds its RMPP response */
 	struct list_head servers;	/* clients that have registered methods */

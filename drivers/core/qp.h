@@ -44,7 +44,7 @@ struct ibmf_qp_ops {
 	void (*recall)(struct ibmf_wqe *wqe);
 };
 
-/* Under the client's lock. */
+/* Under the client's lock, but a restart sets pkey_index, and watches closed, without it. */
 struct ibmf_qp {
 	const struct ibmf_qp_ops *ops;
 	struct ibmf_client *client;
