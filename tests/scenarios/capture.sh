@@ -143,6 +143,18 @@ case_keys_are_zeroed() {
 	assert_eq "$(grep -Eo '7{200,}' <<< "$dump" | wc -l)" 5
 }
 
+case_capture_can_be_polled() {
+	local capture
+
+	exec {capture}< $CAPTURE
+	read -r -t 0 -u "$capture"
+	dd bs=$HEADER count=1 status=none <&"$capture" > /dev/null
+	assert_fails read -r -t 0 -u "$capture"
+	puppet a send lid=9 wait=1
+	wait_for read -r -t 0 -u "$capture"
+	exec {capture}<&-
+}
+
 case_capture_is_for_root_and_ends_with_the_port() {
 	local reader
 
@@ -174,4 +186,4 @@ case_capture_is_bounded() {
 
 only_on '6.12 debug' filter_limit_and_removal keys_are_zeroed
 only_on 6.12 each_filter_gets_its_own_copy copies_keep_their_order tshark_decodes_live \
-	capture_is_bounded
+	capture_is_bounded capture_can_be_polled

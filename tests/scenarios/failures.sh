@@ -49,7 +49,8 @@ use_qp() {
 observe() {
 	local status=0
 
-	puppet a filter && tell && puppet a counters || status=$?
+	puppet a filter && puppet a counters && tell 3< /sys/kernel/debug/ibmf/lab0-1/capture.pcap ||
+		status=$?
 	puppet a unfilter && puppet a free && return $status
 }
 
@@ -192,14 +193,23 @@ case_loading() {
 replug() {
 	lab lab0 unplug
 	lab lab0 plug
-	[[ -e $IBMF/lab0-1/totals/traffic/rtt_count ]]
+	[[ -e $LAST_MADE ]]
+}
+
+# attach MODULE FILE: FILE is the last that it makes for a port.
+attach() {
+	LAST_MADE=$2
+	load "$1"
+	fail_allocations_under "[$1]" $SYSFS_FILE
+	each_failure replug
 }
 
 case_attaching_to_a_port() {
-	load ibmf
 	lab_load
 	lab lab0 add type=noqp0
 	lab lab0 plug
-	fail_allocations_under '[ibmf]' $SYSFS_FILE
-	each_failure replug
+	attach ibmf "$IBMF/lab0-1/totals/traffic/rtt_count"
+	attach ibmf_umad /sys/class/infiniband_mad/umad0
+	unload ibmf_umad
+	attach ibmf_hw "$IBMF/lab0-1/hw_chip"
 }

@@ -71,6 +71,12 @@ case_omni_path() {
 	lab lab1 inject mad="80320101$(printf '%066d' 0)001405" len=39
 	lab lab1 inject mad="80320101$(printf '%066d' 0)001405" len=40
 	wait_counter lab1-1/totals msgs_received 4
+
+	# Its directed routes have a layout of their own.
+	puppet sm register dev=lab0 class=0x81 version=0x80
+	puppet sma register dev=lab1 class=0x81 version=0x80 methods=$SET_METHOD
+	puppet sm request route=0,1 base_version=0x80 len=300 method=2 attr=0x20 wait=1
+	assert_puppet sma received 1
 }
 
 case_rename() {

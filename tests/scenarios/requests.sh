@@ -185,6 +185,14 @@ case_local_failures() {
 	wait_idle lab0-1
 }
 
+case_a_send_returns_the_error_that_it_is_given() {
+	puppet_refused EMSGSIZE a request len=$((65 << 20)) careless=1
+	lab lab0 fail create_ah 1 0 "${ERRNO[ENOSPC]}"
+	puppet_refused ENOSPC a request lid=2 careless=1
+	assert_counter "$A" sends_refused 1
+	wait_empty lab0-1
+}
+
 case_refusals() {
 	puppet_refused EINVAL a request lid=2 flags=0x100
 	puppet_refused EINVAL a request lid=2 class=1

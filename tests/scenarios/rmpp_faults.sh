@@ -210,7 +210,12 @@ case_we_give_up_on_silence() {
 	ask
 	puppet a cancel
 	hear_ending 01 127
-	assert_settled 4
+	ask size=1
+	answer $DATA $FIRST 0 1 660
+	hear "method=01 type=$ACK"
+	puppet a cancel
+	hear_ending 01 127
+	assert_settled 5
 }
 
 case_slow_reply_of_unknown_length() {

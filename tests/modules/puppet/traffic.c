@@ -67,6 +67,13 @@ static void callback_begins(struct puppet *p)
 		blocking_echo(p, client);
 }
 
+static void check_client(struct puppet *p, struct ibmf_client *client)
+{
+	struct ibmf_client *own = READ_ONCE(p->callback_client);
+
+	WARN(!IS_ERR(own) && client != own, "puppet %s: another client's callback\n", p->name);
+}
+
 static void callback_ends(struct puppet *p)
 {
 	atomic_dec(&p->in_callback);
@@ -174,6 +181,7 @@ void puppet_recv(struct ibmf_msg *msg, void *context)
 	struct puppet *p = context;
 	bool keep;
 
+	check_client(p, ibmf_msg_client(msg));
 	callback_begins(p);
 	mutex_lock(&p->book_lock);
 	p->received++;
@@ -198,9 +206,8 @@ void puppet_event(struct ibmf_client *client, enum ibmf_event event, void *conte
 		"up", "down", "lid", "gid", "pkey", "sm", "reregister", "removed",
 	};
 	struct puppet *p = context;
-	struct ibmf_client *own = READ_ONCE(p->callback_client);
 
-	WARN(!IS_ERR(own) && client != own, "puppet %s: another client's event\n", p->name);
+	check_client(p, client);
 	callback_begins(p);
 	mutex_lock(&p->book_lock);
 	puppet_log(p, "event %s", names[event]);
@@ -295,6 +302,7 @@ static struct send *prepare(struct puppet *p, struct args *args, enum ibmf_op op
 	u32 spread = arg(args, "spread", 1) ?: 1;
 	struct send *send = book(p, &attr, op);
 	struct ibmf_msg *msg = compose(p, args, send->number, index);
+	bool careless = arg(args, "careless", 0);
 	void *made = msg;
 
 	WRITE_ONCE(send->call.msg, msg);
@@ -304,7 +312,7 @@ static struct send *prepare(struct puppet *p, struct args *args, enum ibmf_op op
 		send->call.dest = puppet_get_dest(p, args, index % spread);
 		made = send->call.dest;
 	}
-	if (!IS_ERR(made))
+	if (!IS_ERR(made) || careless)
 		return send;
 	unbook(send);
 	return made;
