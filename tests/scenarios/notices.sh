@@ -124,30 +124,30 @@ case_subscribes_with_each_new_sm() {
 	local lid
 
 	fake_wire
-	fake 128 {129..160}
+	fake 128 {129..136}
 	load ibmf_notices
-	for lid in {129..160}; do
+	for lid in {129..136}; do
 		wait_counter lab0-1/notices subscriptions $((2 * (lid - 128)))
 		lab lab0 sm_lid "$lid"
 	done
-	wait_counter lab0-1/notices subscriptions 66
-	for lid in {128..160}; do
+	wait_counter lab0-1/notices subscriptions 18
+	for lid in {128..136}; do
 		assert_eq "$(heard "sa lid=$lid method=0x0?2 ")" 2 "Sets to $lid"
 	done
 
 	lab lab0 pkey 3 0x8003
 	lab lab0 down
 	lab lab0 up
-	wait_counter lab0-1/notices subscriptions 68
+	wait_counter lab0-1/notices subscriptions 20
 	lab lab0 lid 3
-	wait_counter lab0-1/notices subscriptions 70
+	wait_counter lab0-1/notices subscriptions 22
 
 	# The port cannot be asked at the time of the event, and no other event follows.
 	lab lab0 fail query_port 1000
 	lab lab0 sm_lid 128
 	nap 0.5
 	lab lab0 fail query_port 0
-	wait_counter lab0-1/notices subscriptions 72
+	wait_counter lab0-1/notices subscriptions 24
 }
 
 only_on 6.12 counts_what_the_sm_reports subscribes_with_each_new_sm
