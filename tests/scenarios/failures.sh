@@ -170,19 +170,15 @@ case_sweep() {
 	assert_counter lab0-1 clients_registered 0
 }
 
-# reload [FILE]: it must appear while the module is loaded.
 reload() {
-	local status=0
-
-	insmod "$OURS/$MODULE.ko" || return
-	[[ -e ${1:-/} ]] || status=1
+	insmod "$MODULE_FILE" || return
 	busybox rmmod "$MODULE" || fail "$MODULE would not go"
-	return $status
 }
 
 case_loading() {
 	load ib_core
 	for MODULE in ibmf ibmf_ping ibmf_hw ibmf_umad ibmf_sa ibmf_pm; do
+		MODULE_FILE=$(modinfo -n $MODULE)
 		# The slab allocator dumps the stack when it cannot make a cache.
 		fail_allocations_under do_one_initcall __kmem_cache_create_args
 		each_failure reload

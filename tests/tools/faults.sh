@@ -71,7 +71,7 @@ arm_slab() {
 fired_slab() {
 	file_is $FAILSLAB/times 0 || return
 	# An interval of 1 counts nothing.
-	((SLAB_TARGET == 1)) || echo $SLAB_TARGET > /run/slab-calls
+	((SLAB_TARGET == 1)) || echo "$SLAB_TARGET" > /run/slab-calls
 }
 
 # Its count is known only when it fires, so it is spent on something harmless.
