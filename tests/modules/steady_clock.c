@@ -41,17 +41,20 @@ static int spin(void *unused)
 }
 
 /* The shares are the guest's root and its output, so they outlast this module. */
+static int note_share(struct device *child, void *unused)
+{
+	/* On some kernels a PCI function has other children too. */
+	if (child->bus && !strcmp(child->bus->name, "virtio") && share_count < ARRAY_SIZE(shares))
+		shares[share_count++] = dev_to_virtio(child);
+	return 0;
+}
+
 static int __init steady_clock_init(void)
 {
 	struct pci_dev *pci = NULL;
-	struct device *child;
 
-	while ((pci = pci_get_device(PCI_VENDOR_ID_REDHAT_QUMRANET, PCI_DEVICE_ID_9P, pci))) {
-		child = device_find_any_child(&pci->dev);
-		if (child && share_count < ARRAY_SIZE(shares))
-			shares[share_count++] = dev_to_virtio(child);
-		put_device(child);
-	}
+	while ((pci = pci_get_device(PCI_VENDOR_ID_REDHAT_QUMRANET, PCI_DEVICE_ID_9P, pci)))
+		device_for_each_child(&pci->dev, NULL, note_share);
 	if (!share_count)
 		return -ENODEV;
 	spinner = kthread_run(spin, NULL, "steady_clock");
