@@ -68,6 +68,10 @@ case_open_files() {
 }
 
 case_agents() {
+	# In so small a machine one port's max_clients would come first.
+	unload ibmf_ping ibmf
+	load ibmf max_clients=16384
+	load ibmf_ping
 	umad_pair
 	hoard 32
 	assert_eq "$(< /tmp/peer-hoarder)" 'ready files=129 agents=4096: Too many users'
