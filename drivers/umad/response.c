@@ -66,6 +66,9 @@ bool umad_response_is_duplicate(struct umad_file *file, const struct ib_user_mad
 	struct response_key key;
 	bool found;
 
+	/* Nearly every reply comes here, and most programs never have one pending. */
+	if (!atomic_read(&file->responses.nelems))
+		return false;
 	make_key(&key, hdr, mad);
 	spin_lock(&file->lock);
 	found = find(file, &key);
