@@ -2,9 +2,9 @@
 /*
  * Keeps a guest on the instruction clock busy while it waits for the host.
  *
- * That clock skips idle time, thousands of ticks in a second. A page of bash
- * that a busy host is slow to serve over 9p would cost the guest a minute, and
- * every pending timeout with it. While the CPU spins, the clock only crawls.
+ * That clock skips idle time. One page that a busy host is slow to serve over
+ * 9p can cost the guest half a second, which is longer than many a timeout in
+ * the cases. While the CPU spins, the clock only crawls.
  */
 #include <linux/kthread.h>
 #include <linux/module.h>
