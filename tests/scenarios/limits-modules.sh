@@ -8,30 +8,15 @@ clock=icount
 memory=256
 
 . "$SRC/tests/tools/fakenodes.sh"
-. "$SRC/tests/modules/puppet/puppet.sh"
-
-POOLS=/sys/kernel/ibmf_umad
+. "$SRC/tests/tools/bystanders.sh"
+. "$SRC/tests/tools/umad.sh"
 
 setup() { load ibmf_ping; }
-
-# assert_others_carry_on LID: which is lab1's.
-assert_others_carry_on() {
-	puppet other register dev=lab0
-	puppet sm register dev=lab0 class=0x81
-	puppet other request lid="$1" size=5000 timeout=1000 wait=1
-	puppet sm request route=0,1 attr=0x11 timeout=1000 wait=1
-	assert_eq "$(grep '^oom_kill ' /proc/vmstat)" 'oom_kill 0'
-}
-
-umad_pair() {
-	load ibmf_umad
-	lab_pair lab0 lab1
-}
 
 pool() { echo "$(< "$POOLS/$1")"; }
 
 # assert_pool NAME VALUE
-assert_pool() { wait_for file_is "$POOLS/$1" "$2" || assert_eq "$(pool "$1")" "$2" "$1"; }
+assert_pool() { assert_files "$POOLS" "$@"; }
 
 # assert_fits_memory LIMIT FILE_LIMIT
 assert_fits_memory() {
@@ -64,6 +49,7 @@ case_open_files() {
 	hoard 0
 	assert_eq "$(< /tmp/peer-hoarder)" 'ready files=1024 agents=0: Too many open files in system'
 	assert_pool no_resource 1
+	register_others
 	assert_others_carry_on 2
 }
 
@@ -76,6 +62,7 @@ case_agents() {
 	hoard 32
 	assert_eq "$(< /tmp/peer-hoarder)" 'ready files=129 agents=4096: Too many users'
 	assert_pool no_resource 1
+	register_others
 	assert_others_carry_on 2
 }
 
@@ -100,6 +87,7 @@ case_unread_messages() {
 	assert_pool data_inuse "$(pool data_max)"
 	assert_pool no_resource 20
 	madpeer request -d lab1 --lid 1
+	register_others
 	assert_others_carry_on 2
 }
 
@@ -125,6 +113,7 @@ case_pending_sends() {
 
 	ask_the_dead $(($(pool send_max) / 4 - first))
 	assert_pool no_resource 2
+	register_others
 	assert_others_carry_on 2
 }
 
@@ -140,6 +129,7 @@ case_ports_in_a_sweep() {
 	assert_contains "$ERR" 'more than 1048576 ports'
 	assert_eq "$(heard pma)" 0
 	ctl 0 sweep 129
+	register_others
 	assert_others_carry_on 128
 }
 
@@ -150,6 +140,7 @@ case_dead_nodes_past_the_window() {
 	# One more was for the SA.
 	wait_counter lab0-1/owners/ibmfctl msgs_sent $((1 + 128))
 	ctl 0 sweep 128
+	register_others
 	assert_others_carry_on 128
 	assert_counter lab0-1/owners/ibmfctl sends_active 128
 }

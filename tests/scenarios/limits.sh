@@ -8,7 +8,7 @@ clock=icount
 memory=256
 
 . "$SRC/tests/labhca/labhca.sh"
-. "$SRC/tests/modules/puppet/puppet.sh"
+. "$SRC/tests/tools/bystanders.sh"
 . "$SRC/tests/tools/segments.sh"
 
 A=lab0-1/owners/a
@@ -17,13 +17,7 @@ DEAD=9
 setup() {
 	load ibmf_ping
 	lab_pair lab0 lab1
-	puppet other register dev=lab0
-	puppet sm register dev=lab0 class=0x81
-}
-
-assert_others_carry_on() {
-	puppet other request lid=2 size=5000 timeout=1000 wait=1
-	puppet sm request route=0,1 attr=0x11 timeout=1000 wait=1
+	register_others
 }
 
 parameter() { cat "/sys/module/ibmf/parameters/$1"; }
@@ -37,7 +31,7 @@ case_clients_and_owners() {
 	assert_counter lab0-1 client_regs_failed 1
 	owners=("$IBMF"/lab0-1/owners/*)
 	assert_eq ${#owners[@]} $((256 + 1))
-	assert_others_carry_on
+	assert_others_carry_on 2
 	puppet a free
 	puppet late register dev=lab0
 	puppet late request lid=2 wait=1
@@ -49,7 +43,7 @@ case_backlog() {
 	puppet_refused EAGAIN a request lid=$DEAD count=70000 size=0
 	assert_counter "$A" backlog 65536
 	assert_counter "$A" backlog_refused 1
-	assert_others_carry_on
+	assert_others_carry_on 2
 }
 
 case_send_wqes() {
@@ -57,7 +51,7 @@ case_send_wqes() {
 	puppet_refused ENOBUFS a request lid=$DEAD count=70000 size=0
 	assert_counter lab0-1 send_wqes_alloced 28672
 	assert_counter lab0-1 swqe_allocs_failed 1
-	assert_others_carry_on
+	assert_others_carry_on 2
 }
 
 case_destinations_and_qps() {
@@ -73,7 +67,7 @@ case_destinations_and_qps() {
 	puppet a dest lid=0 count=65536
 	puppet_refused ENOSPC a dest lid=1 sl=1
 	assert_counter "$A" uddest_allocs_failed 1
-	assert_others_carry_on
+	assert_others_carry_on 2
 }
 
 case_cached_address_handles() {
@@ -83,7 +77,7 @@ case_cached_address_handles() {
 	puppet a register dev=lab0
 	puppet a send lid=100 spread=17000 count=17000 size=0 wait=1
 	assert_lab lab0 ahs $((before + 65535 / 4))
-	assert_others_carry_on
+	assert_others_carry_on 2
 }
 
 case_a_flood_for_a_stalled_client() {
@@ -98,7 +92,7 @@ case_a_flood_for_a_stalled_client() {
 		puppet a send lid=2 method=2 count=250 size=0 wait=1
 	done
 	wait_counter lab1-1/owners/b recv_dropped $((5000 - 4096))
-	assert_others_carry_on
+	assert_others_carry_on 2
 }
 
 case_receive_wqes() {
@@ -113,7 +107,7 @@ case_receive_wqes() {
 		puppet a send lid=2 method=2 count=250 size=0 wait=1
 	done
 	wait_counter lab1-1 rwqe_allocs_failed $((9000 - 16384 / 2))
-	assert_others_carry_on
+	assert_others_carry_on 2
 }
 
 case_transfers_that_never_end() {
@@ -126,7 +120,7 @@ case_transfers_that_never_end() {
 	done
 	wait_counter "$A" rmpp_errors 4
 	assert_counter "$A" recvs_active 4096
-	assert_others_carry_on
+	assert_others_carry_on 2
 }
 
 case_responses_that_nobody_acknowledges() {
@@ -140,7 +134,7 @@ case_responses_that_nobody_acknowledges() {
 	wait_counter lab1-1/owners/b msgs_received 100
 	wait_counter lab1-1/owners/b sends_refused $((100 - fit))
 	assert_puppet b callback_errno "${ERRNO[ENOBUFS]}"
-	assert_others_carry_on
+	assert_others_carry_on 2
 }
 
 case_message_size() {
@@ -150,7 +144,7 @@ case_message_size() {
 	puppet_refused ECONNRESET a request lid=2 size=$((64 << 20)) wait=1
 	assert_counter lab1-1/owners/ibmf_ping rmpp_errors 1
 	assert_counter "$A" pkts_sent 1
-	assert_others_carry_on
+	assert_others_carry_on 2
 }
 
 case_a_filter_and_a_capture_that_nobody_reads() {
@@ -164,7 +158,7 @@ case_a_filter_and_a_capture_that_nobody_reads() {
 	exec {capture}< /sys/kernel/debug/ibmf/lab0-1/capture.pcap
 	puppet a request lid=2 count=20000 wait=1
 	wait_counter lab0-1/filters dropped $((2000 - 1024 + 40000 - 8192))
-	assert_others_carry_on
+	assert_others_carry_on 2
 	exec {capture}<&-
 }
 
@@ -179,7 +173,7 @@ case_reassembly() {
 	puppet_refused ECONNRESET a send lid=2 method=2 size=$((1 << 20)) count=100 wait=1
 	assert_counter lab1-1/owners/b rmpp_errors 1
 	assert_le "$(puppet_stat a ok)" $((budget / 2048 + 1))
-	assert_others_carry_on
+	assert_others_carry_on 2
 }
 
 case_an_unprivileged_user_can_only_read_counters() {

@@ -6,35 +6,15 @@
 . "$SRC/tests/labhca/labhca.sh"
 . "$SRC/tests/modules/puppet/puppet.sh"
 . "$SRC/tests/tools/peers.sh"
+. "$SRC/tests/tools/umad.sh"
 
-POOLS=/sys/kernel/ibmf_umad
 # The headers of an echo Get, and of a Report, which nobody answers.
 GET='01320101 00000000 00000000 00000001 00100000 00000000 00000000 00000000 00000000 00001405'
 REPORT=${GET/01320101/01320106}
 
-umad_pair() {
-	load ibmf_umad "$@"
-	lab_pair lab0 lab1
-}
-
 ask() { madpeer request -d lab0 --lid 2 "$@"; }
 
 limit() { echo "$2" > "/sys/module/ibmf_umad/parameters/$1"; }
-
-# assert_files DIRECTORY NAME VALUE [NAME VALUE..]: waits for each, since counting can lag a little.
-assert_files() {
-	local dir=$1
-
-	shift
-	while (($#)); do
-		wait_for -t 10 file_is "$dir/$1" "$2" || assert_eq "$(< "$dir/$1")" "$2" "$dir/$1"
-		shift 2
-	done
-}
-
-assert_pools_empty() {
-	assert_files "$POOLS" filt_inuse 0 data_inuse 0 send_inuse 0 dc_inuse 0 smi 0 gsi 0
-}
 
 # start_reader OPTION..: a process on lab1 that reads only when a step written to $STEPS says so.
 start_reader() {
