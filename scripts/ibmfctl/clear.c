@@ -111,7 +111,7 @@ int clear_main(int argc, char **argv)
 	clear.select = clear.select ?: IBMF_PM_ERRORS;
 	fabric_run(fabric, IBMF_PM_IOC_CLEAR, clear.select);
 
-	if (!fabric->json)
+	if (!fabric->json && !fabric->undiscovered)
 		print_table(&clear);
 	for (size_t i = 0; fabric->json && i < fabric->count; i++)
 		print_json(&fabric->ports[i]);

@@ -18,7 +18,7 @@ struct place {
 	uint64_t linked[PORT_WORDS];
 };
 
-static void complain_of_sa(const struct fabric *fabric, int cause, bool fatal)
+static void complain_of_sa(const struct fabric *fabric, int cause)
 {
 	char *via = text_for_terminal(fabric->via);
 	const char *reason = strerror(cause);
@@ -27,8 +27,8 @@ static void complain_of_sa(const struct fabric *fabric, int cause, bool fatal)
 		reason = "it does not answer";
 	else if (cause == ENXIO)
 		reason = "the port knows of no subnet manager";
-	error(fatal ? STATUS_INCOMPLETE : 0, 0, "cannot ask the subnet administrator on %s: %s; %s",
-	      via, reason, fatal ? "only LID:PORT targets work without it" : "nodes go unnamed");
+	error(0, 0, "cannot ask the subnet administrator on %s: %s; %s", via, reason,
+	      fabric->undiscovered ? "only LID:PORT targets work without it" : "nodes go unnamed");
 	free(via);
 }
 
@@ -85,8 +85,9 @@ static void ask_sa(struct fabric *fabric, struct place *places)
 	cause = read_table(fabric, places, NODE_RECORD);
 	if (!cause && needs_links)
 		cause = read_table(fabric, places, LINK_RECORD);
+	fabric->undiscovered = cause && (needs_links || needs_guids);
 	if (cause)
-		complain_of_sa(fabric, cause, needs_links || needs_guids);
+		complain_of_sa(fabric, cause);
 
 	for (size_t i = 0; i < fabric->node_count; i++)
 		if (fabric->nodes[i].lid)
@@ -158,11 +159,8 @@ static void sort_and_merge(struct fabric *fabric)
 	fabric->count = kept;
 }
 
-static void find_ports(struct fabric *fabric)
+static void find_ports(struct fabric *fabric, const struct place *places)
 {
-	struct place *places = must(calloc(LIDS, sizeof(*places)));
-
-	ask_sa(fabric, places);
 	for (size_t i = 0; i < fabric->target_count; i++) {
 		const struct target *target = &fabric->targets[i];
 		size_t before = fabric->count;
@@ -177,20 +175,15 @@ static void find_ports(struct fabric *fabric)
 	if (!fabric->has_targets)
 		for (int lid = 0; lid < LIDS; lid++)
 			add_lid(fabric, places, lid, EVERY_LINKED_PORT);
-	free(places);
 
 	if (!fabric->count)
 		error(STATUS_NO_MATCH, 0, "the subnet administrator tells of no linked port");
 	sort_and_merge(fabric);
 }
 
-void fabric_run(struct fabric *fabric, unsigned long request, uint64_t select)
+static void visit_ports(struct fabric *fabric, unsigned long request, uint64_t select)
 {
 	struct ibmf_pm_ioc_list list = { .select = select };
-	double start = monotonic_seconds();
-
-	fabric_open(fabric, request == IBMF_PM_IOC_CLEAR ? O_RDWR : O_RDONLY);
-	find_ports(fabric);
 
 	fabric->results = must(calloc(fabric->count, sizeof(*fabric->results)));
 	for (size_t i = 0; i < fabric->count; i++) {
@@ -206,10 +199,23 @@ void fabric_run(struct fabric *fabric, unsigned long request, uint64_t select)
 	}
 	list.targets = (uintptr_t)fabric->results;
 	fabric_call(fabric, request, &list);
-	close(fabric->fd);
-
 	for (size_t i = 0; i < fabric->count; i++)
 		fabric->failed += !fabric_ok(&fabric->ports[i]);
+}
+
+void fabric_run(struct fabric *fabric, unsigned long request, uint64_t select)
+{
+	struct place *places = must(calloc(LIDS, sizeof(*places)));
+	double start = monotonic_seconds();
+
+	fabric_open(fabric, request == IBMF_PM_IOC_CLEAR ? O_RDWR : O_RDONLY);
+	ask_sa(fabric, places);
+	if (!fabric->undiscovered) {
+		find_ports(fabric, places);
+		visit_ports(fabric, request, select);
+	}
+	close(fabric->fd);
+	free(places);
 	fabric->seconds = monotonic_seconds() - start;
 }
 
@@ -223,5 +229,7 @@ enum status fabric_finish(struct fabric *fabric)
 	free(fabric->nodes);
 	free(fabric->ports);
 	free(fabric->results);
+	if (fabric->undiscovered)
+		return STATUS_NO_SA;
 	return fabric->failed ? STATUS_INCOMPLETE : STATUS_OK;
 }

@@ -45,6 +45,8 @@ struct fabric {
 
 	struct node_record *nodes;
 	size_t node_count;
+	/* The targets needed the SA, which failed. There are no ports, and the user has been told. */
+	bool undiscovered;
 	struct fabric_port *ports;
 	size_t count;
 	struct ibmf_pm_target *results;

@@ -21,7 +21,8 @@ enum status {
 	STATUS_USAGE		= 2,
 	STATUS_UNAVAILABLE	= 3,	/* a module is not loaded, or it has no ports */
 	STATUS_NO_MATCH		= 4,	/* no such port or name */
-	STATUS_INCOMPLETE	= 5,	/* some of the fabric did not answer */
+	STATUS_INCOMPLETE	= 5,	/* some of the fabric's ports failed */
+	STATUS_NO_SA		= 6,	/* the ports could not be found, so none was tried */
 };
 
 /* The commands. argv[0] is "ibmfctl NAME", ready for argp_parse(). */

@@ -159,11 +159,12 @@ int sweep_main(int argc, char **argv)
 	argp_parse(&argp, argc, argv, 0, NULL, &sweep);
 	fabric_run(fabric, IBMF_PM_IOC_GET, IBMF_PM_SET_BASIC | IBMF_PM_SET_EXTENDED);
 
+	/* Even with no ports, or node_exporter would go on serving the last sweep's. */
 	if (sweep.prometheus)
 		write_metrics(&sweep);
 	else if (fabric->json)
 		print_json(fabric);
-	else
+	else if (!fabric->undiscovered)
 		print_table(&sweep);
 	if (fabric->failed && (sweep.prometheus || fabric->json))
 		error(0, 0, "%zu of %zu port%s did not answer", fabric->failed, fabric->count,

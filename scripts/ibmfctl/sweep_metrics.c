@@ -76,6 +76,8 @@ static void write_summary(FILE *out, const struct fabric *fabric)
 		{ "ibmf_sweep_duration_seconds", "How long the sweep took, discovery included.",
 		  fabric->seconds },
 		{ "ibmf_sweep_timestamp_seconds", "When the sweep ended.", epoch_seconds() },
+		{ "ibmf_sweep_discovery_failed", "Whether the SA failed to name the ports.",
+		  fabric->undiscovered },
 		{ "ibmf_sweep_ports", "Ports in the sweep.", fabric->count },
 		{ "ibmf_sweep_failed_ports", "Ports that gave no counters.", fabric->failed },
 	};
@@ -88,11 +90,10 @@ static void write_summary(FILE *out, const struct fabric *fabric)
 	free(labels);
 }
 
-void sweep_metrics(FILE *out, const struct fabric *fabric)
+static void write_ports(FILE *out, const struct fabric *fabric)
 {
 	char **labels = must(calloc(fabric->count, sizeof(*labels)));
 
-	write_summary(out, fabric);
 	metric_header(out, UP, "gauge", "Whether the port gave its counters.");
 	for (size_t i = 0; i < fabric->count; i++) {
 		labels[i] = port_labels(fabric, &fabric->ports[i]);
@@ -105,4 +106,11 @@ void sweep_metrics(FILE *out, const struct fabric *fabric)
 	for (size_t i = 0; i < fabric->count; i++)
 		free(labels[i]);
 	free(labels);
+}
+
+void sweep_metrics(FILE *out, const struct fabric *fabric)
+{
+	write_summary(out, fabric);
+	if (fabric->count)
+		write_ports(out, fabric);
 }

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# Prometheus alert rules for the metrics of "ibmfctl export".
+# Prometheus alert rules for the metrics of "ibmfctl export" and "ibmfctl sweep".
 groups:
   - name: ibmf
     rules:
@@ -86,3 +86,20 @@ groups:
         annotations:
           summary: "ibmf_umad on {{ $labels.instance }} refuses files, agents or messages"
           description: Compare the figures in /sys/kernel/ibmf_umad with their limits.
+
+      # Raise the age if sweeps are run less often than every half hour.
+      - alert: IbmfSweepStale
+        expr: time() - ibmf_sweep_timestamp_seconds > 3600
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The sweep through {{ $labels.via }} on {{ $labels.instance }} is out of date"
+          description: Run "ibmfctl sweep" to see why, or remove its file if it is no longer wanted.
+
+      - alert: IbmfSweepFindsNoFabric
+        expr: ibmf_sweep_discovery_failed == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.via }} on {{ $labels.instance }} cannot ask the subnet administrator"
+          description: No port of the fabric is being read. Check the subnet manager.

@@ -35,6 +35,10 @@ tests:
       - {series: 'ibmf_owner_rtt_seconds_bucket{instance="sick",le="+Inf"}', values: 0+100x30}
       - {series: 'ibmf_owner_rtt_seconds_bucket{instance="well",le="0.262144"}', values: 0+100x30}
       - {series: 'ibmf_owner_rtt_seconds_bucket{instance="well",le="+Inf"}', values: 0+100x30}
+      - {series: 'ibmf_sweep_timestamp_seconds{instance="sick"}', values: -3000x30}
+      - {series: 'ibmf_sweep_timestamp_seconds{instance="well"}', values: 0x30}
+      - {series: 'ibmf_sweep_discovery_failed{instance="sick"}', values: 1x30}
+      - {series: 'ibmf_sweep_discovery_failed{instance="well"}', values: 0x30}
     promql_expr_test:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 25m
@@ -49,3 +53,5 @@ tests:
           - {labels: '{alertname="IbmfSendsFailing",instance="sick"}', value: 1}
           - {labels: '{alertname="IbmfPortOutOfWqes",instance="sick"}', value: 1}
           - {labels: '{alertname="IbmfUmadLimitReached",instance="sick"}', value: 1}
+          - {labels: '{alertname="IbmfSweepStale",instance="sick"}', value: 1}
+          - {labels: '{alertname="IbmfSweepFindsNoFabric",instance="sick"}', value: 1}

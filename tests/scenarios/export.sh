@@ -28,12 +28,14 @@ case_node_exporter_serves_every_series() {
 	add_chip
 	mkdir -m 777 textfile
 	unprivileged ibmfctl export --output textfile
+	load ibmf_pm
+	assert_exit 6 'subnet administrator' sweep --retries 0 --output textfile
 	prometheus-node-exporter --collector.disable-defaults --collector.textfile \
 		--collector.textfile.directory textfile --web.listen-address 127.0.0.1:9100 &
 	wait_for -t 120 scrape
 	grep -x 'node_textfile_scrape_error 0' scraped
 	grep -x 'ibmf_owner_msgs_sent_total{device="lab0",owner="tool",port="1"} 40' scraped
-	assert_eq "$(grep -c ^ibmf_ scraped)" "$(grep -c ^ibmf_ textfile/ibmf.prom)" 'series served'
+	assert_eq "$(grep -c ^ibmf_ scraped)" "$(cat textfile/* | grep -c ^ibmf_)" 'series served'
 
 	series=$(grep -oh 'ibmf_[a-z0-9_]*' <(jq '.. | .expr?, .query? | strings' \
 		"$SRC/scripts/packaging/dashboard.json") <(grep -v -e summary: -e description: \

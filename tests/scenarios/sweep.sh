@@ -104,9 +104,24 @@ case_progress_only_on_a_terminal() {
 }
 
 case_without_an_sa() {
+	local command
+
+	fake 128 129
+	ctl 0 sweep --output sweep.prom
+	grep -qxF 'ibmf_sweep_discovery_failed{via="lab0-1"} 0' sweep.prom
+	grep -q ^ibmf_fabric_port_up sweep.prom
+
 	fake 128,mute=0 129,data=7
-	ctl 5 sweep
-	assert_contains "$ERR" 'only LID:PORT targets work without it'
+	for command in sweep 'sweep --json 129' 'clear --all' 'sweep --output sweep.prom'; do
+		# shellcheck disable=SC2086 # several words
+		ctl 6 $command
+		assert_contains "$ERR" 'only LID:PORT targets work without it'
+		assert_eq "$OUT" ''
+	done
+	grep -qxF 'ibmf_sweep_discovery_failed{via="lab0-1"} 1' sweep.prom
+	assert_fails grep ibmf_fabric_ sweep.prom
+	assert_eq "$(heard pma)" 0
+
 	ctl 0 sweep --json 129:1
 	assert_json 'map([.node, .guid, .counters.port_xmit_data])' '[[null,null,7]]'
 }
