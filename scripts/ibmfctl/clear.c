@@ -90,7 +90,7 @@ static void print_table(const struct clear *clear)
 		if (groups[i].mask == clear->select)
 			phrase = groups[i].phrase;
 	fabric_table(stdout, fabric, NULL);
-	printf("Cleared %s of %zu port%s; %zu did not answer\n", phrase, cleared,
+	printf("Cleared %s of %zu port%s; %zu failed\n", phrase, cleared,
 	       fabric_plural(cleared), fabric->failed);
 }
 

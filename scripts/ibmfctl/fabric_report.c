@@ -13,7 +13,7 @@ const struct fabric_counter fabric_counters[FABRIC_COUNTERS] = {
 	[IBMF_PM_LINK_ERROR_RECOVERIES] = {
 		"link_error_recovery", "link_error_recoveries", "Times the link was retrained." },
 	[IBMF_PM_LINK_DOWNS] = {
-		"link_downed", "link_downs", "Times the link failed to recover and went down." },
+		"link_downed", "link_downed", "Times the link failed to recover and went down." },
 	[IBMF_PM_RCV_ERRORS] = {
 		"port_rcv_errors", "rcv_errors", "Packets received with an error." },
 	[IBMF_PM_RCV_REMOTE_PHYSICAL_ERRORS] = {

@@ -85,7 +85,7 @@ static void print_table(const struct sweep *sweep)
 		if (fabric_ok(&fabric->ports[i]))
 			erring += !!with_errors(&fabric->ports[i].result->counters);
 	fabric_table(stdout, fabric, sweep->verbose ? all_present : with_errors);
-	printf("%zu port%s in %.2f s: %zu clean, %zu with errors, %zu did not answer\n",
+	printf("%zu port%s in %.2f s: %zu clean, %zu with errors, %zu failed\n",
 	       fabric->count, fabric_plural(fabric->count), fabric->seconds,
 	       fabric->count - erring - fabric->failed, erring, fabric->failed);
 }
@@ -167,7 +167,7 @@ int sweep_main(int argc, char **argv)
 	else if (!fabric->undiscovered)
 		print_table(&sweep);
 	if (fabric->failed && (sweep.prometheus || fabric->json))
-		error(0, 0, "%zu of %zu port%s did not answer", fabric->failed, fabric->count,
+		error(0, 0, "%zu of %zu port%s failed", fabric->failed, fabric->count,
 		      fabric_plural(fabric->count));
 	return fabric_finish(fabric);
 }

@@ -53,7 +53,7 @@ case_saturation_at_every_width() {
 	ctl 0 sweep 129
 	assert_contains "$OUT" ' link_downed=255(saturated) '
 	ctl 0 sweep --prometheus 129
-	assert_match "$OUT" 'ibmf_fabric_counter_saturated\{[^}]*lid="129"[^}]*counter="link_downs"\} 1'
+	assert_match "$OUT" 'ibmf_fabric_counter_saturated\{[^}]*lid="129"[^}]*counter="link_downed"\} 1'
 }
 
 case_data_is_four_bytes_a_unit() {
@@ -174,7 +174,7 @@ assert_sets() {
 case_clearing_is_selective_and_counted() {
 	fake 128 129 130,caps=0x9200,caps2=2
 	ctl 0 clear 129 130
-	assert_eq "$OUT" 'Cleared the error counters of 2 ports; 0 did not answer'
+	assert_eq "$OUT" 'Cleared the error counters of 2 ports; 0 failed'
 	assert_sets '129 0x12 0xfff,0x0' '130 0x12 0xfff,0x2' '130 0x1d 0x0,0x2fff'
 
 	fake 128 129,caps=0x400 130,caps=0x9200,caps2=2

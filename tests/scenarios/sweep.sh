@@ -83,7 +83,7 @@ case_prometheus() {
 	fake 128 $'129,fill=2,name=a"b\\c\nd' 130,mute=0 131,caps=0
 	mkdir textfile
 	ctl 5 sweep --output textfile
-	assert_eq "$ERR" 'ibmfctl: 1 of 4 ports did not answer'
+	assert_eq "$ERR" 'ibmfctl: 1 of 4 ports failed'
 	OUT=$(< textfile/ibmf_sweep_lab0-1.prom)
 	assert_contains "$OUT" $'\nibmf_sweep_ports{via="lab0-1"} 4\n'
 	assert_contains "$OUT" $'\nibmf_sweep_failed_ports{via="lab0-1"} 1\n'
@@ -100,7 +100,7 @@ case_progress_only_on_a_terminal() {
 	assert_match "$(< screen)" $'\r3 of 4 ports.*\r +\rNODE '
 	ctl 5 sweep
 	assert_eq "$ERR" ''
-	assert_match "$OUT" $'^NODE +GUID +LID +PORT +FINDING\nfake +0x0002c90300000083 +131 +1 +timeout\n4 ports in [0-9.]+ s: 3 clean, 0 with errors, 1 did not answer$'
+	assert_match "$OUT" $'^NODE +GUID +LID +PORT +FINDING\nfake +0x0002c90300000083 +131 +1 +timeout\n4 ports in [0-9.]+ s: 3 clean, 0 with errors, 1 failed$'
 }
 
 case_without_an_sa() {

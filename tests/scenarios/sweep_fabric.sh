@@ -82,7 +82,7 @@ sweep_tree() {
 	done
 	ctl 5 sweep --timeout $((2000 * PATIENCE)) --retries 1
 	assert_eq "$(awk '$NF == "timeout" { print $1 }' out | sort -V | xargs)" "${*:3}"
-	assert_contains "$OUT" "$(($2 - $# )) clean, 2 with errors, $(($# - 2)) did not answer"
+	assert_contains "$OUT" "$(($2 - $# )) clean, 2 with errors, $(($# - 2)) failed"
 	assert_match "$OUT" $'\nhost2 [^\n]* symbol_error=1001 link_error_recovery=102 '
 }
 
@@ -90,7 +90,7 @@ case_small_fabric() {
 	sweep_tree 3 42 host3
 
 	ctl 5 clear --all --timeout $((2000 * PATIENCE)) --retries 0
-	assert_contains "$OUT" 'Cleared the error counters of 41 ports; 1 did not answer'
+	assert_contains "$OUT" 'Cleared the error counters of 41 ports; 1 failed'
 	ctl 0 sweep "${PATIENT[@]}" --json "$(jq -r 'select(.node == "host2").guid' all)"
 	assert_json '.[0].counters | [.symbol_error, .VL15_dropped, .port_xmit_wait,
 		.port_xmit_data >= 5e9]' "[0,0,$WAIT,true]"
