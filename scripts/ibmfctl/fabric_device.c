@@ -24,17 +24,27 @@ struct call {
 	int error;
 };
 
-static bool port_says(const char *device, const char *number, const char *file, const char *word)
+/* Not by link_layer, in which Omni-Path says "InfiniBand" too. */
+static bool is_infiniband(const char *device, const char *number)
 {
-	char *path = format("/sys/class/infiniband/%s/ports/%s/%s", device, number, file);
+	char *path = format(CLASS_DIR "/%s-%s/pm", device, number);
+	bool served = !access(path, F_OK);
+
+	free(path);
+	return served;
+}
+
+static bool is_active(const char *device, const char *number)
+{
+	char *path = format("/sys/class/infiniband/%s/ports/%s/state", device, number);
 	FILE *in = fopen(path, "r");
 	char line[32];
-	bool says = in && fgets(line, sizeof(line), in) && strstr(line, word);
+	bool active = in && fgets(line, sizeof(line), in) && strstr(line, "ACTIVE");
 
 	if (in)
 		fclose(in);
 	free(path);
-	return says;
+	return active;
 }
 
 /* Other tools write a port as mlx5_0:1 or mlx5_0/1. */
@@ -66,10 +76,10 @@ static void choose_port(struct fabric *fabric)
 		if (!is_wanted(wanted, device, number))
 			continue;
 		matched = true;
-		if (!port_says(device, number, "link_layer", "InfiniBand"))
+		if (!is_infiniband(device, number))
 			continue;
 		infiniband = true;
-		if (!port_says(device, number, "state", "ACTIVE"))
+		if (!is_active(device, number))
 			continue;
 		fabric->via = format("%s-%s", device, number);
 		fabric->bind.port = atoi(number);

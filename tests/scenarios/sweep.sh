@@ -60,6 +60,7 @@ case_mistakes_are_named() {
 	ctl 2 clear --all 129
 	ctl 2 clear --counters typo 129
 	ctl 4 clear --port lab7 129
+	ctl 2 clear --port lab0 --port lab1 --all
 	assert_eq "$(heard pma)" 0
 
 	unload fabric_client ibmf_pm
@@ -101,6 +102,15 @@ case_progress_only_on_a_terminal() {
 	ctl 5 sweep
 	assert_eq "$ERR" ''
 	assert_match "$OUT" $'^NODE +GUID +LID +PORT +FINDING\nfake +0x0002c90300000083 +131 +1 +timeout\n4 ports in [0-9.]+ s: 3 clean, 0 with errors, 1 failed$'
+}
+
+case_omni_path_is_passed_over() {
+	lab_pair hfi0 hfi1 type=opa
+	fake 128 129
+	ctl 0 sweep --prometheus
+	assert_contains "$OUT" 'ibmf_sweep_ports{via="lab0-1"} 2'
+	ctl 3 sweep --port hfi0
+	assert_contains "$ERR" 'hfi0 is not InfiniBand'
 }
 
 case_without_an_sa() {
