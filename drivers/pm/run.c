@@ -331,7 +331,7 @@ static void take_step(struct pm_run *run, struct pm_node *node)
 		return;
 	}
 	if (!wanted(run, node, PM_BASIC) && !wanted(run, node, PM_EXTENDED)) {
-		next_target(run, node, run->job.clear ? 0 : -EOPNOTSUPP);
+		next_target(run, node, -EOPNOTSUPP);
 		return;
 	}
 	if (target->port == IBMF_PM_ALL_PORTS && !node->agent.caps.all_ports) {

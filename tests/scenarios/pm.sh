@@ -182,6 +182,8 @@ case_clearing_is_selective_and_counted() {
 	assert_sets '129 0x12 0xf000,0x0' '129 0x1d 0xf,0x0' '130 0x12 0xf000,0x1' '130 0x1d 0xff,0x1000'
 
 	fake 128 129 130,mute=0
+	ctl 5 clear --json --counters qp1_dropped 129
+	assert_json 'map([.status, .cleared])' '[["unsupported",[]]]'
 	ctl 5 clear --json --counters link_downed,qp1_dropped 129 130
 	assert_json 'map([.status, .cleared])' '[["ok",["link_downed"]],["timeout",[]]]'
 	call bind 1000 3 lab0

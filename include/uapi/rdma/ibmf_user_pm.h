@@ -80,7 +80,7 @@ struct ibmf_pm_counters {
  *
  * * -ETIMEDOUT		- no answer; a clear may still have happened
  * * -EBUSY		- the node was still busy at the last try
- * * -EOPNOTSUPP	- the node lacks the attribute
+ * * -EOPNOTSUPP	- the node lacks the attribute, or every counter that was to be cleared
  * * -ENXIO		- the node has no such port
  * * -ELOOP		- the node's redirections lead to no answer
  * * -EDESTADDRREQ	- it redirects to an address that cannot be used
