@@ -155,14 +155,9 @@ void fabric_json_names(struct json_object *parent, const char *key, uint64_t mas
 {
 	struct json_object *array = json_add_array(parent, key);
 
-	for (int i = 0; i < FABRIC_COUNTERS; i++) {
-		struct json_object *name;
-
-		if (!(mask & IBMF_PM_BIT(i)))
-			continue;
-		name = must(json_object_new_string(fabric_counters[i].name));
-		must(json_object_array_add(array, name) ? NULL : name);
-	}
+	for (int i = 0; i < FABRIC_COUNTERS; i++)
+		if (mask & IBMF_PM_BIT(i))
+			json_append_text(array, fabric_counters[i].name);
 }
 
 static void print_counters(FILE *out, const struct ibmf_pm_counters *counters, uint64_t mask)

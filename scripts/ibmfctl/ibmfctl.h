@@ -65,6 +65,7 @@ struct json_object *json_add_text(struct json_object *parent, const char *key, c
 struct json_object *json_add_u64(struct json_object *parent, const char *key, uint64_t value);
 struct json_object *json_add_real(struct json_object *parent, const char *key, double value);
 struct json_object *json_append_object(struct json_object *array);
+struct json_object *json_append_text(struct json_object *array, const char *raw);
 /* Prints @object on one line, and frees it. */
 void json_print(FILE *out, struct json_object *object);
 

@@ -10,6 +10,20 @@ static struct json_object *add(struct json_object *parent, const char *key,
 	return must(json_object_object_add(parent, key, must(value)) ? NULL : value);
 }
 
+static struct json_object *append(struct json_object *array, struct json_object *value)
+{
+	return must(json_object_array_add(array, must(value)) ? NULL : value);
+}
+
+static struct json_object *new_text(const char *raw)
+{
+	char *text = text_as_utf8(raw, "\t\n\r");
+	struct json_object *value = json_object_new_string(text);
+
+	free(text);
+	return value;
+}
+
 struct json_object *json_new(void)
 {
 	return must(json_object_new_object());
@@ -27,11 +41,7 @@ struct json_object *json_add_array(struct json_object *parent, const char *key)
 
 struct json_object *json_add_text(struct json_object *parent, const char *key, const char *raw)
 {
-	char *text = text_as_utf8(raw, "\t\n\r");
-	struct json_object *value = json_object_new_string(text);
-
-	free(text);
-	return add(parent, key, value);
+	return add(parent, key, new_text(raw));
 }
 
 struct json_object *json_add_u64(struct json_object *parent, const char *key, uint64_t value)
@@ -49,9 +59,12 @@ struct json_object *json_add_real(struct json_object *parent, const char *key, d
 
 struct json_object *json_append_object(struct json_object *array)
 {
-	struct json_object *object = json_new();
+	return append(array, json_object_new_object());
+}
 
-	return must(json_object_array_add(array, object) ? NULL : object);
+struct json_object *json_append_text(struct json_object *array, const char *raw)
+{
+	return append(array, new_text(raw));
 }
 
 void json_print(FILE *out, struct json_object *object)

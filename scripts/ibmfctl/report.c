@@ -20,6 +20,15 @@ static bool is_text(const struct node *file)
 	       !strcmp(file->name, "hw_chip");
 }
 
+static void add_words(struct json_object *array, const char *text)
+{
+	char *copy = must(strdup(text)), *rest;
+
+	for (char *word = strtok_r(copy, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
+		json_append_text(array, word);
+	free(copy);
+}
+
 static void add_rates(struct json_object *object, const struct node *now,
 		      const struct node *before, double seconds)
 {
@@ -63,6 +72,8 @@ static void add_dir(struct json_object *object, const struct node *dir, const st
 			add_dir(json_add_object(object, key), child, old, seconds);
 		else if (!is_text(child))
 			json_add_u64(object, key, child->value);
+		else if (child->text && !strcmp(child->name, "hw_saturated"))
+			add_words(json_add_array(object, key), child->text);
 		else if (child->text)
 			json_add_text(object, key, child->text);
 		free(key);

@@ -206,6 +206,7 @@ case_later_counters_and_torn_readings() {
 	assert_contains "$(columns)" 'lab0-1 tool 4 4 0 0 0 0 0 250us <256us'
 	assert_contains "$(ibmfctl stat --json)" \
 		'"future":{"deeper":{"novel":18446744073709551615},"state":"words"}'
+	assert_contains "$(ibmfctl stat --json)" '"hw_saturated":["IBLinkDownedCnt","IBSymbolErrCnt"]'
 	assert_eq "$(ibmfctl export | sed -n 's/^ibmf_owner_rtt.*le="\(.*\)"} /\1:/p' | head -n 5 | xargs)" \
 		'4e-06:1 1.6e-05:2 6.4e-05:2 0.000256:4 0.001024:4'
 
