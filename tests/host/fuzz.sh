@@ -3,6 +3,9 @@
 #
 # Every harness in tests/fuzz, briefly and from a fixed seed. "make fuzz" runs them for longer.
 
+# shellcheck disable=SC2034
+timeout=600
+
 case_harnesses_find_nothing() {
 	local sources=("$SRC"/tests/fuzz/*/*.c) report
 

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* An SA record of any size: nothing is read past its end, and a description is a string. */
+#include "scripts/ibmfctl/fabric_records.c"
+#include "fuzz.h"
+
+void fuzz(struct input *input)
+{
+	size_t size = input->len;
+	const uint8_t *bytes = fuzz_bytes(input, size);
+	struct node_record node;
+	struct link_end ends[2];
+
+	if (parse_node_record(bytes, size, &node))
+		REQUIRE(memchr(node.description, '\0', sizeof(node.description)));
+	parse_link_record(bytes, size, ends);
+}
