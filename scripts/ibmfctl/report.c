@@ -93,9 +93,10 @@ void report_json(const struct snapshot *now, const struct snapshot *before)
 	ports = json_add_array(report, "ports");
 	for (const struct port *port = now->ports; port; port = port->next) {
 		struct json_object *object = json_append_object(ports);
+		const struct node *old = snapshot_find(before, port);
 
 		json_add_text(object, "name", port->dir.name);
-		add_dir(object, &port->dir, snapshot_find(before, port), seconds);
+		add_dir(object, &port->dir, old, old ? seconds : 0);
 	}
 	if (now->umad.count)
 		add_dir(json_add_object(report, "umad"), &now->umad, NULL, 0);

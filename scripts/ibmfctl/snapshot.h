@@ -54,7 +54,10 @@ double epoch_seconds(void);
 
 struct snapshot *snapshot_take(const struct selection *selection, unsigned int parts);
 void snapshot_free(struct snapshot *snapshot);
-/* @port's directory in an earlier snapshot, which may be NULL; or NULL if it was not there. */
+/*
+ * @port's directory in an earlier snapshot, which may be NULL; or NULL if it was not there. Such a
+ * port has no rates yet: it may be an old one under a new name, with totals from long ago.
+ */
 const struct node *snapshot_find(const struct snapshot *before, const struct port *port);
 /* If there are no ports to show, sets @advice to why and what to do, and says how to exit. */
 enum status snapshot_check(const struct snapshot *snapshot, const char **advice);

@@ -218,6 +218,8 @@ struct table *table_build(enum view view, const struct snapshot *now,
 		const struct node *old = snapshot_find(before, port);
 		const struct node *list = node_find(&port->dir, views[view]);
 
+		if (before && !old)
+			continue;
 		source.port = &port->dir;
 		if (view == VIEW_PORTS) {
 			source.now = node_find(&port->dir, "totals");

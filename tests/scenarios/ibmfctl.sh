@@ -113,28 +113,40 @@ case_selects_and_sorts() {
 	assert_json json '[.ports[] | .owners[], .clients[] | .name]' '["7"]'
 }
 
-reports() { grep -c '}$' json; }
-has_reports() { (($(reports) >= $1)); }
+has_reports() { (($(wc -l < "$1") >= $2)); }
 
-await_reports() { wait_for has_reports $(($(reports) + 2)); }
+# await_reports [FILE]
+await_reports() { wait_for has_reports "${1-json}" $(($(wc -l < "${1-json}") + 2)); }
+
+# A signal may have cut the last one short.
+whole_reports() { head -n "$(wc -l < "$1")" "$1"; }
 
 # Whatever the timing, rates times intervals add up to what was sent.
 case_rates_add_up() {
-	local sum='[.[] | .interval * (.ports[] | select(.port == 1) | PLACE.rates.msgs_sent)] | add | round'
+	local sum='[.[] | .interval * (.ports[] | PLACE.rates.msgs_sent // 0)] | add | round' watchers
 
 	start_lab
 	answered old 11
-	: > json
+	touch json late
 	ibmfctl stat --json --rates-only --show owners 0.3 >> json &
+	watchers=($!)
 	await_reports
 	answered old 20
 	answered new 30
 	await_reports
+	# To this one the port is new, but its totals are not.
+	ibmfctl stat --json --rates-only --show ports --port lab1 --port renamed 0.3 >> late &
+	watchers+=($!)
+	await_reports late
 	rdma dev set lab0 name renamed
 	await_reports
-	kill $!
-	wait $! || :
-	grep '}$' json | jq -s . > all
+	await_reports late
+	kill "${watchers[@]}"
+	wait "${watchers[@]}" || :
+	whole_reports late | jq -s . > all
+	assert_json all '.[-1].ports | length' 2
+	assert_json all "${sum/PLACE/.totals}" 0
+	whole_reports json | jq -s . > all
 	assert_json all "${sum/PLACE/.totals}" 100
 	assert_json all "${sum/PLACE/.owners[] | select(.name == \"old\") | }" 20
 	assert_json all "${sum/PLACE/.owners[] | select(.name == \"new\") | }" 30
@@ -161,7 +173,7 @@ case_clients_and_ports_vanish() {
 	kill $!
 	wait $! || assert_eq $? 143 'its status, when it has lasted until SIGTERM'
 	assert_eq "$(< err)" ''
-	grep '}$' json | jq -s '[.[].ports[] | .owners[]?, .clients[]?]' > all
+	whole_reports json | jq -s '[.[].ports[] | .owners[]?, .clients[]?]' > all
 	assert_json all 'map([.counters, .traffic | length]) | unique | length' 1
 	assert_json all 'map(.traffic | [.rtt_le_256us, .rtt_le_4096us, .rtt_le_65536us, .rtt_count]) |
 		all(. == sort)' true
