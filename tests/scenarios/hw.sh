@@ -122,7 +122,8 @@ case_down_or_without_a_pma_all_reads_silently() {
 
 	wait_for scrape_fails_firmware "$(< "$LABCHIP/calls")"
 	assert_record lab1-1 none
-	assert_fails grep -E 'ibmf|infiniband' <(dmesg)
+	# rxe1 may be late to say that it has lost its carrier.
+	assert_fails grep -E 'ibmf|infiniband' <(dmesg | grep -v 'rxe1.* \(set down\|Link DOWN\)')
 }
 
 keep_reading() {

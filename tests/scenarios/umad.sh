@@ -116,7 +116,7 @@ case_clients_and_channels() {
 flood() {
 	ask --one-way --count 150
 	wait_counter lab1-1/totals recv_dropped "$1"
-	assert_counter lab1-1/totals recv_bufs_alloced 100
+	wait_counter lab1-1/totals recv_bufs_alloced 100
 	assert_files "$CHANNEL" madcnt 100
 	assert_files "$POOLS" data_inuse 100 no_resource "$1"
 }
