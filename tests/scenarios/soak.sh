@@ -12,6 +12,9 @@ timeout=300
 
 : "${SOAK_UNPLUGS:=6}" "${SOAK_MESSAGES:=1000}" "${SOAK_SECONDS:=0}" "${SOAK_SEED:=1}"
 
+# There is no SA, and no node past LID 2, so it spends its time waiting for both.
+SWEEP=(ibmfctl sweep --port lab0 --retries 0 {2..9}:1)
+
 # repeat SEED COMMAND..: until the end. Any step of it may meet a device that has gone.
 repeat() {
 	RANDOM=$((SOAK_SEED * 100 + $1))
@@ -79,15 +82,21 @@ make_up_messages() {
 kill_a_process() {
 	local victim
 
-	if ((RANDOM % 2)); then
-		madpeer request -d lab0 --lid 2 --count 9999 --depth 8 --size $((RANDOM % 900)) &
-	else
-		puppet blocking request lid=9 wait=1 &
-	fi
+	case $((RANDOM % 3)) in
+	0) madpeer request -d lab0 --lid 2 --count 9999 --depth 8 --size $((RANDOM % 900)) & ;;
+	1) puppet blocking request lid=9 wait=1 & ;;
+	2) "${SWEEP[@]}" --timeout 60000 & ;;
+	esac
 	victim=$!
 	nap $((SLOW ? 2 : 0)).$((1 + RANDOM % 9))
 	kill -KILL $victim
 	wait $victim
+}
+
+# The pause lets ibmf_pm be unloaded now and then.
+sweep() {
+	"${SWEEP[@]}" --timeout 500
+	nap 2
 }
 
 reload_a_module() {
@@ -101,7 +110,7 @@ reload_a_module() {
 
 read_everything() {
 	cat /sys/kernel/debug/ibmf/lab?-1/transactions "$IBMF"/lab0-1/clients/*/counters/* > /dev/null
-	grep -E ':lab1-1:totals/' /sys/kernel/debug/ibmf/kstat >> totals
+	grep -E ':lab1-1:(totals|owners)/' /sys/kernel/debug/ibmf/kstat >> totals
 	nap 1
 }
 
@@ -153,6 +162,7 @@ case_races() {
 	worker 5 reload_a_module
 	worker 6 read_everything
 	worker 7 make_up_messages
+	worker 8 sweep
 	until enough; do
 		nap 3
 		((++rounds % 20)) || echo "$UNPLUGS unplugs and $MESSAGES messages so far"
