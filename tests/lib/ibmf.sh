@@ -19,6 +19,9 @@ load() {
 # unload MODULE..
 unload() { rmmod "$@"; }
 
+# netns_mode shared|exclusive: it changes only once other namespaces have gone, which takes a while.
+netns_mode() { wait_for rdma system set netns "$1" 2> /dev/null; }
+
 # Sets COUNTER_FILE, looking in counters/, traffic/ and PLACE itself.
 find_counter() {
 	for COUNTER_FILE in "$IBMF/$1"/{counters/,traffic/,}"$2"; do

@@ -85,15 +85,17 @@ case_unregistering_from_a_callback_is_refused() {
 }
 
 case_unregistering_cancels_and_waits() {
-	local unregistering
+	local blocked unregistering
 
 	puppet a register dev=lab0 methods=$GET_METHOD window=2
 	puppet b register dev=lab1
 	puppet a set stall=1 keep=1
 	puppet b send lid=1 count=4
 	wait_counter lab0-1/owners/a recvs_active 4
+	wait_puppet a in_callback 1
 	puppet a request lid=$DEAD count=5
 	puppet a request lid=$DEAD wait=1 &
+	blocked=$!
 	wait_counter lab0-1/owners/a sends_active 6
 	puppet a dest lid=2
 
@@ -104,6 +106,7 @@ case_unregistering_cancels_and_waits() {
 	kill -0 $unregistering
 	puppet a set stall=0
 	wait $unregistering
+	assert_fails wait $blocked
 	assert_puppet a completed 6 ECANCELED 6 received 1
 	wait_idle lab0-1
 

@@ -211,8 +211,8 @@ case_a_window_outlasts_its_ports() {
 	chip window iba7220 20000
 
 	# A move to another namespace and back removes and adds the device, twice.
-	trap 'rdma system set netns shared' EXIT
-	wait_for rdma system set netns exclusive
+	trap 'netns_mode shared' EXIT
+	netns_mode exclusive
 	ip netns add elsewhere
 	rdma dev set lab0 netns elsewhere
 	assert_fails test -e "$IBMF/lab0-1"

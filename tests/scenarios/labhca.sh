@@ -324,8 +324,8 @@ case_fabric() {
 	local lid
 
 	fabric_up 2 host2
-	assert_match "$(smpquery -C sim1 -D nodedesc 0,1,19)" 'spine1$'
-	assert_contains "$(saquery -C sim1 -N)" host1
+	assert_match "$(smpquery -C sim1 -t 60000 -D nodedesc 0,1,19)" 'spine1$'
+	assert_contains "$(saquery -C sim1 -t 60000 -N)" host1
 	peer_start echo madpeer respond -d sim1
 	lid=$(< /sys/class/infiniband/sim1/ports/1/lid)
 	madpeer request -d sim0 --lid "$lid" --size 5000

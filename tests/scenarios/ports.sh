@@ -52,7 +52,7 @@ case_switch() {
 	assert_eq "$(ports)" 'lab0-0 lab1-0'
 	puppet a register dev=lab0 port=0
 	puppet a request lid=2 wait=1
-	assert_counter lab1-0/totals msgs_sent 1
+	wait_counter lab1-0/totals msgs_sent 1
 }
 
 case_omni_path() {
@@ -98,8 +98,8 @@ case_network_namespace() {
 
 	load ibmf_ping
 	lab_pair lab0 lab1
-	rdma system set netns exclusive
-	trap 'ip netns del far; wait_for rdma system set netns shared' EXIT
+	netns_mode exclusive
+	trap 'ip netns del far; netns_mode shared' EXIT
 	ip netns add far
 	rdma dev set lab1 netns far
 	inode=$(stat -c %i /run/netns/far)
@@ -124,6 +124,7 @@ case_removal_waits_for_no_client() {
 	puppet a set stall=1 keep=1
 	puppet b send lid=1 method=2 count=2
 	wait_counter lab0-1/owners/a recvs_active 2
+	wait_puppet a in_callback 1
 	puppet a request lid=9 count=4
 	puppet a request lid=9 wait=1 &
 	wait_counter lab0-1/owners/a sends_active 5

@@ -97,9 +97,6 @@ case_omni_path() {
 	assert_saw 'read 2047 bytes: EINVAL' 'read 2048 bytes: ENOSPC'
 }
 
-# The mode changes only while there is no other namespace, and those take a while to go.
-netns_mode() { wait_for rdma system set netns "$1" 2> /dev/null; }
-
 walk_namespaces() { umadwalk netns 0 2 1 1; }
 
 case_exclusive_namespaces() {
