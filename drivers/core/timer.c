@@ -20,43 +20,63 @@ static void run_by(struct ibmf_timers *timers, ktime_t deadline)
 void ibmf_timer_stop(struct ibmf_client *client, struct ibmf_timer *timer)
 {
 	lockdep_assert_held(&client->lock);
-	if (timerqueue_node_queued(&timer->node))
-		timerqueue_del(&client->timers.queue, &timer->node);
+	if (!list_empty(&timer->link))
+		list_del_init(&timer->link);
+	else if (timerqueue_node_queued(&timer->node))
+		timerqueue_del(&client->timers.tree, &timer->node);
 }
 
 void ibmf_timer_start(struct ibmf_client *client, struct ibmf_timer *timer, ktime_t deadline)
 {
+	struct ibmf_timers *timers = &client->timers;
+	struct ibmf_timer *last, *previous;
+
 	ibmf_timer_stop(client, timer);
+	list_for_each_entry_safe_reverse(last, previous, &timers->line, link) {
+		if (last->node.expires <= deadline)
+			break;
+		list_del_init(&last->link);
+		timerqueue_add(&timers->tree, &last->node);
+	}
 	timer->node.expires = deadline;
-	timerqueue_add(&client->timers.queue, &timer->node);
-	run_by(&client->timers, deadline);
+	list_add_tail(&timer->link, &timers->line);
+	run_by(timers, deadline);
+}
+
+static struct ibmf_timer *earliest(struct ibmf_timers *timers)
+{
+	struct ibmf_timer *first = list_first_entry_or_null(&timers->line, struct ibmf_timer, link);
+	struct timerqueue_node *node = timerqueue_getnext(&timers->tree);
+
+	if (node && (!first || node->expires <= first->node.expires))
+		return container_of(node, struct ibmf_timer, node);
+	return first;
 }
 
 static void fire_timers(struct work_struct *work)
 {
 	struct ibmf_client *client = container_of(work, struct ibmf_client, timers.work.work);
 	struct ibmf_timers *timers = &client->timers;
-	struct timerqueue_node *next;
 	int budget = FIRE_BUDGET;
+	struct ibmf_timer *next;
 	ktime_t now;
 
 	mutex_lock(&client->lock);
 	now = ktime_get();
-	while ((next = timerqueue_getnext(&timers->queue)) && next->expires <= now && budget--) {
-		struct ibmf_timer *timer = container_of(next, struct ibmf_timer, node);
-
-		timerqueue_del(&timers->queue, next);
-		timer->fire(timer);
+	while ((next = earliest(timers)) && next->node.expires <= now && budget--) {
+		ibmf_timer_stop(client, next);
+		next->fire(next);
 	}
 	timers->due = KTIME_MAX;
 	if (next)
-		run_by(timers, next->expires);
+		run_by(timers, next->node.expires);
 	ibmf_client_unlock_deliver(client);
 }
 
 void ibmf_timers_init(struct ibmf_timers *timers)
 {
-	timerqueue_init_head(&timers->queue);
+	INIT_LIST_HEAD(&timers->line);
+	timerqueue_init_head(&timers->tree);
 	INIT_DELAYED_WORK(&timers->work, fire_timers);
 	timers->due = KTIME_MAX;
 }

@@ -9,11 +9,17 @@
 /* A timer that starts, stops and fires under its client's lock, so it never races. */
 struct ibmf_timer {
 	struct timerqueue_node node;
+	struct list_head link;		/* in the line */
 	void (*fire)(struct ibmf_timer *timer);
 };
 
+/*
+ * Most deadlines are later than the one before, and join a line at a cost that does not grow with
+ * its length. Only a timer that a newer one would overtake is moved to the tree.
+ */
 struct ibmf_timers {
-	struct timerqueue_head queue;
+	struct list_head line;		/* earliest first */
+	struct timerqueue_head tree;
 	struct delayed_work work;
 	ktime_t due;			/* when the work will run, or KTIME_MAX */
 };
@@ -21,6 +27,7 @@ struct ibmf_timers {
 static inline void ibmf_timer_init(struct ibmf_timer *timer, void (*fire)(struct ibmf_timer *))
 {
 	timerqueue_init(&timer->node);
+	INIT_LIST_HEAD(&timer->link);
 	timer->fire = fire;
 }
 

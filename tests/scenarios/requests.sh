@@ -127,6 +127,21 @@ case_cancel() {
 	wait_idle lab0-1
 }
 
+# On an alternate QP every deadline is ibmf's own to keep.
+case_mixed_timeouts_end_in_order() {
+	local timeout
+
+	puppet a qp_alloc
+	for timeout in 3000 1000 4000 2000 2500 3500; do
+		puppet a request qp=0 lid=$DEAD timeout=$timeout
+	done
+	wait_counter lab0-1 send_wqes_alloced 0
+	puppet a cancel n=2
+	puppet a cancel n=4
+	wait_puppet a completed 6 ETIMEDOUT 4 ECANCELED 2
+	assert_eq "$(puppet_log a 'done' | cut -d ' ' -f 2 | xargs)" 'n=2 n=4 n=1 n=3 n=0 n=5'
+}
+
 case_blocking_call_is_killable() {
 	puppet a request lid=$DEAD wait=1 &
 	wait_counter "$A" sends_active 1
