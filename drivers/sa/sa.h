@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IBMF_SA_SA_H
+#define IBMF_SA_SA_H
+
+#include <linux/xarray.h>
+#include <rdma/ibmf_sa.h>
+
+struct ibmf_sa {
+	struct ib_device *device;
+	u32 port_num;
+	struct ibmf_send_attr send;
+	struct work_struct deliver;
+	struct delayed_work retry;
+	void (*changed)(struct ibmf_sa *sa, const struct ibmf_addr *sm, void *context);
+	void *context;
+
+	/*
+	 * Guards all that follows, and the requests on @pending. ibmf's callbacks take it, so
+	 * it is not held across ibmf_unregister(), which waits for them.
+	 */
+	struct mutex lock;
+	/* NULL before binding is complete, and once release has begun. */
+	struct ibmf_client *client;
+	struct ibmf_dest *dest;
+	struct ibmf_addr addr;
+	unsigned long checked;
+	bool forgotten;			/* @changed is owed, once the SA can be found */
+	bool change_due;
+	struct list_head pending;
+	struct list_head finished;
+	unsigned int recalled;
+	struct xarray ids;
+	u32 next_id;
+};
+
+/* handle.c; all need the lock. */
+void sa_deliver_soon(struct ibmf_sa *sa);
+int sa_follow_sm(struct ibmf_sa *sa);
+void sa_recheck_sm(struct ibmf_sa *sa);
+
+/* query.c; only the first needs the lock. */
+void sa_recall_all(struct ibmf_sa *sa);
+void sa_deliver_outcomes(struct ibmf_sa *sa);
+void sa_request_done(struct ibmf_msg *msg, struct ibmf_msg *reply, int status, void *context);
+
+#endif
