@@ -45,7 +45,7 @@ struct fabric {
 
 	struct node_record *nodes;
 	size_t node_count;
-	/* The targets needed the SA, which failed. There are no ports, and the user has been told. */
+	/* The targets needed the SA, which failed. There are no ports, and the user knows. */
 	bool undiscovered;
 	struct fabric_port *ports;
 	size_t count;

@@ -127,7 +127,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case 'p':
 		/* In stat a second one adds to the first. Here it would silently replace it. */
 		if (fabric->wanted_port)
-			argp_error(state, "give --port once: each local port takes a run of its own");
+			argp_error(state, "give --port once: a run goes through one port");
 		fabric->wanted_port = arg;
 		break;
 	case 'f':
