@@ -26,18 +26,32 @@ void ibmf_timer_stop(struct ibmf_client *client, struct ibmf_timer *timer)
 		timerqueue_del(&client->timers.tree, &timer->node);
 }
 
+static struct ibmf_timer *to_timer(struct list_head *link)
+{
+	return list_entry(link, struct ibmf_timer, link);
+}
+
+static void move_later_to_tree(struct ibmf_timers *timers, ktime_t deadline)
+{
+	struct list_head *kept = timers->line.prev;
+
+	while (kept != &timers->line && to_timer(kept)->node.expires > deadline)
+		kept = kept->prev;
+	/* Forwards, so that equal deadlines keep their order. */
+	while (!list_is_last(kept, &timers->line)) {
+		struct ibmf_timer *timer = to_timer(kept->next);
+
+		list_del_init(&timer->link);
+		timerqueue_add(&timers->tree, &timer->node);
+	}
+}
+
 void ibmf_timer_start(struct ibmf_client *client, struct ibmf_timer *timer, ktime_t deadline)
 {
 	struct ibmf_timers *timers = &client->timers;
-	struct ibmf_timer *last, *previous;
 
 	ibmf_timer_stop(client, timer);
-	list_for_each_entry_safe_reverse(last, previous, &timers->line, link) {
-		if (last->node.expires <= deadline)
-			break;
-		list_del_init(&last->link);
-		timerqueue_add(&timers->tree, &last->node);
-	}
+	move_later_to_tree(timers, deadline);
 	timer->node.expires = deadline;
 	list_add_tail(&timer->link, &timers->line);
 	run_by(timers, deadline);
