@@ -12,8 +12,8 @@ timeout=300
 
 : "${SOAK_UNPLUGS:=6}" "${SOAK_MESSAGES:=1000}" "${SOAK_SECONDS:=0}" "${SOAK_SEED:=1}"
 
-# There is no SA, and no node past LID 2, so it spends its time waiting for both.
-SWEEP=(ibmfctl sweep --port lab0 --retries 0 {2..9}:1)
+# It waits for the SA, if the port knows of one, and then for the nodes. Neither answers.
+SWEEP=(ibmfctl sweep --port lab0 --retries 0 {3..9}:1)
 
 # repeat SEED COMMAND..: until the end. Any step of it may meet a device that has gone.
 repeat() {
@@ -95,6 +95,7 @@ kill_a_process() {
 
 # The pause lets ibmf_pm be unloaded now and then.
 sweep() {
+	lab lab0 sm_lid $((RANDOM % 2))
 	"${SWEEP[@]}" --timeout 500
 	nap 2
 }
@@ -136,7 +137,8 @@ progress() {
 
 enough() {
 	progress
-	((UNPLUGS >= SOAK_UNPLUGS && MESSAGES >= SOAK_MESSAGES && SECONDS >= END))
+	((UNPLUGS >= SOAK_UNPLUGS && MESSAGES >= SOAK_MESSAGES && SECONDS >= END)) &&
+		grep -q 'nodes go unnamed' worker8.log
 }
 
 case_races() {
