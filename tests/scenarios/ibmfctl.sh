@@ -134,15 +134,20 @@ case_rates_add_up() {
 	answered old 20
 	answered new 30
 	await_reports
-	# To this one the port is new, but its totals are not.
+	# To these the port is new, but its totals are not.
 	ibmfctl stat --json --rates-only --show ports --port lab1 --port renamed 0.3 >> late &
 	watchers+=($!)
+	ibmfctl stat --rates-only --show ports --port lab1 --port renamed 0.3 > late_table &
+	watchers+=($!)
 	await_reports late
+	wait_for grep -qs lab1-1 late_table
 	rdma dev set lab0 name renamed
 	await_reports
 	await_reports late
+	wait_for grep -q renamed-1 late_table
 	kill "${watchers[@]}"
 	wait "${watchers[@]}" || :
+	assert_match "$(grep -m 1 renamed-1 late_table)" '^renamed-1 +0 +0 +0 '
 	whole_reports late | jq -s . > all
 	assert_json all '.[-1].ports | length' 2
 	assert_json all "${sum/PLACE/.totals}" 0
