@@ -17,6 +17,8 @@
 /* Linux's figures, except that its 40 s are for the whole transfer and ours for half a window. */
 #define PATIENCE	(40LL * NSEC_PER_SEC)
 #define LINGER_MS	(10 * MSEC_PER_SEC)
+/* Linux repeats a lost segment after 2 s, and the repeat can be lost too. */
+#define REPLY_PATIENCE	(5LL * NSEC_PER_SEC)
 
 struct ibmf_inbound {
 	struct ibmf_transfer_key key;
@@ -144,6 +146,8 @@ static void wait_for_more(struct ibmf_inbound *inbound)
 	const struct ibmf_msg *request = inbound->request;
 	s64 patience = request ? ibmf_transfer_patience(&request->attr) : PATIENCE;
 
+	if (request && !request->attr.rmpp_timeout_ms)
+		patience = max(patience, REPLY_PATIENCE);
 	ibmf_timer_start(inbound->qp->client, &inbound->timer, ktime_add_ns(ktime_get(), patience));
 }
 

@@ -155,7 +155,6 @@ static int submit_locked(struct ibmf_client *client, const struct ibmf_batch_ent
 	msg->attr = *attr;
 	msg->attr.qp = qp;
 	msg->attr.timeout_ms = attr->timeout_ms ?: DEFAULT_TIMEOUT_MS;
-	msg->attr.rmpp_timeout_ms = attr->rmpp_timeout_ms ?: msg->attr.timeout_ms;
 	msg->waiter = waiter;
 	msg->response = ib_response_mad(msg->hdr);
 	msg->expects_reply = send->op == IBMF_OP_REQUEST;

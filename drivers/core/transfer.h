@@ -35,7 +35,9 @@ static inline struct ibmf_rmpp_shape ibmf_transfer_shape(const struct ibmf_port 
 /* How long a send puts up with a transfer that makes no progress, in ns. */
 static inline s64 ibmf_transfer_patience(const struct ibmf_send_attr *attr)
 {
-	return min_t(u64, attr->rmpp_timeout_ms * (attr->retries + 1ULL), U32_MAX) * NSEC_PER_MSEC;
+	u32 each_ms = attr->rmpp_timeout_ms ?: attr->timeout_ms;
+
+	return min_t(u64, each_ms * (attr->retries + 1ULL), U32_MAX) * NSEC_PER_MSEC;
 }
 
 /* transfer.c */

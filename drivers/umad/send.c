@@ -215,7 +215,8 @@ static int post(struct umad_agent *agent, const struct order *order, struct ibmf
 	attr = (struct ibmf_send_attr) {
 		.flags = IBMF_SEND_OWN_TID,
 		.timeout_ms = timeout_ms,
-		.rmpp_timeout_ms = order->rmpp ? min_not_zero(timeout_ms, RMPP_ACK_TIMEOUT_MS) : 0,
+		.rmpp_timeout_ms = order->rmpp ? min_not_zero(timeout_ms, RMPP_ACK_TIMEOUT_MS) :
+						 timeout_ms,
 		.retries = item->wants_notice ? order->hdr.retries : 0,
 		.done = exchange_over,
 		.context = item,

@@ -404,10 +404,23 @@ case_faults_with_linux() {
 	done
 }
 
+# Linux repeats a segment only after 2 s, by when a plain reply would be overdue.
+case_a_begun_reply_outlasts_the_timeout() {
+	register
+	peer_start echo madpeer respond -d lab1 --reply-size 400
+	puppet a request lid=2 size=1 check=0 wait=1
+	lab lab1 drop 1 1
+	puppet a request lid=2 size=1 check=0 timeout=1000 wait=1
+	assert_puppet a last_len 440
+	lab lab1 drop 1 1
+	puppet_refused ETIMEDOUT a request lid=2 size=1 check=0 rmpp_timeout=1000 wait=1
+	assert_lab lab1 lost 2
+}
+
 # Those that depend on ib_mad run on every stock kernel, and those that free the most on debug.
 only_on '6.1 6.12 newest' faults_with_linux reply_begins_after_cancel
 only_on '6.12 debug' we_abort_bad_data we_abort_bad_acks reassembly_budget \
 	peer_ends_our_request peer_ends_its_request_or_our_reply we_give_up_on_silence lingering \
 	transfer_and_queue_limits
 only_on 6.12 peer_ends_its_reply slow_reply_of_unknown_length size_limit_and_memory \
-	resends_are_counted
+	resends_are_counted a_begun_reply_outlasts_the_timeout
