@@ -17,9 +17,11 @@ void ibmf_receive_unmatched(struct ibmf_client *client, const struct ib_mad_hdr 
 /* Takes a place in the client's queue for an unsolicited message, or counts its drop. */
 bool ibmf_arrival_begin(struct ibmf_qp *qp, const struct ib_mad_hdr *hdr)
 {
+	/* An automatic QP is for replies, whose later segments come this way to a raw client. */
+	bool unwanted = qp->automatic && !ib_response_mad(hdr);
 	struct ibmf_client *client = qp->client;
 
-	if (!client->attr.recv || qp->automatic || client->arrivals >= client->attr.recv_queue) {
+	if (!client->attr.recv || unwanted || client->arrivals >= client->attr.recv_queue) {
 		ibmf_msg_count_drop(client, hdr);
 		return false;
 	}

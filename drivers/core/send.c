@@ -22,11 +22,25 @@ static bool handles_are_own(const struct ibmf_client *client, const struct ibmf_
 	return send->op <= IBMF_OP_REPLY && send->dest && send->dest->client == client;
 }
 
-/* ib_mad matches no reply over IPv4, because it takes the IP header for a GRH. */
-static bool qp1_can_carry(const struct ibmf_port *port, const struct ibmf_addr *addr, bool request)
+/* The peer knows a transfer by its QP, so a raw client's segments and ACKs go as requests do. */
+static bool goes_as_request(const struct ibmf_batch_entry *send)
 {
-	return addr->qkey == IB_QP1_QKEY &&
-	       !(request && port->roce && ipv6_addr_v4mapped((const struct in6_addr *)&addr->gid));
+	const struct ibmf_msg *msg = send->msg;
+
+	return !ib_response_mad(msg->hdr) &&
+	       (send->op == IBMF_OP_REQUEST ||
+		(ibmf_client_raw_rmpp(msg->client) && ibmf_mad_is_rmpp(msg->hdr)));
+}
+
+/* ib_mad matches no reply over IPv4, because it takes the IP header for a GRH. */
+static bool qp1_can_carry(const struct ibmf_port *port, const struct ibmf_batch_entry *send)
+{
+	const struct ibmf_addr *addr = &send->dest->key.addr;
+
+	if (addr->qkey != IB_QP1_QKEY)
+		return false;
+	return !port->roce || !ipv6_addr_v4mapped((const struct in6_addr *)&addr->gid) ||
+	       !goes_as_request(send);
 }
 
 /* May drop the lock. */
@@ -40,8 +54,7 @@ static struct ibmf_qp *choose_qp(struct ibmf_client *client, const struct ibmf_b
 
 		return id == client->agent->id ? client->agent : ibmf_alternate_by_id(client, id);
 	}
-	if (qp1_can_carry(client->port, &send->dest->key.addr,
-			  send->op == IBMF_OP_REQUEST && !ib_response_mad(send->msg->hdr)))
+	if (qp1_can_carry(client->port, send))
 		return client->agent;
 	return ibmf_alternate_automatic(client, &send->dest->key.addr);
 }

@@ -222,6 +222,28 @@ case_bare_segments() {
 	assert_eq "$(describe "$segment")" 'method=81 type=1 status=0 seg=1 payload=234'
 }
 
+has_received() { (($(puppet_stat "$1" received) >= $2)); }
+
+# The request leaves from an automatic QP, so the rest of the transfer has to use that too.
+case_bare_segments_over_ipv4() {
+	local peer acked
+
+	rxe_pair
+	peer="gid=$RXE1_IP gid_index=$(gid_index rxe0 "$RXE0_IP") tid=7"
+	puppet a register dev=rxe0 "flags=$CLIENT_RAW_RMPP"
+	puppet a set silent=1
+	puppet b register dev=rxe1 "methods=$GET_METHOD"
+	puppet b set reply_size=600
+	puppet a request "$peer" size=1 check=0 wait=1
+	for acked in 1 3; do
+		segment 01 7 "$ACK" 0 0 $acked 10
+		puppet a send "$peer" "mad=$MAD" wait=1
+	done
+	wait_puppet b completed 1 ok 1
+	wait_for has_received a 2
+	assert_counter rxe0-1/totals recv_dropped 0
+}
+
 # One raw client plays both peers, since only that gives two packets the same whole TID.
 case_two_roce_peers_with_one_tid() {
 	local first="gid=$RXE1_GID" second
@@ -350,4 +372,4 @@ only_on '6.12 debug' 1000_segments_with_faults receiver_unregisters_half_way \
 only_on 6.12 16_mib_with_linux 64_mib_is_the_limit other_classes_with_linux \
 	omni_path_with_linux roce_with_linux rmpp_reply_to_plain_request one_way \
 	many_at_once_both_ways two_roce_peers_with_one_tid loss_on_alternate_qps \
-	ping_over_lossy_roce sender_unregisters_half_way
+	ping_over_lossy_roce sender_unregisters_half_way bare_segments_over_ipv4
