@@ -247,7 +247,6 @@ static int park(struct ibmf_msg *msg)
 		return IBMF_PARKED;
 	/* In this order, no send overtakes another to its destination. */
 	if (list_empty(&dest->parked) && qp->busy) {
-		ibmf_port_inc(msg->client->port, swqe_allocs_failed);
 		list_add_tail(&msg->queue, &qp->parked);
 		return IBMF_PARKED;
 	}

@@ -198,6 +198,7 @@ case_sends_wait_for_a_shallow_queue() {
 	lab lab0 release_sends
 	wait_puppet a completed 10 ok 10
 	assert_eq "$(puppet_log b recv | sed -E 's/.*tid=0x(.).*/\1/' | paste -sd '')" 123456789a
+	assert_counter lab0-1 swqe_allocs_failed 0
 	echoes qp=0 lid=2 size=20000
 }
 
