@@ -139,10 +139,12 @@ static int submit_locked(struct ibmf_client *client, const struct ibmf_batch_ent
 	struct ibmf_msg *msg = send->msg;
 	struct ibmf_dest *dest;
 	struct ibmf_qp *qp;
-	int rmpp;
+	int err, rmpp;
 
-	if (IS_ERR(msg) || IS_ERR(send->dest))
-		return PTR_ERR_OR_ZERO(msg) ?: PTR_ERR(send->dest);
+	err = PTR_ERR_OR_ZERO(msg) ?: PTR_ERR_OR_ZERO(send->dest) ?:
+	      PTR_ERR_OR_ZERO(send->request) ?: PTR_ERR_OR_ZERO(attr->qp);
+	if (err)
+		return err;
 	if (!handles_are_own(client, send, attr) || attr->flags & ~KNOWN_FLAGS)
 		return -EINVAL;
 	if (client->closed)

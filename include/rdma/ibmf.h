@@ -589,7 +589,7 @@ struct ibmf_send_attr {
  * * -EHOSTUNREACH	- no address handle can be made for the destination
  * * -ENODEV, -ESHUTDOWN, -ENOMEM
  * * an error of ibmf_qp_alloc(), or the driver's own for a refused packet
- * * that of @dest or @msg, if either is an error pointer
+ * * that of @dest, @msg or @attr's QP, if one is an error pointer
  */
 int ibmf_send(struct ibmf_dest *dest, struct ibmf_msg *msg, const struct ibmf_send_attr *attr);
 

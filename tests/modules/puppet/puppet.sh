@@ -13,7 +13,7 @@
 #       class= version= base_version= method= attr=; or mad=HEX, over the start of the message
 #       wait=1     the blocking form, one after another; batch=1, one call for all
 #       spread=N   over N LIDs; check=0, the reply need not be an echo; twice=1, the same message
-#       careless=1 an error in place of the message or the destination is passed to the call
+#       careless=1 the call is passed an error for a message, destination or QP that is lacking
 #     ADDRESS is lid=, gid= (IPv6 or IPv4) or route=0,1,.., with [qpn= qkey= pkey= pkey_index= sl=
 #       path_bits= gid_index= flow_label= traffic_class= hop_limit= addr_flags=]
 #   cancel [n=]                 all sends, or one by its number, which counts from 0
@@ -40,8 +40,8 @@ PUPPET=/sys/kernel/debug/puppet
 }
 
 declare -gA ERRNO=(
-	[ok]=0 [ESRCH]=3 [EINTR]=4 [EIO]=5 [EAGAIN]=11 [ENOMEM]=12 [EBUSY]=16 [EEXIST]=17 [ENODEV]=19
-	[EINVAL]=22 [ENOSPC]=28 [EDEADLK]=35 [ENODATA]=61 [EUSERS]=87 [EMSGSIZE]=90
+	[ok]=0 [ESRCH]=3 [EINTR]=4 [EIO]=5 [ENXIO]=6 [EAGAIN]=11 [ENOMEM]=12 [EBUSY]=16 [EEXIST]=17
+	[ENODEV]=19 [EINVAL]=22 [ENOSPC]=28 [EDEADLK]=35 [ENODATA]=61 [EUSERS]=87 [EMSGSIZE]=90
 	[EPROTONOSUPPORT]=93 [EOPNOTSUPP]=95 [EADDRINUSE]=98 [ECONNABORTED]=103 [ECONNRESET]=104
 	[ENOBUFS]=105 [ESHUTDOWN]=108 [ETIMEDOUT]=110 [EHOSTUNREACH]=113 [EALREADY]=114
 	[ECANCELED]=125 [ENOKEY]=126

@@ -305,6 +305,8 @@ static struct send *prepare(struct puppet *p, struct args *args, enum ibmf_op op
 	bool careless = arg(args, "careless", 0);
 	void *made = msg;
 
+	if (careless && arg_text(args, "qp") && !attr.qp)
+		send->attr.qp = ERR_PTR(-ENXIO);
 	WRITE_ONCE(send->call.msg, msg);
 	if (!IS_ERR(msg)) {
 		send->check = arg(args, "check",
