@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The calls that send: checking their arguments, choosing the QP, and waiting. */
 #include <net/ipv6.h>
+#include <rdma/ib_sa.h>
 
 #include "destination.h"
 #include "qp.h"
@@ -90,6 +91,9 @@ static void make_response(struct ib_mad_hdr *reply, const struct ib_mad_hdr *req
 		reply->method = IB_MGMT_METHOD_GET_RESP;
 	else if (request->method == IB_MGMT_METHOD_TRAP)
 		reply->method = IB_MGMT_METHOD_TRAP_REPRESS;
+	else if (request->mgmt_class == IB_MGMT_CLASS_SUBN_ADM &&
+		 request->method == IB_SA_METHOD_GET_TRACE_TBL)
+		reply->method = IB_SA_METHOD_GET_TABLE_RESP;
 	else
 		reply->method = request->method | IB_MGMT_METHOD_RESP;
 }

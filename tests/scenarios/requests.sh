@@ -180,6 +180,16 @@ case_late_reply_disturbs_nothing() {
 	assert_counter "$A" sends_active 1
 }
 
+case_a_reply_gets_the_method_that_answers() {
+	local pair
+
+	puppet b register dev=lab1 class=3 version=2 methods=$((1 << 2 | 1 << 5 | 7 << 0x12))
+	for pair in 02:81 05:07 12:92 13:92 14:94; do
+		puppet a request lid=2 class=3 version=2 "method=0x${pair%:*}" len=56 check=0 wait=1
+		assert_match "$(puppet_stat a last)" "^010302${pair#*:}"
+	done
+}
+
 case_local_failures() {
 	puppet_echo
 	lab lab0 fail post_send 1
