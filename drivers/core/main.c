@@ -26,17 +26,23 @@ static int set_supply(const char *value, const struct kernel_param *param)
 	return param_set_uint_minmax(value, param, SUPPLY_MIN, SUPPLY_MAX);
 }
 
+static int set_nonzero(const char *value, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(value, param, 1, UINT_MAX);
+}
+
 static const struct kernel_param_ops supply_ops = { .set = set_supply, .get = param_get_uint };
+static const struct kernel_param_ops nonzero_ops = { .set = set_nonzero, .get = param_get_uint };
 
 module_param_named(max_clients, ibmf_limits.max_clients, uint, 0444);
 MODULE_PARM_DESC(max_clients, "Clients on a port (default 16384, or one for each 64 KiB of RAM)");
-module_param_named(max_dests, ibmf_limits.max_dests, uint, 0444);
+module_param_cb(max_dests, &nonzero_ops, &ibmf_limits.max_dests, 0444);
 MODULE_PARM_DESC(max_dests, "Destinations of a client, held or cached (default 65536)");
 module_param_named(max_owners, ibmf_limits.max_owners, uint, 0444);
 MODULE_PARM_DESC(max_owners, "Names in a port's owners directory (default 256)");
 module_param_named(max_qps, ibmf_limits.max_qps, uint, 0444);
 MODULE_PARM_DESC(max_qps, "Alternate QPs of a client (default 16)");
-module_param_named(max_transfers, ibmf_limits.max_transfers, uint, 0444);
+module_param_cb(max_transfers, &nonzero_ops, &ibmf_limits.max_transfers, 0444);
 MODULE_PARM_DESC(max_transfers, "RMPP transfers that a client receives at once (default 4096)");
 module_param_cb(send_wqes, &supply_ops, &ibmf_limits.send_wqes, 0444);
 MODULE_PARM_DESC(send_wqes, "Send WQEs for each QP0 and each QP1 (16 to 1048576, default 65536)");

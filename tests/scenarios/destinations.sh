@@ -43,6 +43,7 @@ case_one_address_handle_serves_many_sends() {
 case_refused_destinations() {
 	local addr
 
+	assert_fails load ibmf max_dests=0
 	load ibmf max_dests=4
 	lab_echo
 	for addr in lid=0x10000 sl=16 path_bits=128 qpn=0x1000000 pkey_index=32 addr_flags=4 \
