@@ -128,6 +128,8 @@ case_keys_are_zeroed() {
 	secret_in a 3 0x12 36 60	# PortInfoRecord
 	secret_in a 3 0x18 68		# SMInfoRecord
 	secret_in a 3 0x31 88 96	# ServiceRecord
+	secret_in a 3 0x3b 56 64	# ServiceAssociationRecord
+	secret_in a 3 0x02 80		# Notice
 	secret_in a 4 0x12 24
 	secret_in a 5 0x10 24 64	# BKeyInfo
 	secret_in a 6 0x10 36
@@ -141,6 +143,21 @@ case_keys_are_zeroed() {
 	assert_fails grep -o '.\{80\}5ec25ec2' <<< "$dump"
 	# The SMPs', the path record's and the performance MAD's other data stays.
 	assert_eq "$(grep -Eo '7{200,}' <<< "$dump" | wc -l)" 5
+}
+
+case_omni_path_keys_are_zeroed() {
+	local attribute file dump key=5ec25ec25ec25ec2
+
+	lab_pair opa0 opa1 type=opa
+	puppet smi register dev=opa0 class=1 version=0x80
+	exec {file}< "${CAPTURE/lab0/opa0}"
+	# Notice, PortInfo, SMInfo, Aggregate; and NodeInfo, whose data stays.
+	for attribute in 02 15 20 80 11; do
+		puppet smi send lid=9 wait=1 \
+			"mad=80018001$(printf '%026d%s%012d' 0 $attribute 0)${key}da7ada7ada7ada7a"
+	done
+	dump=$(head -c $((HEADER + 5 * RECORD)) <&$file | od -An -v -tx1 | tr -d ' \n')
+	assert_eq "$(grep -o "$key\|\(da7a\)\{4\}" <<< "$dump")" da7ada7ada7ada7a
 }
 
 case_capture_can_be_polled() {

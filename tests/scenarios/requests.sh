@@ -180,6 +180,18 @@ case_late_reply_disturbs_nothing() {
 	assert_counter "$A" sends_active 1
 }
 
+# On QP1 ib_mad has dropped it before ibmf could count it.
+case_late_reply_on_an_alternate_qp() {
+	puppet_echo keep=1
+	puppet a qp_alloc
+	puppet_refused ETIMEDOUT a request qp=0 lid=2 timeout=100 wait=1
+	puppet a request qp=0 lid=$DEAD
+	puppet b answer wait=1
+	wait_counter "$A" unmatched 1
+	assert_puppet a completed 1 received 0
+	assert_counter "$A" sends_active 1
+}
+
 case_a_reply_gets_the_method_that_answers() {
 	local pair
 
