@@ -323,9 +323,9 @@ enum ibmf_addr_flags {
  * struct ibmf_addr - where a message goes, or came from
  * @gid: GRH: the peer's GID. An IPv4 address is mapped, as ::ffff:a.b.c.d.
  * @flags: See &enum ibmf_addr_flags.
- * @lid: The peer's LID; ignored on RoCE.
- * @qpn: The peer's QP; by default, QP0 or QP1 like the client's own.
- * @qkey: The peer's Q_Key; by default, that of QP1.
+ * @lid: The peer's LID. InfiniBand needs it even with a GID; RoCE ignores it.
+ * @qpn: The peer's QP; QP1 by default. A client on QP0 reaches only QP0.
+ * @qkey: The peer's Q_Key; by default, that of QP1. QP0 has none.
  * @flow_label: GRH: 20 bits.
  * @pkey: The partition; 0xffff by default. It is looked up again when the
  *	table changes, and full membership is preferred.
@@ -333,7 +333,7 @@ enum ibmf_addr_flags {
  * @sl: The service level, 0 to 15.
  * @path_bits: Which of the local port's LIDs to use.
  * @sgid_index: GRH: the local GID, which on RoCE also picks v1 or v2.
- * @hop_limit: GRH: the hop limit.
+ * @hop_limit: GRH: the hop limit. On RoCE, ib_core takes the route's instead.
  * @traffic_class: GRH: the traffic class.
  */
 struct ibmf_addr {
@@ -468,6 +468,10 @@ size_t ibmf_msg_len(const struct ibmf_msg *msg);
  * @msg: the message
  * @len: if not NULL, receives that part's length
  *
+ * It knows the class headers of the RMPP classes alone. In the others, such as
+ * SMPs and performance management, the part begins with the class's own fields
+ * and key: reach the data through &struct ib_smp or &struct ib_pma_mad.
+ *
  * Context: Any.
  * Return: the buffer at ib_get_mad_data_offset() of the class in its header.
  */
@@ -511,6 +515,7 @@ u8 ibmf_msg_rmpp_status(const struct ibmf_msg *msg);
  * @IBMF_SEND_RMPP: Use RMPP even if one packet would do. It is also used for a
  *	longer message, and for one whose RMPP header has the Active flag.
  * @IBMF_SEND_RETRY_BUSY: While retries are left, take a BUSY reply as silence.
+ *	A request that went by RMPP is never repeated, and gets the BUSY reply.
  */
 enum ibmf_send_flags {
 	IBMF_SEND_OWN_TID	= 1 << 0,
@@ -601,6 +606,9 @@ int ibmf_send(struct ibmf_dest *dest, struct ibmf_msg *msg, const struct ibmf_se
  *
  * Past the client's or the destination's window it waits in the backlog.
  * Requests to one destination leave in the order in which they were made.
+ *
+ * A reply is known by its class and TID. As in ib_mad it may come from any
+ * address, so a client that cares checks ibmf_msg_source().
  *
  * Nothing answers a message with a response method. It is sent at once, and
  * repeated until its tries run out, as ib_umad's users expect.
