@@ -141,13 +141,18 @@ static void timer_fired(struct ibmf_timer *timer)
 		ibmf_inbound_free(inbound);
 }
 
+/* A reply that has begun is never given less time than one that has not. */
+static s64 reply_patience(const struct ibmf_send_attr *attr)
+{
+	s64 patience = ibmf_transfer_patience(attr, max(attr->rmpp_timeout_ms, attr->timeout_ms));
+
+	return attr->rmpp_timeout_ms ? patience : max(patience, REPLY_PATIENCE);
+}
+
 static void wait_for_more(struct ibmf_inbound *inbound)
 {
-	const struct ibmf_msg *request = inbound->request;
-	s64 patience = request ? ibmf_transfer_patience(&request->attr) : PATIENCE;
+	s64 patience = inbound->request ? reply_patience(&inbound->request->attr) : PATIENCE;
 
-	if (request && !request->attr.rmpp_timeout_ms)
-		patience = max(patience, REPLY_PATIENCE);
 	ibmf_timer_start(inbound->qp->client, &inbound->timer, ktime_add_ns(ktime_get(), patience));
 }
 

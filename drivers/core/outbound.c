@@ -157,10 +157,12 @@ struct ibmf_client *ibmf_outbound_claimant(struct ibmf_qp *qp, const struct ibmf
 
 void ibmf_outbound_begin(struct ibmf_msg *msg)
 {
+	const struct ibmf_send_attr *attr = &msg->attr;
+	s64 patience = ibmf_transfer_patience(attr, attr->rmpp_timeout_ms ?: attr->timeout_ms);
 	struct ibmf_outbound *out = msg->outbound;
 
 	ibmf_rmpp_sender_init(&out->sender, ibmf_rmpp_segments(out->shape, out->data_len),
-			      msg->dest->rmpp_rtt, ibmf_transfer_patience(&msg->attr), ktime_get());
+			      msg->dest->rmpp_rtt, patience, ktime_get());
 }
 
 static bool needs_listener(const struct ibmf_msg *msg)

@@ -32,11 +32,9 @@ static inline struct ibmf_rmpp_shape ibmf_transfer_shape(const struct ibmf_port 
 	return (struct ibmf_rmpp_shape){ hdr_len, ibmf_port_mad_size(port, hdr) - hdr_len };
 }
 
-/* How long a send puts up with a transfer that makes no progress, in ns. */
-static inline s64 ibmf_transfer_patience(const struct ibmf_send_attr *attr)
+/* How long a send puts up with a transfer that makes no progress, in ns, at @each_ms a try. */
+static inline s64 ibmf_transfer_patience(const struct ibmf_send_attr *attr, u32 each_ms)
 {
-	u32 each_ms = attr->rmpp_timeout_ms ?: attr->timeout_ms;
-
 	return min_t(u64, each_ms * (attr->retries + 1ULL), U32_MAX) * NSEC_PER_MSEC;
 }
 

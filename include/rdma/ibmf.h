@@ -532,7 +532,8 @@ enum ibmf_send_flags {
  *	as the try before, with jitter, up to this.
  * @rmpp_timeout_ms: An RMPP transfer, of the message or of its reply, fails
  *	after this times (@retries + 1) without progress. By default it is
- *	@timeout_ms, but a reply that has begun then gets at least 5 s in all.
+ *	@timeout_ms, and a reply that has begun gets at least 5 s in all. For a
+ *	reply, a value below @timeout_ms counts as @timeout_ms.
  * @retries: How often to repeat an unanswered request. One that went by RMPP
  *	and was acknowledged is known to have arrived, and is not repeated.
  * @qp: An alternate QP to send from, under that QP's P_Key. By default a reply

@@ -195,7 +195,7 @@ case_we_give_up_on_silence() {
 	hear_ending 01 126
 	wait_puppet a ETIMEDOUT 1 rmpp_status 126
 
-	ask size=1 rmpp_timeout=5000
+	ask size=1 timeout=5000
 	answer $DATA $FIRST 0 1 660
 	hear "type=$ACK"
 	hear_ending 01 118
@@ -223,7 +223,7 @@ case_slow_reply_of_unknown_length() {
 
 	register
 	raw_peer
-	ask size=1 rmpp_timeout=5000
+	ask size=1 timeout=5000
 	answer $DATA $FIRST 0 1 0
 	for number in 2 3 4 5; do
 		nap 2
@@ -406,15 +406,20 @@ case_faults_with_linux() {
 
 # Linux repeats a segment only after 2 s, by when a plain reply would be overdue.
 case_a_begun_reply_outlasts_the_timeout() {
+	local times
+
 	register
 	peer_start echo madpeer respond -d lab1 --reply-size 400
 	puppet a request lid=2 size=1 check=0 wait=1
+	for times in 1000:0 1000:3000 3000:1000; do
+		lab lab1 drop 1 1
+		puppet a request lid=2 size=1 check=0 wait=1 \
+			"timeout=${times%:*}" "rmpp_timeout=${times#*:}"
+		assert_puppet a last_len 440
+	done
 	lab lab1 drop 1 1
-	puppet a request lid=2 size=1 check=0 timeout=1000 wait=1
-	assert_puppet a last_len 440
-	lab lab1 drop 1 1
-	puppet_refused ETIMEDOUT a request lid=2 size=1 check=0 rmpp_timeout=1000 wait=1
-	assert_lab lab1 lost 2
+	puppet_refused ETIMEDOUT a request lid=2 size=1 check=0 wait=1 timeout=1000 rmpp_timeout=1000
+	assert_lab lab1 lost 4
 }
 
 # Those that depend on ib_mad run on every stock kernel, and those that free the most on debug.
