@@ -206,6 +206,10 @@ static int submit(struct ibmf_client *client, const struct ibmf_batch_entry *sen
 int ibmf_send_batch(struct ibmf_client *client, const struct ibmf_batch_entry *entries,
 		    unsigned int count, unsigned int *accepted)
 {
+	if (IS_ERR(client)) {
+		*accepted = 0;
+		return PTR_ERR(client);
+	}
 	return submit(client, entries, count, accepted, NULL);
 }
 EXPORT_SYMBOL_GPL(ibmf_send_batch);

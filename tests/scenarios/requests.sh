@@ -227,6 +227,7 @@ case_a_send_returns_the_error_that_it_is_given() {
 	lab lab0 fail create_ah 1 0 "${ERRNO[ENOSPC]}"
 	puppet_refused ENOSPC a request lid=2 careless=1
 	puppet_refused ENXIO a request lid=2 qp=0 careless=1
+	puppet_refused ESRCH a request lid=2 batch=1 no_client=1
 	assert_counter "$A" sends_refused 2
 	wait_empty lab0-1
 }

@@ -14,6 +14,7 @@
 #       wait=1     the blocking form, one after another; batch=1, one call for all
 #       spread=N   over N LIDs; check=0, the reply need not be an echo; twice=1, the same message
 #       careless=1 the call is passed an error for a message, destination or QP that is lacking
+#       no_client=1  a batch is passed an error for its client
 #     ADDRESS is lid=, gid= (IPv6 or IPv4) or route=0,1,.., with [qpn= qkey= pkey= pkey_index= sl=
 #       path_bits= gid_index= flow_label= traffic_class= hop_limit= addr_flags=]
 #   cancel [n=]                 all sends, or one by its number, which counts from 0
