@@ -80,6 +80,18 @@ static void write_route(struct ibmf_msg *msg, const struct ibmf_dest_key *key)
 	}
 }
 
+static u8 answering_method(const struct ib_mad_hdr *request)
+{
+	if (request->method == IB_MGMT_METHOD_SET)
+		return IB_MGMT_METHOD_GET_RESP;
+	if (request->method == IB_MGMT_METHOD_TRAP)
+		return IB_MGMT_METHOD_TRAP_REPRESS;
+	if (request->mgmt_class == IB_MGMT_CLASS_SUBN_ADM &&
+	    request->method == IB_SA_METHOD_GET_TRACE_TBL)
+		return IB_SA_METHOD_GET_TABLE_RESP;
+	return request->method | IB_MGMT_METHOD_RESP;
+}
+
 static void make_response(struct ib_mad_hdr *reply, const struct ib_mad_hdr *request)
 {
 	reply->tid = request->tid;
@@ -87,15 +99,12 @@ static void make_response(struct ib_mad_hdr *reply, const struct ib_mad_hdr *req
 		reply->status |= IB_SMP_DIRECTION;
 	if (ib_response_mad(reply))
 		return;
-	if (request->method == IB_MGMT_METHOD_SET)
-		reply->method = IB_MGMT_METHOD_GET_RESP;
-	else if (request->method == IB_MGMT_METHOD_TRAP)
-		reply->method = IB_MGMT_METHOD_TRAP_REPRESS;
-	else if (request->mgmt_class == IB_MGMT_CLASS_SUBN_ADM &&
-		 request->method == IB_SA_METHOD_GET_TRACE_TBL)
-		reply->method = IB_SA_METHOD_GET_TABLE_RESP;
-	else
-		reply->method = request->method | IB_MGMT_METHOD_RESP;
+	if (request->mgmt_class == IB_MGMT_CLASS_BM && request->method == IB_MGMT_METHOD_SEND) {
+		reply->method = IB_MGMT_METHOD_SEND;
+		reply->attr_mod |= IB_BM_ATTR_MOD_RESP;
+	} else {
+		reply->method = answering_method(request);
+	}
 }
 
 /* 1 if the message goes by RMPP, 0 if as one packet, or an error. */

@@ -625,7 +625,9 @@ int ibmf_request(struct ibmf_dest *dest, struct ibmf_msg *msg, const struct ibmf
  * @attr: how
  *
  * The address, P_Key and TID come from @request. Unless @msg has a response
- * method already, it gets the one that answers @request's.
+ * method already, it gets the one that answers @request's. Where a class answers
+ * a Send with an unmarked Send, as the CM does, use ibmf_send() and
+ * ibmf_msg_source() instead.
  *
  * Return: as for ibmf_send() and ibmf_dest_get(); -ESHUTDOWN also if @request
  * came on an alternate QP that has been freed.

@@ -200,6 +200,11 @@ case_a_reply_gets_the_method_that_answers() {
 		puppet a request lid=2 class=3 version=2 "method=0x${pair%:*}" len=56 check=0 wait=1
 		assert_match "$(puppet_stat a last)" "^010302${pair#*:}"
 	done
+
+	# Baseboard management answers a Send with a Send, and marks it in the modifier.
+	puppet baseboard register dev=lab1 class=5 methods=$((1 << 3))
+	puppet a request lid=2 class=5 method=3 len=56 check=0 wait=1
+	assert_match "$(puppet_stat a last)" '^01050103.{32}00000001'
 }
 
 case_local_failures() {
