@@ -466,8 +466,10 @@ static int start(struct ibmf_msg *msg, bool rmpp)
 	bool request = ibmf_msg_is_request(msg);
 	int ret;
 
-	if (!request && !msg->control && msg->client->unpaced > ibmf_limits.send_wqes)
+	if (!request && !msg->control && msg->client->unpaced > ibmf_limits.send_wqes) {
+		ibmf_port_inc(msg->client->port, swqe_allocs_failed);
 		return -ENOBUFS;
+	}
 	if (!msg->response && !msg->control) {
 		ret = assign_tid(msg, request || rmpp);
 		if (ret)

@@ -166,6 +166,7 @@ case_sends_that_wait_for_a_qp_are_bounded() {
 	lab lab0 hold_sends
 	puppet_refused ENOBUFS a send lid=2 qp=0 count=20
 	assert_counter "$A" sends_active 16
+	assert_counter lab0-1 swqe_allocs_failed 1
 	lab lab0 heal
 	wait_puppet a ok 16
 }
