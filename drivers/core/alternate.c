@@ -321,6 +321,12 @@ static struct ibmf_qp *rekey_idle_automatic(struct ibmf_client *client,
 	return NULL;
 }
 
+/* The look-up in the port's table ignores the membership bit, so these get the same entry. */
+static bool same_partition(u16 pkey, u16 other)
+{
+	return !((pkey ^ other) & GENMASK(14, 0));
+}
+
 /* The QP with @addr's keys, so that the peer can answer with its own. May drop the lock. */
 struct ibmf_qp *ibmf_alternate_automatic(struct ibmf_client *client, const struct ibmf_addr *addr)
 {
@@ -340,7 +346,8 @@ struct ibmf_qp *ibmf_alternate_automatic(struct ibmf_client *client, const struc
 		mutex_lock(&client->lock);
 	}
 	list_for_each_entry(alt, &client->alternates, node)
-		if (alt->qp.automatic && alt->qp.qkey == attr.qkey && alt->pkey == attr.pkey)
+		if (alt->qp.automatic && alt->qp.qkey == attr.qkey &&
+		    same_partition(alt->pkey, attr.pkey))
 			return &alt->qp;
 	if (client->alternate_count >= ibmf_limits.max_qps && !client->closed) {
 		qp = rekey_idle_automatic(client, &attr);

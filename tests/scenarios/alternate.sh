@@ -238,7 +238,9 @@ case_automatic_for_another_qkey() {
 		senders+=($!)
 	done
 	wait "${senders[@]}"
-	assert_puppet a ok 5 bad 0
+	# A partition is the same whatever membership is named.
+	echoes lid=2 "qpn=$qpn" qkey=5 pkey=0x7fff
+	assert_puppet a ok 6 bad 0
 	assert_counter $ALL alt_qps_alloced 1
 
 	# It is only for replies.
