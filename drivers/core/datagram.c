@@ -119,13 +119,16 @@ static void send_returned(struct ibmf_alternate *alt, struct ibmf_slot *slot, in
 
 static void flush(struct ibmf_alternate *alt)
 {
-	const struct ib_send_wr *wr = alt->unflushed, *refused;
+	const struct ib_send_wr *wr = alt->unflushed;
 
 	alt->unflushed = NULL;
 	list_del(&alt->unflushed_node);
-	while (wr && ib_post_send(alt->ib_qp, wr, &refused)) {
-		wr = refused->next;
-		send_returned(alt, &alt->sends.slots[refused->wr_id], -EIO);
+	/* rdmavt can refuse a whole chain without naming a request, which then means the first. */
+	while (wr && ib_post_send(alt->ib_qp, wr, &wr)) {
+		struct ibmf_slot *refused = &alt->sends.slots[wr->wr_id];
+
+		wr = wr->next;
+		send_returned(alt, refused, -EIO);
 	}
 }
 

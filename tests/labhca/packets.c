@@ -262,6 +262,9 @@ static int lab_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	int err = lab_enter(ibqp->device, LAB_POST_SEND);
 	unsigned long flags;
 
+	/* Like rdmavt, it names no request when it refuses them all. */
+	if (err)
+		return err;
 	spin_lock_irqsave(&lab_lock, flags);
 	while (wr && !err) {
 		err = post_one(to_qp(ibqp), wr);
