@@ -11,6 +11,7 @@
 #include <trace/events/ibmf.h>
 
 #define NO_VLAN 0xffff
+#define ANY_VLAN 0xfffe
 
 void ibmf_qp_init(struct ibmf_qp *qp, struct ibmf_client *client, const struct ibmf_qp_ops *ops)
 {
@@ -79,7 +80,7 @@ static bool gid_entry_matches(const struct ibmf_port *port, const struct ib_gid_
 		return false;
 	return !port->roce || (entry->gid_type == ib_network_to_gid_type(type) &&
 			       !rdma_read_gid_l2_fields(entry, &entry_vlan, NULL) &&
-			       entry_vlan == vlan);
+			       (entry_vlan == vlan || vlan == ANY_VLAN));
 }
 
 /* ib_init_ah_attr_from_wc() would do this, but on RoCE it also waits for the neighbour. */
@@ -104,6 +105,13 @@ static int local_gid_index(const struct ibmf_port *port, const union ib_gid *gid
 	return -ENOENT;
 }
 
+static u16 vlan_of(const struct ib_wc *wc)
+{
+	if (wc->wc_flags & IB_WC_WITH_VLAN)
+		return wc->vlan_id;
+	return wc->wc_flags & IB_WC_GRH ? NO_VLAN : ANY_VLAN;
+}
+
 static bool read_grh(const struct ibmf_port *port, struct ibmf_addr *source,
 		     const struct ib_wc *wc, const union rdma_network_hdr *hdr)
 {
@@ -114,8 +122,7 @@ static bool read_grh(const struct ibmf_port *port, struct ibmf_addr *source,
 
 	if (ib_get_gids_from_rdma_hdr(hdr, type, &source->gid, &local))
 		return false;
-	index = local_gid_index(port, &local, type,
-				wc->wc_flags & IB_WC_WITH_VLAN ? wc->vlan_id : NO_VLAN);
+	index = local_gid_index(port, &local, type, vlan_of(wc));
 	if (index < 0)
 		return false;
 	source->flags |= IBMF_ADDR_GRH;
@@ -151,9 +158,10 @@ static bool read_source(const struct ibmf_qp *qp, struct ibmf_addr *source, cons
 		source->pkey_index = READ_ONCE(qp->pkey_index);
 		source->qkey = READ_ONCE(qp->qkey);
 	}
-	if (wc->wc_flags & IB_WC_GRH)
+	/* RoCE always has the header, but bnxt_re flags it, and the VLAN, only on QP1. */
+	if (port->roce || wc->wc_flags & IB_WC_GRH)
 		return read_grh(port, source, wc, (const union rdma_network_hdr *)grh);
-	return !port->roce;
+	return true;
 }
 
 static bool is_well_formed(const struct ibmf_qp *qp, const struct ibmf_incoming *in)

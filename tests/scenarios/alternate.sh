@@ -323,10 +323,40 @@ case_rmpp_over_ipv4() {
 		> /sys/module/ibmf_ping/parameters/send
 }
 
+# Each pair of addresses is tried with soft-RoCE's own completions, then with none of their flags.
+case_vlans_and_terse_completions() {
+	local end routes route
+
+	rxe_pair
+	load 8021q
+	for end in 0 1; do
+		ip link add link "veth$end" name "tagged$end" type vlan id 5
+		ip link set "tagged$end" addrgenmode none
+		ip link set "tagged$end" up
+		ip address add "fe80::5:$end/64" dev "tagged$end" nodad
+	done
+	wait_for file_is /sys/class/infiniband/rxe0/ports/1/gid_attrs/ndevs/2 tagged0
+	wait_for file_is /sys/class/infiniband/rxe1/ports/1/gid_attrs/ndevs/2 tagged1
+	routes=("gid=$RXE1_GID" "gid=$RXE1_IP gid_index=$(gid_index rxe0 "$RXE0_IP")"
+		'gid=fe80::5:1 gid_index=2')
+	puppet a register dev=rxe0
+	puppet a qp_alloc
+	puppet b register dev=rxe1 "methods=$GET_METHOD"
+	for route in "${routes[@]}"; do
+		echoes "$route" qp=0 size=1000 timeout=5000
+	done
+	load terse_rxe
+	for route in "${routes[@]}"; do
+		echoes "$route" qp=0 size=1000 timeout=5000
+	done
+	assert_ge "$(< /sys/module/terse_rxe/parameters/stripped)" 15
+	assert_counter rxe0-1/totals malformed 0
+}
+
 # Soft-RoCE differs between kernels; the software HCA does not.
 only_on '6.1 6.12 newest' libibverbs_peer stock_qp1_over_ipv4
 only_on '6.12 debug' device_refuses survives_a_send_error survives_a_receive_error \
 	free_and_unplug_with_traffic an_idle_automatic_qp_takes_other_keys keys \
 	follows_the_pkey_table malformed_packets rmpp_over_ipv4
 only_on 6.12 allocate_query_free batches_and_vectors sends_wait_for_a_shallow_queue \
-	automatic_for_another_qkey
+	automatic_for_another_qkey vlans_and_terse_completions
