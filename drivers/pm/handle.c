@@ -101,6 +101,12 @@ release_sa:
 	return err;
 }
 
+/* A target is only a LID. Other kinds of link are refused when the SA is bound. */
+static bool needs_gids(struct ib_device *device, u32 num)
+{
+	return rdma_protocol_ib(device, num) && rdma_is_grh_required(device, num);
+}
+
 struct ibmf_pm *ibmf_pm_bind(struct ibmf_port *port, const struct ibmf_pm_attr *attr)
 {
 	struct ibmf_pm *pm;
@@ -109,6 +115,8 @@ struct ibmf_pm *ibmf_pm_bind(struct ibmf_port *port, const struct ibmf_pm_attr *
 	if (attr->timeout_ms > IBMF_PM_MAX_TIMEOUT_MS || attr->tries > IBMF_PM_MAX_TRIES ||
 	    attr->window > IBMF_PM_MAX_WINDOW || attr->node_window > IBMF_PM_MAX_WINDOW)
 		return ERR_PTR(-EINVAL);
+	if (needs_gids(ibmf_port_device(port), ibmf_port_num(port)))
+		return ERR_PTR(-EOPNOTSUPP);
 
 	pm = kzalloc(sizeof(*pm), GFP_KERNEL);
 	if (!pm)

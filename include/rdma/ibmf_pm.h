@@ -51,6 +51,7 @@ struct ibmf_pm_attr {
  * Return: a handle for ibmf_pm_release(), or
  * * -EINVAL		- a number is past its IBMF_PM_MAX_ limit
  * * -EPROTONOSUPPORT	- the port is not InfiniBand
+ * * -EOPNOTSUPP	- it cannot send by LID alone, as mlx5's virtual functions
  * * an error of ibmf_register()
  */
 struct ibmf_pm *ibmf_pm_bind(struct ibmf_port *port, const struct ibmf_pm_attr *attr);

@@ -110,8 +110,13 @@ void fabric_open(struct fabric *fabric, int flags)
 		error(STATUS_FAILED, errno, "cannot open %s%s", IBMF_PM_DEVICE,
 		      errno == EACCES || errno == EPERM ? ", which is for root" : "");
 	choose_port(fabric);
-	if (ioctl(fabric->fd, IBMF_PM_IOC_BIND, &fabric->bind))
-		error(STATUS_FAILED, errno, "cannot use %s", text_for_terminal(fabric->via));
+	if (!ioctl(fabric->fd, IBMF_PM_IOC_BIND, &fabric->bind))
+		return;
+	if (errno == EOPNOTSUPP)
+		error(STATUS_UNAVAILABLE, 0,
+		      "%s cannot send by LID alone: use a physical function's port",
+		      text_for_terminal(fabric->via));
+	error(STATUS_FAILED, errno, "cannot use %s", text_for_terminal(fabric->via));
 }
 
 int fabric_fetch(const struct fabric *fabric, uint16_t attr_id, struct ibmf_pm_ioc_table *table)

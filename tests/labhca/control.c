@@ -83,13 +83,14 @@ static int end_of_line(struct request *req)
 
 static void parse_types(struct request *req, char *list, struct lab_options *options)
 {
-	static const char *const names[] = { "ib", "noqp0", "qp0", "opa", "nomad" };
+	static const char *const names[] = { "ib", "noqp0", "qp0", "opa", "nomad", "grh" };
 	static const u32 caps[] = {
 		RDMA_CORE_PORT_IBA_IB,
 		RDMA_CORE_PORT_IBA_IB & ~RDMA_CORE_CAP_IB_SMI,
 		RDMA_CORE_CAP_PROT_IB | RDMA_CORE_CAP_IB_MAD | RDMA_CORE_CAP_IB_SMI,
 		RDMA_CORE_PORT_INTEL_OPA,
 		RDMA_CORE_CAP_PROT_IB,
+		RDMA_CORE_PORT_IBA_IB | RDMA_CORE_CAP_IB_GRH_REQUIRED,
 	};
 
 	options->nr_types = 0;

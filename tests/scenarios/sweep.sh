@@ -113,6 +113,12 @@ case_omni_path_is_passed_over() {
 	assert_contains "$ERR" 'hfi0 is not InfiniBand'
 }
 
+case_a_port_that_needs_a_grh_is_refused() {
+	lab_pair vf0 vf1 type=grh
+	ctl 3 sweep --port vf0 2
+	assert_contains "$ERR" 'vf0-1 cannot send by LID alone'
+}
+
 case_without_an_sa() {
 	local command
 

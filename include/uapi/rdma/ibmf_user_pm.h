@@ -118,6 +118,7 @@ struct ibmf_pm_target {
  *
  * It comes first and once: EBADFD for other ioctls before it, EISCONN for a
  * second one. ENODEV: no such port. EPROTONOSUPPORT: it is not InfiniBand.
+ * EOPNOTSUPP: it cannot send by LID alone.
  */
 struct ibmf_pm_ioc_bind {
 	char device[64];
