@@ -98,10 +98,12 @@ static void *pma_open(const struct hw_port *port, const struct hw_choice *choice
 
 	if (!pma)
 		return ERR_PTR(-ENOMEM);
-	/* Trying is not enough: some drivers answer an unknown attribute with PortCounters. */
+	/*
+	 * The claim alone decides. Some drivers answer an unknown attribute with PortCounters, and
+	 * mlx5's PortCounters has 0 for the traffic, so it cannot stand in when a Get fails.
+	 */
 	info = get(port, pma, IB_PMA_CLASS_PORT_INFO);
-	pma->extended = info && (info->capability_mask & extended) &&
-			get(port, pma, IB_PMA_PORT_COUNTERS_EXT);
+	pma->extended = info && (info->capability_mask & extended);
 	return pma;
 }
 

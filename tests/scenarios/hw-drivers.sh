@@ -110,6 +110,15 @@ case_extended_counters_only_if_claimed() {
 	assert_record lab0-1 pma
 }
 
+case_no_narrow_stand_in_for_a_claimed_counter() {
+	card mlx5
+	echo 1 > "$LABCHIP/extended_failing"
+	chip driver mlx5
+	WANT=([IBSymbolErrCnt]=1001 [RxVL15DroppedPktCnt]=1008)
+	want_link_errors
+	assert_record lab0-1 mlx5
+}
+
 case_hfi1() {
 	local field scope name value=2000
 
@@ -313,6 +322,6 @@ case_each_allocation_fails_in_turn() {
 
 only_on debug each_allocation_fails_in_turn
 only_on 6.12 roce_has_no_link_errors one_sample_a_second failing_firmware_is_left_alone \
-	a_pma_that_never_answered_is_not_asked_again
+	a_pma_that_never_answered_is_not_asked_again no_narrow_stand_in_for_a_claimed_counter
 only_on '6.1 6.12 newest' pma_tables
 only_on '6.12 debug' saturated_and_cleared extended_counters_only_if_claimed

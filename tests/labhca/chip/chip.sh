@@ -11,8 +11,8 @@
 #   pma ATTRIBUTE BYTES        set the start of a PMA attribute
 #   stat port|device NAME N    add or set a statistic; N is decimal
 #
-# In $LABCHIP, "calls" and "sets" count firmware commands; "failing", "stalled" and "pma_status"
-# spoil them; and "record" is what a kernel client reads for port 1.
+# In $LABCHIP, "calls" and "sets" count firmware commands; "failing", "extended_failing",
+# "stalled" and "pma_status" spoil them; and "record" is what a kernel client reads for port 1.
 
 . "$SRC/tests/labhca/labhca.sh"
 

@@ -20,7 +20,7 @@ static struct stat_set device_stats, port_stats;
 static u8 class_info[192], counters[192], extended[192];
 
 static atomic_t calls, sets;
-static bool failing, stalled;
+static bool failing, extended_failing, stalled;
 static u16 pma_status;
 
 /* Returns whether the command succeeds. */
@@ -54,6 +54,8 @@ static int process_mad(struct ib_device *device, int flags, u32 num, const struc
 	if (in->mad_hdr.method != IB_MGMT_METHOD_GET)
 		atomic_inc(&sets);
 	if (!firmware_command())
+		return IB_MAD_RESULT_FAILURE;
+	if (in->mad_hdr.attr_id == IB_PMA_PORT_COUNTERS_EXT && READ_ONCE(extended_failing))
 		return IB_MAD_RESULT_FAILURE;
 	reply->mad_hdr.status = cpu_to_be16(READ_ONCE(pma_status));
 	if (in->mad_hdr.attr_id != IB_PMA_CLASS_PORT_INFO && query->port_select != num)
@@ -138,6 +140,7 @@ void chip_firmware_init(struct dentry *dir)
 	debugfs_create_atomic_t("calls", 0444, dir, &calls);
 	debugfs_create_atomic_t("sets", 0444, dir, &sets);
 	debugfs_create_bool("failing", 0644, dir, &failing);
+	debugfs_create_bool("extended_failing", 0644, dir, &extended_failing);
 	debugfs_create_bool("stalled", 0644, dir, &stalled);
 	debugfs_create_u16("pma_status", 0644, dir, &pma_status);
 }
