@@ -161,6 +161,12 @@ const struct ibmf_hw_chip *hw_chip_for_port(struct ib_device *device, u32 num)
 	return first_match(port_matches, device, num);
 }
 
+/* mlx4's imitation is a sum over counters that come and go with QPs, and nobody can clear it. */
+bool hw_chip_falls_without_clears(const struct ibmf_hw_chip *chip)
+{
+	return chip->sources == traffic_sources;
+}
+
 static const struct ibmf_hw_chip *find_name(const struct chip_match *match, const char *name)
 {
 	while (match->chip && strcmp(match->chip->name, name))

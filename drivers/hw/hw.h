@@ -60,6 +60,7 @@ struct hw_port {
 	struct ib_device *device;
 	u32 num;
 	struct ibmf_hw_source sources[IBMF_HW_FIELDS];
+	bool ignore_falls;
 
 	struct ibmf_counters *counters;
 	const char *names[IBMF_HW_FIELDS];
@@ -96,6 +97,7 @@ struct hw_backend {
 
 /* chips.c */
 bool hw_chip_valid(const struct ibmf_hw_chip *chip);
+bool hw_chip_falls_without_clears(const struct ibmf_hw_chip *chip);
 const struct ibmf_hw_chip *hw_chip_for_bar(struct ib_device *device);
 const struct ibmf_hw_chip *hw_chip_for_port(struct ib_device *device, u32 num);
 

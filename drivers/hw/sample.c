@@ -58,6 +58,8 @@ static void add_readings(struct hw_port *port)
 
 		if (!reading.bits)
 			continue;
+		if (port->ignore_falls)
+			port->last[field] = min(port->last[field], reading.raw);
 		record->values[field] += min(room, rise(source, port->last[field], reading.raw));
 		port->last[field] = reading.raw;
 		if (source->kind == IBMF_HW_FROM_PMA && hw_all_ones(reading))
@@ -201,6 +203,7 @@ int hw_sampling_start(struct hw_port *port, const struct hw_choice *choice)
 	INIT_DELAYED_WORK(&port->poll_work, poll_for_wraps);
 	for (unsigned int field = 0; field < chip->count; field++)
 		port->sources[field] = chip->sources[field];
+	port->ignore_falls = hw_chip_falls_without_clears(chip);
 	err = open_backends(port, choice);
 	if (err)
 		return err;

@@ -97,6 +97,14 @@ case_roce_has_no_link_errors() {
 	assert_record rxe0-1 mlx5-roce
 	chip driver mlx4
 	assert_record rxe0-1 pma-traffic
+
+	# A QP has gone, and taken its share of the words out of the driver's sum.
+	extended_counters $(((1 << 40) - 10)) $((2 << 40)) $(((3 << 40) + 1)) $((4 << 40))
+	WANT[TxDataPktCnt]=$(((3 << 40) + 1))
+	wait_record rxe0-1 pma-traffic TxDataPktCnt
+	extended_counters $(((1 << 40) - 3)) $((2 << 40)) $(((3 << 40) + 1)) $((4 << 40))
+	WANT[TxDwordCnt]=$(((1 << 40) + 7))
+	wait_record rxe0-1 pma-traffic TxDwordCnt
 }
 
 case_extended_counters_only_if_claimed() {
