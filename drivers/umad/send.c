@@ -51,8 +51,6 @@ static void packet_sent(struct ibmf_msg *msg, struct ibmf_msg *reply, int status
 /* The ABI can report one failure, a timeout. These are the others that ib_umad would see as one. */
 static bool looks_like_timeout(const struct ibmf_msg *msg, int status)
 {
-	const struct ib_rmpp_mad *mad = (const struct ib_rmpp_mad *)ibmf_msg_hdr(msg);
-
 	switch (status) {
 	case 0:
 	case -ECANCELED:
@@ -60,8 +58,8 @@ static bool looks_like_timeout(const struct ibmf_msg *msg, int status)
 	case -EIO:
 		return false;
 	case -ECONNRESET:
-		/* A plain request cannot be aborted, so it was the reply that was. */
-		return !(mad->rmpp_hdr.rmpp_rtime_flags & IB_MGMT_RMPP_FLAG_ACTIVE);
+		/* It may be the reply that was aborted, and the program is waiting for it. */
+		return !ib_response_mad(ibmf_msg_hdr(msg));
 	default:
 		return true;
 	}
