@@ -353,12 +353,13 @@ static bool key_is_valid(const struct ibmf_client *client, const struct ibmf_des
 {
 	const struct ibmf_addr *addr = &key->addr;
 	struct ibmf_port *port = client->port;
+	u8 levels = rdma_cap_opa_mad(port->device, port->num) ? OPA_MAX_SLS : 16;
 
 	if (key->route)
 		return !client->qpn && key->hops < IB_SMP_MAX_PATH_HOPS;
 	return !(addr->flags & ~(IBMF_ADDR_GRH | IBMF_ADDR_PKEY_INDEX)) &&
 	       (addr->lid <= U16_MAX || rdma_cap_opa_ah(port->device, port->num)) &&
-	       addr->qpn <= IB_MULTICAST_QPN && addr->sl < 16 && addr->path_bits < 128 &&
+	       addr->qpn <= IB_MULTICAST_QPN && addr->sl < levels && addr->path_bits < 128 &&
 	       addr->flow_label <= IB_GRH_FLOWLABEL_MASK &&
 	       addr->pkey_index < ib_port_immutable_read(port->device, port->num)->pkey_tbl_len;
 }

@@ -164,6 +164,16 @@ static bool read_source(const struct ibmf_qp *qp, struct ibmf_addr *source, cons
 	return true;
 }
 
+/* On Omni-Path, ib_mad says "unsupported" with no more than the common header. */
+static void pad_bare_response(const struct ibmf_port *port, struct ibmf_incoming *in)
+{
+	if (likely(in->len != IB_MGMT_MAD_HDR) || !ibmf_port_is_jumbo(port, in->hdr) ||
+	    !ib_response_mad(in->hdr))
+		return;
+	in->len = ib_get_mad_data_offset(in->hdr->mgmt_class);
+	memset((void *)(in->hdr + 1), 0, in->len - IB_MGMT_MAD_HDR);
+}
+
 static bool is_well_formed(const struct ibmf_qp *qp, const struct ibmf_incoming *in)
 {
 	const struct ib_mad_hdr *hdr = in->hdr;
@@ -185,6 +195,7 @@ bool ibmf_qp_accept(struct ibmf_qp *qp, struct ibmf_incoming *in, const struct i
 {
 	struct ibmf_client *client = qp->client;
 
+	pad_bare_response(client->port, in);
 	if (!is_well_formed(qp, in) || !read_source(qp, &in->source, wc, grh)) {
 		ibmf_client_inc(client, pkts_received);
 		ibmf_client_inc(client, malformed);

@@ -89,14 +89,14 @@ static void exchange_over(struct ibmf_msg *msg, struct ibmf_msg *reply, int stat
  * Under ib_umad the header's Q_Key has no effect, and bits that the wire has no
  * room for fall away. Programs leave rubbish in both.
  */
-static void read_address(struct ibmf_addr *addr, const struct ib_user_mad_hdr *hdr)
+static void read_address(struct ibmf_addr *addr, const struct ib_user_mad_hdr *hdr, bool opa)
 {
 	*addr = (struct ibmf_addr) {
 		.flags = IBMF_ADDR_PKEY_INDEX,
 		.lid = be16_to_cpu(hdr->lid),
 		.qpn = be32_to_cpu(hdr->qpn) & IB_QPN_MASK,
 		.pkey_index = hdr->pkey_index,
-		.sl = hdr->sl & 0xf,
+		.sl = hdr->sl & (opa ? 0x1f : 0xf),
 		.path_bits = hdr->path_bits & 0x7f,
 	};
 	if (!hdr->grh_present)
@@ -287,7 +287,7 @@ static int send_from_user(struct umad_file *file, const char __user *buf, size_t
 	if (!agent->client || READ_ONCE(file->dead))
 		return -EIO;
 
-	read_address(&addr, &order.hdr);
+	read_address(&addr, &order.hdr, file->port->opa);
 	dest = ibmf_dest_get(agent->client, &addr);
 	if (IS_ERR(dest))
 		return PTR_ERR(dest);

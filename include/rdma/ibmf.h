@@ -330,7 +330,7 @@ enum ibmf_addr_flags {
  * @pkey: The partition; 0xffff by default. It is looked up again when the
  *	table changes, and full membership is preferred.
  * @pkey_index: The partition, with %IBMF_ADDR_PKEY_INDEX.
- * @sl: The service level, 0 to 15.
+ * @sl: The service level, 0 to 15; on Omni-Path, to 31.
  * @path_bits: Which of the local port's LIDs to use.
  * @sgid_index: GRH: the local GID, which on RoCE also picks v1 or v2.
  * @hop_limit: GRH: the hop limit. On RoCE, ib_core takes the route's instead.

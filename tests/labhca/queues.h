@@ -21,7 +21,7 @@ struct lab_cqe {
 	u32 src_qp;
 	u16 byte_len, slid;
 	u8 status, pkey_index, path_bits;
-	u8 sl:4, grh:1;
+	u8 sl:5, grh:1;
 };
 
 struct lab_cq {

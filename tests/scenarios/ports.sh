@@ -72,6 +72,15 @@ case_omni_path() {
 	lab lab1 inject mad="80320101$(printf '%066d' 0)001405" len=40
 	wait_counter lab1-1/totals msgs_received 4
 
+	puppet a request lid=2 base_version=0x80 len=100 sl=31 wait=1
+	assert_lab lab1 last_sl 31
+	puppet_refused EINVAL a request lid=2 sl=32
+
+	# Nobody there takes this class, and ib_mad's answer is shorter than the class's header.
+	puppet a request lid=2 base_version=0x80 class=3 len=100 check=0 timeout=5000 wait=1
+	assert_puppet a last_len 56
+	assert_match "$(puppet_stat a last)" '^80030181000c.{36}0{64}'
+
 	# Its directed routes have a layout of their own.
 	puppet sm register dev=lab0 class=0x81 version=0x80
 	puppet sma register dev=lab1 class=0x81 version=0x80 methods=$SET_METHOD

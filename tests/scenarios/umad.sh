@@ -283,6 +283,24 @@ case_address_handles_are_cached() {
 	assert_le $(($(lab_stat lab0 calls_create_ah) - before)) 4 'address handles for 400 sends'
 }
 
+case_omni_path_has_32_service_levels() {
+	load ibmf_umad
+	lab_pair lab0 lab1 type=opa
+	lab lab0 only 0x32
+	ask --one-way --sl 17
+	wait_for lab_is lab0 last_sl 17
+}
+
+# Under ib_umad the program would wait for ever.
+case_an_aborted_request_gets_a_notice() {
+	load ibmf reassembly_kb=64
+	umad_pair
+	puppet b register dev=lab1 "methods=$GET_METHOD"
+	assert_fails ask --size 100000 --timeout 600000 --patience 20000 > summary
+	assert_contains "$(< summary)" 'timeout=1 '
+	assert_counter lab0-1/totals rmpp_errors 1
+}
+
 case_requests_over_ipv4() {
 	local index
 
@@ -318,4 +336,4 @@ case_removal_under_traffic() {
 	ask
 }
 
-only_on 6.12 modprobe_rule
+only_on 6.12 modprobe_rule omni_path_has_32_service_levels an_aborted_request_gets_a_notice

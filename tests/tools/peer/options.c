@@ -36,7 +36,7 @@ static const struct setting {
 	{ "port", ALL, &opt.port, UINT8_MAX },
 	{ "lid", MAD_REQUEST | MAD_RAW, &opt.lid, UINT16_MAX },
 	{ "path-bits", MAD_REQUEST | MAD_RAW, &opt.path_bits, INT8_MAX },
-	{ "sl", SENDS, &opt.sl, 15 },
+	{ "sl", SENDS, &opt.sl, 31 },
 	{ "pkey-index", SENDS | UD, &opt.pkey_index, UINT16_MAX },
 	{ "gid-index", SENDS, &opt.gid_index, UINT8_MAX },
 	{ "qp", SENDS, &opt.qp, 0xffffff },
