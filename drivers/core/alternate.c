@@ -30,23 +30,87 @@ static int set_state(struct ibmf_alternate *alt, enum ib_qp_state state, int mas
 	return ib_modify_qp(alt->ib_qp, &attr, IB_QP_STATE | mask);
 }
 
-/* From RESET. */
-static int bring_up(struct ibmf_alternate *alt)
+static int leave_reset(struct ibmf_alternate *alt)
 {
 	int index = ibmf_port_find_pkey(alt->qp.client->port, READ_ONCE(alt->pkey));
 
 	if (index < 0)
 		return index;
 	WRITE_ONCE(alt->qp.pkey_index, index);
-	return set_state(alt, IB_QPS_INIT, IB_QP_PORT | IB_QP_PKEY_INDEX | IB_QP_QKEY) ?:
-	       set_state(alt, IB_QPS_RTR, 0) ?: set_state(alt, IB_QPS_RTS, IB_QP_SQ_PSN);
+	return set_state(alt, IB_QPS_INIT, IB_QP_PORT | IB_QP_PKEY_INDEX | IB_QP_QKEY);
+}
+
+static int make_ready(struct ibmf_alternate *alt)
+{
+	return set_state(alt, IB_QPS_RTR, 0) ?: set_state(alt, IB_QPS_RTS, IB_QP_SQ_PSN);
+}
+
+/* rdmavt's count of receives outlives a reset, so a packet must not find the queue empty. */
+static int bring_back(struct ibmf_alternate *alt)
+{
+	struct ibmf_client *client = alt->qp.client;
+	int err = leave_reset(alt);
+
+	if (err)
+		return err;
+	mutex_lock(&client->lock);
+	ibmf_datagram_post_recvs(alt);
+	mutex_unlock(&client->lock);
+	return make_ready(alt);
 }
 
 static int drain(struct ibmf_alternate *alt, struct ibmf_ring *ring)
 {
+	/* bnxt_re flushes in software, and only when it is polled. */
+	ibmf_datagram_interrupt(alt->cq, alt);
 	wait_event_timeout(alt->qp.client->quiet,
 			   !READ_ONCE(ring->out) || READ_ONCE(alt->qp.closed), DRAIN_TIMEOUT);
 	return READ_ONCE(ring->out) ? -EIO : 0;
+}
+
+/*
+ * irdma takes RESET for ERR, bnxt_re keeps its old place in the rings, and
+ * hns allows no way out of SQE once it has been asked for the state.
+ */
+static bool can_reuse_qps(const struct ibmf_alternate *alt)
+{
+	enum rdma_driver_id driver = alt->qp.client->port->device->ops.driver_id;
+
+	return driver != RDMA_DRIVER_IRDMA && driver != RDMA_DRIVER_BNXT_RE &&
+	       driver != RDMA_DRIVER_HNS;
+}
+
+static struct ib_qp *create_qp(struct ibmf_alternate *alt)
+{
+	struct ib_qp_init_attr init = {
+		.qp_type = IB_QPT_UD,
+		.sq_sig_type = IB_SIGNAL_ALL_WR,
+		.send_cq = alt->cq,
+		.recv_cq = alt->cq,
+		.cap = {
+			.max_send_wr = alt->sends.depth,
+			.max_recv_wr = alt->recvs.depth,
+			.max_send_sge = 1,
+			.max_recv_sge = 1,
+		},
+	};
+
+	return ib_create_qp(ibmf_agent_pd(alt->qp.client), &init);
+}
+
+static int replace_qp(struct ibmf_alternate *alt)
+{
+	struct ibmf_client *client = alt->qp.client;
+	struct ib_qp *ib_qp = create_qp(alt);
+
+	if (IS_ERR(ib_qp))
+		return PTR_ERR(ib_qp);
+	mutex_lock(&client->lock);
+	alt->qp.qpn = ib_qp->qp_num;
+	swap(alt->ib_qp, ib_qp);
+	mutex_unlock(&client->lock);
+	ib_destroy_qp(ib_qp);
+	return 0;
 }
 
 /* A QP with nothing posted may be in RESET already, and from there ERR cannot be reached. */
@@ -57,7 +121,9 @@ static int bring_down(struct ibmf_alternate *alt)
 	if (READ_ONCE(alt->sends.out) || READ_ONCE(alt->recvs.out))
 		err = set_state(alt, IB_QPS_ERR, 0) ?: drain(alt, &alt->sends) ?:
 		      drain(alt, &alt->recvs);
-	return err ?: set_state(alt, IB_QPS_RESET, 0);
+	if (err)
+		return err;
+	return can_reuse_qps(alt) ? set_state(alt, IB_QPS_RESET, 0) : replace_qp(alt);
 }
 
 static bool only_sends_stopped(struct ibmf_alternate *alt)
@@ -82,10 +148,10 @@ static int restart(struct ibmf_alternate *alt)
 	mutex_unlock(&client->lock);
 
 	/* After a send error the QP still receives, and no reply need be lost. */
-	if (!keys_changed && only_sends_stopped(alt))
+	if (!keys_changed && can_reuse_qps(alt) && only_sends_stopped(alt))
 		err = drain(alt, &alt->sends) ?: set_state(alt, IB_QPS_RTS, 0);
 	else
-		err = bring_down(alt) ?: bring_up(alt);
+		err = bring_down(alt) ?: bring_back(alt);
 
 	mutex_lock(&client->lock);
 	/* If the keys or the table have changed meanwhile, the run that is queued decides. */
@@ -159,30 +225,17 @@ static struct ib_cq *create_cq(struct ibmf_alternate *alt)
 
 static int create_verbs(struct ibmf_alternate *alt)
 {
-	struct ibmf_client *client = alt->qp.client;
-	struct ib_qp_init_attr init = {
-		.qp_type = IB_QPT_UD,
-		.sq_sig_type = IB_SIGNAL_ALL_WR,
-		.cap = {
-			.max_send_wr = alt->sends.depth,
-			.max_recv_wr = alt->recvs.depth,
-			.max_send_sge = 1,
-			.max_recv_sge = 1,
-		},
-	};
 	int err;
 
 	alt->cq = create_cq(alt);
 	if (IS_ERR(alt->cq))
 		return PTR_ERR(alt->cq);
-	init.send_cq = alt->cq;
-	init.recv_cq = alt->cq;
-	alt->ib_qp = ib_create_qp(ibmf_agent_pd(client), &init);
+	alt->ib_qp = create_qp(alt);
 	err = PTR_ERR_OR_ZERO(alt->ib_qp);
 	if (err)
 		goto free_cq;
 	alt->qp.qpn = alt->ib_qp->qp_num;
-	err = bring_up(alt) ?: ib_req_notify_cq(alt->cq, IB_CQ_NEXT_COMP);
+	err = leave_reset(alt) ?: make_ready(alt) ?: ib_req_notify_cq(alt->cq, IB_CQ_NEXT_COMP);
 	if (err)
 		goto destroy_qp;
 	return 0;

@@ -52,6 +52,7 @@ int ibmf_datagram_alloc(struct ibmf_alternate *alt);
 void ibmf_datagram_free(struct ibmf_alternate *alt);
 void ibmf_datagram_interrupt(struct ib_cq *cq, void *context);
 void ibmf_datagram_pause(struct ibmf_alternate *alt);
+void ibmf_datagram_post_recvs(struct ibmf_alternate *alt);
 void ibmf_datagram_resume(struct ibmf_alternate *alt, int error);
 
 #endif

@@ -157,12 +157,12 @@ static void count_recvs_out(struct ibmf_alternate *alt, int change)
 }
 
 /* WQEs that the device refuses are tried again after the next completion. */
-static void refill(struct ibmf_alternate *alt)
+void ibmf_datagram_post_recvs(struct ibmf_alternate *alt)
 {
 	int count = alt->recvs.depth - alt->recvs.out;
 	const struct ib_recv_wr *refused;
 
-	if (!count || alt->paused || alt->qp.closed)
+	if (!count || alt->qp.closed)
 		return;
 	if (likely(!ib_post_recv(alt->ib_qp, alt->idle_recvs, &refused)))
 		refused = NULL;
@@ -175,6 +175,12 @@ static void refill(struct ibmf_alternate *alt)
 	ibmf_port_inc(alt->qp.client->port, rwqe_allocs_failed);
 	if (!alt->recvs.out)
 		request_restart(alt, HZ / 10);
+}
+
+static void refill(struct ibmf_alternate *alt)
+{
+	if (!alt->paused)
+		ibmf_datagram_post_recvs(alt);
 }
 
 static void recv_done(struct ibmf_alternate *alt, const struct ib_wc *wc)

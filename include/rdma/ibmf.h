@@ -730,7 +730,8 @@ int ibmf_cancel(struct ibmf_msg *msg);
 
 /**
  * struct ibmf_qp_attr - an alternate QP
- * @qpn: Its number. Only ibmf_qp_query() uses this field.
+ * @qpn: Its number. Only ibmf_qp_query() uses this field. It lasts, except that
+ *	on bnxt_re, hns and irdma new keys or a failed packet give a new one.
  * @qkey: Its Q_Key; by default that of QP1, the only one that can reach a QP1.
  * @pkey: Its partition; 0xffff by default. It follows the P_Key table.
  * @send_depth: Packets being sent at once, past which they wait; 256 by default.
@@ -770,7 +771,7 @@ void ibmf_qp_query(struct ibmf_qp *qp, struct ibmf_qp_attr *attr);
 
 /**
  * ibmf_qp_modify() - change an alternate QP's keys
- * @qp: the QP, which keeps its number
+ * @qp: the QP; see &struct ibmf_qp_attr for its number
  * @attr: the new pkey and qkey, where 0 keeps the old one; the rest is ignored
  *
  * Sends wait meanwhile; packets that arrive meanwhile are lost.

@@ -118,6 +118,8 @@ static int do_add(struct request *req)
 			parse_types(req, value, &options);
 		else if (!strcmp(key, "switch") && !value)
 			options.is_switch = true;
+		else if (!strcmp(key, "irdma") && !value)
+			options.is_irdma = true;
 		else
 			return -EINVAL;
 	}

@@ -62,6 +62,7 @@ static void show_counts(struct seq_file *file, const struct lab_counts *counts)
 	seq_printf(file, "received %llu\n", counts->received);
 	seq_printf(file, "refused %llu\n", counts->refused);
 	seq_printf(file, "no_buffer %llu\n", counts->no_buffer);
+	seq_printf(file, "empty_restarts %llu\n", counts->empty_restarts);
 }
 
 static void show_last(struct seq_file *file, const struct lab_port *port)

@@ -78,7 +78,7 @@ struct lab_faults {
 
 struct lab_counts {
 	u64 sent, send_errors, lost, duplicated, reordered, unroutable;
-	u64 received, refused, no_buffer;
+	u64 received, refused, no_buffer, empty_restarts;
 	u32 held_sends, held_packets;
 };
 
@@ -110,7 +110,7 @@ struct lab_port {
 
 struct lab_options {
 	u32 ports, vectors;
-	bool is_switch;
+	bool is_switch, is_irdma;
 	u32 nr_types;
 	u32 types[8];			/* RDMA_CORE_* flags, repeated over the ports */
 };

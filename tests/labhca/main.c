@@ -218,6 +218,8 @@ static int register_device(struct lab_hca *hca)
 	ib_set_device_ops(ibdev, &lab_agent_ops);
 	ib_set_device_ops(ibdev, &lab_queue_ops);
 	ib_set_device_ops(ibdev, &lab_packet_ops);
+	if (hca->options.is_irdma)
+		ibdev->ops.driver_id = RDMA_DRIVER_IRDMA;
 
 	power(hca, true);
 	err = hca->options.is_switch ? become_switch(ibdev) : 0;

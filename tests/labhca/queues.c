@@ -267,6 +267,7 @@ static void qp_reset(struct lab_qp *qp)
 	qp->nr_held = 0;
 	qp->sends = 0;
 	qp->unsignaled = 0;
+	qp->was_reset = true;
 }
 
 static int qp_modify(struct lab_qp *qp, const struct ib_qp_attr *attr, int mask)
@@ -277,6 +278,10 @@ static int qp_modify(struct lab_qp *qp, const struct ib_qp_attr *attr, int mask)
 	    (mask & IB_QP_PORT && !rdma_is_port_valid(qp->ibqp.device, attr->port_num)) ||
 	    (mask & IB_QP_PKEY_INDEX && attr->pkey_index >= LAB_PKEYS))
 		return -EINVAL;
+	if (qp->was_reset && qp->ibqp.device->ops.driver_id == RDMA_DRIVER_IRDMA)
+		return -EINVAL;
+	if (qp->was_reset && next == IB_QPS_RTR && qp->head == qp->tail)
+		qp->port->counts.empty_restarts++;
 	qp->state = next;
 	if (mask & IB_QP_PORT)
 		qp->port = to_port(qp->ibqp.device, attr->port_num);

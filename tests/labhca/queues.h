@@ -44,6 +44,7 @@ struct lab_qp {
 	struct lab_port *port;	/* a UD QP has none until it leaves RESET */
 	struct ib_qp_cap cap;
 	enum ib_qp_state state;
+	bool was_reset;
 	struct lab_buffer *ring;
 	u32 head, tail, mask;
 	struct lab_cqe *held;	/* send completions that are being kept back */

@@ -155,6 +155,30 @@ case_survives_a_receive_error() {
 	wait_counter $ALL malformed 1
 	echoes "$ROUTE" count=20
 	assert_counter lab0-1 recv_wqes_alloced 16
+	assert_lab lab0 empty_restarts 0
+}
+
+case_a_qp_that_cannot_restart_is_replaced() {
+	local qps
+
+	two_puppets irdma
+	two_qps recv_depth=16
+	qps=$(lab_stat lab0 qps)
+	lab lab0 inject mad=01320101 len=257 "dqp=$(puppet_stat a qp0_qpn)"
+	wait_counter $ALL malformed 1
+	echoes "$ROUTE" size=1000
+	lab lab0 send_errors 1
+	puppet_refused EIO a request "$ROUTE" wait=1
+	echoes "$ROUTE" size=1000
+
+	lab lab0 fail create_qp 1
+	puppet_refused EIO a qp_modify qkey=5
+	echoes "$ROUTE"
+	puppet a qp_modify qkey=5
+	puppet b qp_modify qkey=5
+	echoes qp=0 lid=2 "qpn=$(puppet_stat b qp0_qpn)" qkey=5 size=1000
+	assert_lab lab0 qps "$qps" last_sqp "$(puppet_stat a qp0_qpn)"
+	assert_counter lab0-1 recv_wqes_alloced 16
 }
 
 # No ib_mad stands before this QP to turn away what is short, an SMP, or of an unknown version.
@@ -357,6 +381,6 @@ case_vlans_and_terse_completions() {
 only_on '6.1 6.12 newest' libibverbs_peer stock_qp1_over_ipv4
 only_on '6.12 debug' device_refuses survives_a_send_error survives_a_receive_error \
 	free_and_unplug_with_traffic an_idle_automatic_qp_takes_other_keys keys \
-	follows_the_pkey_table malformed_packets rmpp_over_ipv4
+	follows_the_pkey_table malformed_packets rmpp_over_ipv4 a_qp_that_cannot_restart_is_replaced
 only_on 6.12 allocate_query_free batches_and_vectors sends_wait_for_a_shallow_queue \
 	automatic_for_another_qkey vlans_and_terse_completions
