@@ -45,6 +45,13 @@ static inline struct ibmf_alternate *ibmf_to_alternate(struct ibmf_qp *qp)
 	return container_of(qp, struct ibmf_alternate, qp);
 }
 
+/* verbs.c */
+int ibmf_verbs_create(struct ibmf_alternate *alt);
+void ibmf_verbs_destroy(struct ibmf_alternate *alt);
+int ibmf_verbs_restart(struct ibmf_alternate *alt);
+void ibmf_verbs_change_keys(struct ibmf_alternate *alt, u16 pkey, u32 qkey);
+void ibmf_verbs_follow_pkey(struct ibmf_alternate *alt);
+
 /* datagram.c */
 extern const struct ibmf_qp_ops ibmf_datagram_ops;
 

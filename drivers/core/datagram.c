@@ -3,7 +3,7 @@
  * The data path of an alternate QP. Sends gather in a chain that is posted
  * when the client's lock is dropped. Completions are polled in batches, each
  * under one hold of that lock, which ib_core's own polling could not offer. A
- * completion in error pauses the QP, and alternate.c restarts it.
+ * completion in error pauses the QP, and verbs.c restarts it.
  */
 #include "alternate.h"
 #include "destination.h"
