@@ -168,7 +168,7 @@ int ibmf_agent_open(struct ibmf_client *client)
 	if (!aqp)
 		return -ENOMEM;
 	ibmf_qp_init(&aqp->qp, client, &agent_ops);
-	aqp->qp.id = ++client->last_qp_id;
+	aqp->qp.id = IBMF_AGENT_ID;
 	aqp->qp.qpn = client->qpn;
 	aqp->listening.supply = &port->send_wqes[client->qpn];
 	aqp->passing.supply = aqp->listening.supply;

@@ -48,6 +48,7 @@ free_alt:
 /* Drops the lock. Should the client close meanwhile, detaching it closes this QP too. */
 static struct ibmf_qp *alternate_open(struct ibmf_client *client, const struct ibmf_qp_attr *attr)
 {
+	static atomic_t last_id = ATOMIC_INIT(IBMF_AGENT_ID);
 	struct ibmf_alternate *alt;
 
 	lockdep_assert_held(&client->lock);
@@ -66,7 +67,7 @@ static struct ibmf_qp *alternate_open(struct ibmf_client *client, const struct i
 		ibmf_client_inc(client, alt_qp_allocs_failed);
 		return ERR_CAST(alt);
 	}
-	alt->qp.id = ++client->last_qp_id;
+	alt->qp.id = atomic_inc_return(&last_id);
 	list_add_tail(&alt->node, &client->alternates);
 	ibmf_client_inc(client, alt_qps_alloced);
 	ibmf_datagram_resume(alt, 0);

@@ -33,7 +33,7 @@ struct ibmf_alternate {
 	const struct ib_send_wr *unflushed;	/* a chain that the device has yet to see */
 	struct ib_send_wr *last_unflushed;
 	struct list_head unflushed_node;
-	bool paused;			/* nothing is posted until it has been restarted */
+	bool paused;			/* until it has been restarted; also read unlocked */
 	bool keys_changed;
 	bool old_arrivals;		/* they came under other keys, and cannot be answered */
 	int error;			/* why the last restart failed */

@@ -81,7 +81,6 @@ struct ibmf_client {
 	struct list_head unflushed;	/* alternates with sends that the device has yet to see */
 	unsigned int alternate_count;
 	bool opening_automatic;		/* waited for unlocked, on quiet */
-	u32 last_qp_id;
 };
 
 #define ibmf_client_inc(client, stat) atomic64_inc(&(client)->ledger.stats.stat)

@@ -48,7 +48,7 @@ static void update_busy(struct ibmf_alternate *alt)
 
 void ibmf_datagram_pause(struct ibmf_alternate *alt)
 {
-	alt->paused = true;
+	WRITE_ONCE(alt->paused, true);
 	update_busy(alt);
 }
 

@@ -36,6 +36,9 @@ struct ibmf_incoming {
 	struct ibmf_wqe *listener;	/* the WQE that this packet has used up, if any */
 };
 
+/* Every agent has this id, since a peer sees only the port's one QP1. */
+#define IBMF_AGENT_ID 1
+
 struct ibmf_qp_ops {
 	const char *name;
 	struct ibmf_wqe *(*post)(struct ibmf_qp *qp, const struct ibmf_dest *dest,
@@ -48,7 +51,7 @@ struct ibmf_qp_ops {
 struct ibmf_qp {
 	const struct ibmf_qp_ops *ops;
 	struct ibmf_client *client;
-	u32 id;				/* unlike its number, never reused by the client */
+	u32 id;				/* unlike its number, neither changed nor reused */
 	u32 qpn;
 	u32 qkey;			/* of an alternate QP, like the next two */
 	u16 pkey_index;

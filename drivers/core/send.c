@@ -53,7 +53,7 @@ static struct ibmf_qp *choose_qp(struct ibmf_client *client, const struct ibmf_b
 	if (send->op == IBMF_OP_REPLY) {
 		u32 id = send->request->source_qp_id;
 
-		return id == client->agent->id ? client->agent : ibmf_alternate_by_id(client, id);
+		return id == IBMF_AGENT_ID ? client->agent : ibmf_alternate_by_id(client, id);
 	}
 	if (qp1_can_carry(client->port, send))
 		return client->agent;

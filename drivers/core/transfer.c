@@ -14,7 +14,7 @@ void ibmf_transfer_key(struct ibmf_transfer_key *key, const struct ibmf_qp *qp,
 		.tid = hdr->tid,
 		.lid = peer->flags & IBMF_ADDR_GRH ? 0 : peer->lid,
 		.qpn = peer->qpn,
-		.local_qpn = qp->qpn,
+		.local_qp_id = qp->id,
 		.mgmt_class = hdr->mgmt_class,
 		.response = response,
 	};

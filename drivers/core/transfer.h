@@ -13,7 +13,7 @@ struct ibmf_transfer_key {
 	__be64 tid;
 	u32 lid;
 	u32 qpn;
-	u32 local_qpn;
+	u32 local_qp_id;
 	u16 mgmt_class;
 	u16 response;			/* the direction of the data */
 };

@@ -48,8 +48,9 @@ static int bring_back(struct ibmf_alternate *alt)
 		return err;
 	mutex_lock(&client->lock);
 	ibmf_datagram_post_recvs(alt);
+	err = alt->qp.closed ? -ESHUTDOWN : 0;
 	mutex_unlock(&client->lock);
-	return make_ready(alt);
+	return err ?: make_ready(alt);
 }
 
 static int drain(struct ibmf_alternate *alt, struct ibmf_ring *ring)
@@ -61,16 +62,9 @@ static int drain(struct ibmf_alternate *alt, struct ibmf_ring *ring)
 	return READ_ONCE(ring->out) ? -EIO : 0;
 }
 
-/*
- * irdma takes RESET for ERR, bnxt_re keeps its old place in the rings, and
- * hns allows no way out of SQE once it has been asked for the state.
- */
-static bool can_reuse_qps(const struct ibmf_alternate *alt)
+static bool driver_is(const struct ibmf_alternate *alt, enum rdma_driver_id driver)
 {
-	enum rdma_driver_id driver = alt->qp.client->port->device->ops.driver_id;
-
-	return driver != RDMA_DRIVER_IRDMA && driver != RDMA_DRIVER_BNXT_RE &&
-	       driver != RDMA_DRIVER_HNS;
+	return alt->qp.client->port->device->ops.driver_id == driver;
 }
 
 static struct ib_qp *create_qp(struct ibmf_alternate *alt)
@@ -116,7 +110,10 @@ static int bring_down(struct ibmf_alternate *alt)
 		      drain(alt, &alt->recvs);
 	if (err)
 		return err;
-	return can_reuse_qps(alt) ? set_state(alt, IB_QPS_RESET, 0) : replace_qp(alt);
+	/* irdma takes RESET for ERR, and bnxt_re keeps its old place in the rings. */
+	if (driver_is(alt, RDMA_DRIVER_IRDMA) || driver_is(alt, RDMA_DRIVER_BNXT_RE))
+		return replace_qp(alt);
+	return set_state(alt, IB_QPS_RESET, 0);
 }
 
 static bool only_sends_stopped(struct ibmf_alternate *alt)
@@ -124,6 +121,9 @@ static bool only_sends_stopped(struct ibmf_alternate *alt)
 	struct ib_qp_init_attr init = {};
 	struct ib_qp_attr attr = {};
 
+	/* hns remembers the answer, and then allows no way out of SQE. */
+	if (driver_is(alt, RDMA_DRIVER_HNS))
+		return false;
 	return !ib_query_qp(alt->ib_qp, &attr, IB_QP_STATE, &init) && attr.qp_state == IB_QPS_SQE;
 }
 
@@ -141,7 +141,7 @@ int ibmf_verbs_restart(struct ibmf_alternate *alt)
 	mutex_unlock(&client->lock);
 
 	/* After a send error the QP still receives, and no reply need be lost. */
-	if (!keys_changed && can_reuse_qps(alt) && only_sends_stopped(alt))
+	if (!keys_changed && only_sends_stopped(alt))
 		err = drain(alt, &alt->sends) ?: set_state(alt, IB_QPS_RTS, 0);
 	else
 		err = bring_down(alt) ?: bring_back(alt);
@@ -168,7 +168,9 @@ static void restart_worker(struct work_struct *work)
 	struct ibmf_alternate *alt = container_of(work, struct ibmf_alternate, restart_work.work);
 
 	mutex_lock(&alt->restart_lock);
-	ibmf_verbs_restart(alt);
+	/* Whoever queues this pauses the QP first, and ibmf_qp_modify() may have restarted it. */
+	if (READ_ONCE(alt->paused))
+		ibmf_verbs_restart(alt);
 	mutex_unlock(&alt->restart_lock);
 }
 

@@ -730,8 +730,9 @@ int ibmf_cancel(struct ibmf_msg *msg);
 
 /**
  * struct ibmf_qp_attr - an alternate QP
- * @qpn: Its number. Only ibmf_qp_query() uses this field. It lasts, except that
- *	on bnxt_re, hns and irdma new keys or a failed packet give a new one.
+ * @qpn: Its number. Only ibmf_qp_query() uses this field. It lasts, except on
+ *	bnxt_re and irdma, where ibmf_qp_modify() or a failed packet can change it
+ *	without notice. So query it each time that you advertise it.
  * @qkey: Its Q_Key; by default that of QP1, the only one that can reach a QP1.
  * @pkey: Its partition; 0xffff by default. It follows the P_Key table.
  * @send_depth: Packets being sent at once, past which they wait; 256 by default.

@@ -158,22 +158,38 @@ case_survives_a_receive_error() {
 	assert_lab lab0 empty_restarts 0
 }
 
+has_lost_some() { (($(lab_stat "$1" lost))); }
+
 case_a_qp_that_cannot_restart_is_replaced() {
-	local qps
+	local qps qpn made
 
 	two_puppets irdma
+	lab lab1 only 0x32
 	two_qps recv_depth=16
 	qps=$(lab_stat lab0 qps)
 	lab lab0 inject mad=01320101 len=257 "dqp=$(puppet_stat a qp0_qpn)"
 	wait_counter $ALL malformed 1
 	echoes "$ROUTE" size=1000
-	lab lab0 send_errors 1
-	puppet_refused EIO a request "$ROUTE" wait=1
-	echoes "$ROUTE" size=1000
 
 	lab lab0 fail create_qp 1
 	puppet_refused EIO a qp_modify qkey=5
+	# The retry that the failure queued finds nothing to do.
+	qpn=$(puppet_stat a qp0_qpn)
+	made=$(lab_stat lab0 calls_create_qp)
+	nap 2
 	echoes "$ROUTE"
+	assert_lab lab0 calls_create_qp "$made" last_sqp "$qpn"
+
+	# A response that began on the old QP is acknowledged on the new one.
+	puppet b set reply_size=1000
+	lab lab1 loss 100
+	puppet a request "$ROUTE" check=0
+	wait_for has_lost_some lab1
+	puppet b qp_modify
+	lab lab1 heal
+	wait_puppet a last_len 1040
+	puppet b set reply_size=0
+
 	puppet a qp_modify qkey=5
 	puppet b qp_modify qkey=5
 	echoes qp=0 lid=2 "qpn=$(puppet_stat b qp0_qpn)" qkey=5 size=1000
