@@ -107,13 +107,16 @@ registration() {
 
 # export_with COUNT: the time of "ibmfctl export" with that many clients.
 export_with() {
-	local start metrics
+	local start metrics took=()
 
 	start_module idle="$1"
-	ibmfctl export > /dev/null
-	start=${EPOCHREALTIME/[.,]/}
-	metrics=$(ibmfctl export)
-	FIGURE=$(((${EPOCHREALTIME/[.,]/} - start) * 1000))
-	assert_contains "$metrics" 'owner="bench_idle"'
+	# Starting a process can wait for the host, which the clock counts too.
+	for _ in {1..20}; do
+		start=${EPOCHREALTIME/[.,]/}
+		metrics=$(ibmfctl export)
+		took+=($(((${EPOCHREALTIME/[.,]/} - start) * 1000)))
+		assert_contains "$metrics" 'owner="bench_idle"'
+	done
+	FIGURE=$(printf '%s\n' "${took[@]}" | sort -n | sed -n 1p)
 	unload ibmf_bench
 }
