@@ -261,3 +261,9 @@ u8 ibmf_msg_rmpp_status(const struct ibmf_msg *msg)
 	return msg->rmpp_status;
 }
 EXPORT_SYMBOL_GPL(ibmf_msg_rmpp_status);
+
+bool ibmf_msg_rmpp_arrived(const struct ibmf_msg *msg)
+{
+	return msg->arrived;
+}
+EXPORT_SYMBOL_GPL(ibmf_msg_rmpp_arrived);

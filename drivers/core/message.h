@@ -35,6 +35,7 @@ struct ibmf_msg {
 	bool in_window;
 	bool posted;			/* at least once */
 	bool wqe_listens;
+	bool arrived;			/* RMPP has shown that the peer has all of it */
 	u8 rmpp_status;
 	int status;
 	u32 timeout_ms;			/* of this try */

@@ -374,6 +374,7 @@ void ibmf_txn_wqe_returned(struct ibmf_msg *msg, int status)
 void ibmf_txn_await_reply(struct ibmf_msg *msg)
 {
 	msg->state = IBMF_MSG_WAITING;
+	msg->arrived = true;
 	msg->try_began = ktime_get();
 	time_try(msg);
 }
@@ -383,6 +384,7 @@ void ibmf_txn_reply_begins(struct ibmf_msg *msg, struct ibmf_inbound *inbound)
 {
 	quiesce(msg);
 	msg->state = IBMF_MSG_RECEIVING;
+	msg->arrived = true;
 	msg->inbound = inbound;
 }
 
@@ -500,6 +502,7 @@ int ibmf_txn_submit(struct ibmf_msg *msg, bool rmpp)
 
 	lockdep_assert_held(&client->lock);
 	msg->posted = false;
+	msg->arrived = false;
 	msg->reply = NULL;
 	msg->rmpp_status = 0;
 	msg->timeout_ms = msg->attr.timeout_ms;

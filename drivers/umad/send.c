@@ -51,6 +51,8 @@ static void packet_sent(struct ibmf_msg *msg, struct ibmf_msg *reply, int status
 /* The ABI can report one failure, a timeout. These are the others that ib_umad would see as one. */
 static bool looks_like_timeout(const struct ibmf_msg *msg, int status)
 {
+	const struct ib_rmpp_mad *mad = (const struct ib_rmpp_mad *)ibmf_msg_hdr(msg);
+
 	switch (status) {
 	case 0:
 	case -ECANCELED:
@@ -58,8 +60,9 @@ static bool looks_like_timeout(const struct ibmf_msg *msg, int status)
 	case -EIO:
 		return false;
 	case -ECONNRESET:
-		/* It may be the reply that was aborted, and the program is waiting for it. */
-		return !ib_response_mad(ibmf_msg_hdr(msg));
+		/* A send ends in silence if it was aborted itself, but not if its reply was. */
+		return !(mad->rmpp_hdr.rmpp_rtime_flags & IB_MGMT_RMPP_FLAG_ACTIVE) ||
+		       ibmf_msg_rmpp_arrived(msg);
 	default:
 		return true;
 	}

@@ -505,6 +505,15 @@ struct ibmf_client *ibmf_msg_client(const struct ibmf_msg *msg);
  */
 u8 ibmf_msg_rmpp_status(const struct ibmf_msg *msg);
 
+/**
+ * ibmf_msg_rmpp_arrived() - whether a failed request is known to have arrived
+ * @msg: a request whose send has completed with an error
+ *
+ * Context: Any.
+ * Return: true if RMPP acknowledged all of it, or its RMPP reply had begun.
+ */
+bool ibmf_msg_rmpp_arrived(const struct ibmf_msg *msg);
+
 /* Sending */
 
 /**

@@ -6,6 +6,7 @@
 . "$SRC/tests/labhca/labhca.sh"
 . "$SRC/tests/modules/puppet/puppet.sh"
 . "$SRC/tests/tools/peers.sh"
+. "$SRC/tests/tools/segments.sh"
 . "$SRC/tests/tools/umad.sh"
 
 # The headers of an echo Get, and of a Report, which nobody answers.
@@ -291,13 +292,21 @@ case_omni_path_has_32_service_levels() {
 	wait_for lab_is lab0 last_sl 17
 }
 
-# Under ib_umad the program would wait for ever.
-case_an_aborted_request_gets_a_notice() {
-	load ibmf reassembly_kb=64
-	umad_pair
-	puppet b register dev=lab1 "methods=$GET_METHOD"
-	assert_fails ask --size 100000 --timeout 600000 --patience 20000 > summary
-	assert_contains "$(< summary)" 'timeout=1 '
+case_an_aborted_reply_is_a_timeout() {
+	local module steps=(recv)
+
+	segment 81 0 "$ACK" 0 0 1 2 && steps+=("reply $MAD")
+	segment 81 0 "$DATA" "$FIRST" 0 1 660 && steps+=("reply $MAD")
+	segment 81 0 "$ABORT" 0 127 0 0 && steps+=("reply $MAD")
+	lab_pair lab0 lab1
+	for module in ib_umad ibmf_umad; do
+		load "$module"
+		peer_start "$module" madpeer raw -d lab1 --lid 1 --method 1 "${steps[@]}"
+		assert_fails ask --rmpp --size 10 --timeout 3000 --patience 20000 > summary
+		assert_contains "$(< summary)" 'timeout=1 ' "$module"
+		wait
+		unload "$module"
+	done
 	assert_counter lab0-1/totals rmpp_errors 1
 }
 
@@ -336,4 +345,4 @@ case_removal_under_traffic() {
 	ask
 }
 
-only_on 6.12 modprobe_rule omni_path_has_32_service_levels an_aborted_request_gets_a_notice
+only_on 6.12 modprobe_rule omni_path_has_32_service_levels an_aborted_reply_is_a_timeout
