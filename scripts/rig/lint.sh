@@ -8,7 +8,9 @@ shopt -s extglob
 kernel=$1 linux=$2
 shift 2
 
-TEST_DIRS='tests/labhca tests/modules tests/planted tests/kunit tests/bench/module samples/notices'
+TEST_DIRS='tests/labhca tests/modules tests/planted tests/kunit tests/bench/module'
+TEST_DIRS+=' Documentation/examples/notices'
+TOP_LEVEL='Makefile Kbuild include drivers tests scripts Documentation README.md LICENSE'
 # Advice to use what only the kernel has, and complaints about libraries' names.
 USER_SPACE=BIT_MACRO,CAMELCASE,PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_FALLTHROUGH,PREFER_KERNEL_TYPES
 USER_SPACE+=,SSCANF_TO_KSTRTO,STRCPY,SPLIT_STRING,STRNCPY,VOLATILE
@@ -23,7 +25,8 @@ while read -r file; do
 	case $file in
 	include/trace/*.h) trace_c+=("$file") ;;
 	tests/labhca/bridge.c) user_c+=("$file") ;;
-	include/*.h | @(drivers|samples)/*.[ch] | tests/@(labhca|modules|planted|kunit|bench/module)/*.[ch])
+	include/*.h | @(drivers|Documentation)/*.[ch] | \
+		tests/@(labhca|modules|planted|kunit|bench/module)/*.[ch])
 		kernel_c+=("$file")
 		[[ $file != *.c || $file == drivers/compat/probes/* ]] || objects+=("${file%.c}.o")
 		;;
@@ -40,13 +43,25 @@ each() {
 	printf '%s\n' "${files[@]}" | xargs -r -n 4 -P "$(nproc)" "${@:2}"
 }
 
+# Dot files are free, and so is what a plain "make" leaves beside Kbuild.
+top_level() {
+	local name status=0
+
+	for name in *; do
+		[[ " $TOP_LEVEL Module.symvers modules.order ofed.symvers " != *" $name "* ]] || continue
+		echo "$name: the top level holds only $TOP_LEVEL and dot files"
+		status=1
+	done
+	return $status
+}
+
 checkpatch() (
 	local status=0 run=("$linux/scripts/checkpatch.pl" --root="$linux" --strict --terse
 		--show-types --no-summary --file)
 
 	# It caches the kernel's CamelCase names in its directory, so that is done first, and alone.
 	mkdir -p .build/checkpatch && cd .build/checkpatch || exit
-	ln -sfn /src/{drivers,include,samples,scripts,tests} .
+	ln -sfn /src/{Documentation,drivers,include,scripts,tests} .
 	if ! compgen -G '.checkpatch-camelcase*' > /dev/null; then
 		echo 'int camelCase;' > seed.c
 		"${run[@]}" seed.c > /dev/null
@@ -73,7 +88,7 @@ sparse_and_w1() {
 		W=1 C=1 CF=-Wsparse-error KCFLAGS='-g0 -Werror' "${objects[@]}"
 }
 
-for check in checkpatch kernel_doc shell_check sparse_and_w1; do
+for check in top_level checkpatch kernel_doc shell_check sparse_and_w1; do
 	echo "== $check"
 	$check || failed+=("$check")
 done

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 #
-# The example client in samples/notices, against OpenSM on a simulated fabric.
+# The example client in Documentation/examples/notices, against OpenSM on a simulated fabric.
 
 . "$SRC/tests/labhca/labhca.sh"
 . "$SRC/tests/labhca/fabric.sh"
