@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Numbers on the command line. */
+/* What every command reads from its command line in the same way. */
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -10,6 +10,21 @@
 
 #define MIN_SECONDS	0.01
 #define MAX_SECONDS	86400.0
+
+static error_t parse_json(int key, char *arg, struct argp_state *state)
+{
+	if (key != 'j')
+		return ARGP_ERR_UNKNOWN;
+	*(bool *)state->input = true;
+	return 0;
+}
+
+static const struct argp_option json_options[] = {
+	{ .name = "json", .key = 'j', .doc = "Print JSON, one object a line" },
+	{}
+};
+
+const struct argp json_argp = { .options = json_options, .parser = parse_json };
 
 uint64_t arg_number(const struct argp_state *state, const char *what, const char *text,
 		    uint64_t min, uint64_t max)

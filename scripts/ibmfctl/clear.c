@@ -13,6 +13,8 @@ struct clear {
 	bool all;
 };
 
+static struct clear clear;
+
 static const struct argp_option options[] = {
 	{ .name = "all", .key = OPTION_ALL, .doc = "Every linked port of the fabric" },
 	{ .name = "counters", .key = 'c', .arg = "LIST",
@@ -49,9 +51,6 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	struct clear *clear = state->input;
 
 	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &clear->fabric;
-		break;
 	case OPTION_ALL:
 		clear->all = true;
 		break;
@@ -69,16 +68,6 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	}
 	return 0;
 }
-
-static const struct argp argp = {
-	.options = options,
-	.parser = parse_option,
-	.children = (const struct argp_child[]) { { .argp = &fabric_argp }, {} },
-	.args_doc = "TARGET...\n--all",
-	.doc = "Clear the error counters of a fabric's ports.\v"
-	       "A TARGET is a LID or a GUID, for all of its linked ports, or LID:PORT or GUID:PORT. "
-	       "Port 'all' includes those without a link. Other tools read the same counters.",
-};
 
 static void print_table(const struct clear *clear)
 {
@@ -102,12 +91,10 @@ static void print_json(const struct fabric_port *port)
 	json_print(stdout, object);
 }
 
-int clear_main(int argc, char **argv)
+static int run(void)
 {
-	struct clear clear = {};
 	struct fabric *fabric = &clear.fabric;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &clear);
 	clear.select = clear.select ?: IBMF_PM_ERRORS;
 	fabric_run(fabric, IBMF_PM_IOC_CLEAR, clear.select);
 
@@ -117,3 +104,14 @@ int clear_main(int argc, char **argv)
 		print_json(&fabric->ports[i]);
 	return fabric_finish(fabric);
 }
+
+const struct command clear_command = {
+	.name = "clear",
+	.arguments = "TARGET...\n--all",
+	.summary = "Clear the counters of the fabric's ports",
+	.details = "A TARGET is a LID or a GUID, for all of its linked ports, or LID:PORT or "
+		   "GUID:PORT. Port 'all' includes those without a link. Other tools read the same "
+		   "counters.",
+	.groups = { { OPTIONS(options, parse_option), &clear }, { &fabric_argp, &clear.fabric } },
+	.run = run,
+};

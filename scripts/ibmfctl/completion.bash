@@ -31,7 +31,7 @@ _ibmfctl() {
 	if ((COMP_CWORD == 1)); then
 		choices="--help --version $("$program" --help | sed -n 's/^  \([a-z]\+\)  .*/\1/p')"
 	elif ! choices=$(_ibmfctl_values "$command" "$option") && [[ $word == -* ]]; then
-		choices=$("$program" "$command" --usage 2> /dev/null | grep -o -- '--[a-z-]*')
+		choices=$("$program" "$command" --usage 2> /dev/null | grep -o -- '--[A-Za-z-]*')
 	fi
 	# Not "compgen -W", which would expand a device's name as if it had been typed.
 	COMPREPLY=()

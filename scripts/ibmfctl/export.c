@@ -25,6 +25,8 @@ struct subjects {
 	size_t count;
 };
 
+static char *path;
+
 static const struct argp_option options[] = {
 	{ .name = "output", .key = 'o', .arg = "PATH",
 	  .doc = "Replace this file, or " FILE_NAME " in this directory, atomically" },
@@ -40,14 +42,6 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	*(char **)state->input = arg;
 	return 0;
 }
-
-static const struct argp argp = {
-	.options = options,
-	.parser = parse_option,
-	.doc = "Write the counters as Prometheus metrics.\v"
-	       "They go to standard output unless --output names a place, such as node_exporter's "
-	       "textfile directory.",
-};
 
 static void add_subject(struct subjects *subjects, const struct node *dir, char *labels)
 {
@@ -186,15 +180,13 @@ static void write_metrics(FILE *out, const struct snapshot *snapshot)
 	clear_subjects(&umad);
 }
 
-int export_main(int argc, char **argv)
+static int run(void)
 {
 	static const struct selection everything;
 	struct snapshot *snapshot;
 	enum status status;
-	char *path = NULL;
 	FILE *out;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &path);
 	out = output_open(path, FILE_NAME);
 	snapshot = snapshot_take(&everything, PART_OWNERS | PART_SETS);
 	/* Even without the module, or node_exporter would go on serving the last figures. */
@@ -204,3 +196,12 @@ int export_main(int argc, char **argv)
 	snapshot_free(snapshot);
 	return status;
 }
+
+const struct command export_command = {
+	.name = "export",
+	.summary = "Write the counters as Prometheus metrics",
+	.details = "They go to standard output unless --output names a place, such as "
+		   "node_exporter's textfile directory.",
+	.groups = { { OPTIONS(options, parse_option), &path } },
+	.run = run,
+};

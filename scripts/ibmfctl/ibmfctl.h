@@ -25,13 +25,28 @@ enum status {
 	STATUS_NO_SA		= 6,	/* the ports could not be found, so none was tried */
 };
 
-/* The commands. argv[0] is "ibmfctl NAME", ready for argp_parse(). */
+/* Some options, and the struct that their parser finds in state->input. */
+struct option_group {
+	const struct argp *argp;
+	void *input;
+};
 
-int stat_main(int argc, char **argv);
-int top_main(int argc, char **argv);
-int export_main(int argc, char **argv);
-int sweep_main(int argc, char **argv);
-int clear_main(int argc, char **argv);
+#define OPTIONS(list, function) (&(const struct argp) { .options = list, .parser = function })
+#define MAX_OPTION_GROUPS 6
+
+/* A row of the table in main.c, which parses the command line and then calls @run. */
+struct command {
+	const char *name;
+	const char *arguments;
+	const char *summary;
+	const char *details;	/* what --help says after the options */
+	/* At ARGP_KEY_END the last group goes first, so the command's own can check the rest. */
+	struct option_group groups[MAX_OPTION_GROUPS];
+	int (*run)(void);
+};
+
+extern const struct command stat_command, top_command, export_command;
+extern const struct command sweep_command, clear_command;
 
 /* main.c */
 
@@ -40,8 +55,12 @@ void *must(void *pointer);
 /* sprintf() into a string to free(). */
 char *format(const char *template, ...) __attribute__((format(printf, 1, 2)));
 
-/* args.c: these exit with STATUS_USAGE and a message that names @what. */
+/* args.c */
 
+/* Parses --json. Its input is a bool. */
+extern const struct argp json_argp;
+
+/* These exit with STATUS_USAGE and a message that names @what. */
 uint64_t arg_number(const struct argp_state *state, const char *what, const char *text,
 		    uint64_t min, uint64_t max);
 double arg_seconds(const struct argp_state *state, const char *what, const char *text);

@@ -9,17 +9,8 @@
 
 #include "ibmfctl.h"
 
-static const struct command {
-	const char *name;
-	int (*run)(int argc, char **argv);
-	const char *summary;
-} commands[] = {
-	{ "stat", stat_main, "Show the counters of ports, owners and clients" },
-	{ "top", top_main, "Show who is sending, live" },
-	{ "export", export_main, "Write the counters as Prometheus metrics" },
-	{ "sweep", sweep_main, "Read the counters of the fabric's ports" },
-	{ "clear", clear_main, "Clear the counters of the fabric's ports" },
-	{}
+static const struct command * const commands[] = {
+	&stat_command, &top_command, &export_command, &sweep_command, &clear_command,
 };
 
 struct invocation {
@@ -48,18 +39,64 @@ char *format(const char *template, ...)
 	return must(len < 0 ? NULL : text);
 }
 
-static error_t parse_option(int key, char *arg, struct argp_state *state)
+static const struct argp_option help_options[] = {
+	{ .key = 'h', .doc = "Give this help list", .group = -1 },
+	{}
+};
+
+static error_t parse_help(int key, char *arg, struct argp_state *state)
+{
+	if (key != 'h')
+		return ARGP_ERR_UNKNOWN;
+	argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
+	return 0;
+}
+
+static const struct argp help_argp = { .options = help_options, .parser = parse_help };
+
+static error_t hand_out_inputs(int key, char *arg, struct argp_state *state)
+{
+	const struct command *command = state->input;
+
+	if (key != ARGP_KEY_INIT)
+		return ARGP_ERR_UNKNOWN;
+	for (size_t i = 0; i < MAX_OPTION_GROUPS && command->groups[i].argp; i++)
+		state->child_inputs[i + 1] = command->groups[i].input;
+	return 0;
+}
+
+static int run_command(const struct command *command, int argc, char **argv)
+{
+	struct argp_child children[MAX_OPTION_GROUPS + 2] = { { .argp = &help_argp } };
+	char *doc = format("%s.\v%s", command->summary, command->details);
+	const struct argp argp = {
+		.parser = hand_out_inputs,
+		.args_doc = command->arguments,
+		.doc = doc,
+		.children = children,
+	};
+	static char name[32];
+
+	for (size_t i = 0; i < MAX_OPTION_GROUPS; i++)
+		children[i + 1].argp = command->groups[i].argp;
+	snprintf(name, sizeof(name), "ibmfctl %s", command->name);
+	argv[0] = name;
+	argp_parse(&argp, argc, argv, 0, NULL, (void *)command);
+	free(doc);
+	return command->run();
+}
+
+static error_t parse_command(int key, char *arg, struct argp_state *state)
 {
 	struct invocation *invocation = state->input;
-	const struct command *command = commands;
 
 	switch (key) {
 	case ARGP_KEY_ARG:
-		while (command->name && strcmp(command->name, arg))
-			command++;
-		if (!command->name)
+		for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+			if (!strcmp(commands[i]->name, arg))
+				invocation->command = commands[i];
+		if (!invocation->command)
 			argp_error(state, "there is no command '%s'", text_for_terminal(arg));
-		invocation->command = command;
 		invocation->first = state->next - 1;
 		state->next = state->argc;
 		return 0;
@@ -84,17 +121,17 @@ static void check_stdout(void)
 
 int main(int argc, char **argv)
 {
-	struct argp_option help[ARRAY_SIZE(commands) + 2] = { { .doc = "Commands:" } };
+	struct argp_option help[ARRAY_SIZE(commands) + 3] = { { .doc = "Commands:" } };
 	struct argp_option *line = help + 1;
 	const struct argp argp = {
 		.options = help,
-		.parser = parse_option,
+		.parser = parse_command,
+		.children = (const struct argp_child[]) { { .argp = &help_argp }, {} },
 		.args_doc = "COMMAND [ARGUMENT...]",
 		.doc = "Watch InfiniBand management datagrams (MADs) as ibmf counts them.\v"
 		       "Each command has its own --help. The manual is ibmfctl(8).",
 	};
 	struct invocation invocation = {};
-	static char name[32];
 
 	/* Only the character set: numbers are written the same way everywhere. */
 	setlocale(LC_CTYPE, "");
@@ -102,16 +139,13 @@ int main(int argc, char **argv)
 	argp_err_exit_status = STATUS_USAGE;
 	atexit(check_stdout);
 
-	for (const struct command *command = commands; command->name; command++)
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		*line++ = (struct argp_option) {
-			.name = command->name,
+			.name = commands[i]->name,
 			.flags = OPTION_DOC | OPTION_NO_USAGE,
-			.doc = command->summary,
+			.doc = commands[i]->summary,
 		};
 	*line = (struct argp_option) { .doc = "Options:", .group = -1 };
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &invocation);
-
-	snprintf(name, sizeof(name), "ibmfctl %s", invocation.command->name);
-	argv[invocation.first] = name;
-	return invocation.command->run(argc - invocation.first, argv + invocation.first);
+	return run_command(invocation.command, argc - invocation.first, argv + invocation.first);
 }

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* --port and --name. */
+/* Choosing ports and owners: --port, -C, -P and --name. */
 #include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "snapshot.h"
+#include "selection.h"
 
 static void add_pattern(struct patterns *patterns, char *pattern)
 {
@@ -35,28 +35,54 @@ static void add_name(struct patterns *names, char *text)
 	add_pattern(names, as_shown);
 }
 
-static error_t parse_option(int key, char *arg, struct argp_state *state)
+static error_t parse_port(int key, char *arg, struct argp_state *state)
 {
 	struct selection *selection = state->input;
 
-	if (key == 'p')
+	switch (key) {
+	case 'p':
+		selection->port_options++;
 		add_port(&selection->ports, arg);
-	else if (key == 'n')
-		add_name(&selection->names, arg);
-	else
+		break;
+	case 'C':
+		selection->device = arg;
+		break;
+	case 'P':
+		selection->number = format("%d", (int)arg_number(state, "-P", arg, 0, UINT8_MAX));
+		break;
+	default:
 		return ARGP_ERR_UNKNOWN;
+	}
 	return 0;
 }
 
-static const struct argp_option options[] = {
+static const struct argp_option port_options[] = {
 	{ .name = "port", .key = 'p', .arg = "PORT",
-	  .doc = "Only this port (mlx5_0-1) or device (mlx5_0); repeatable, with wildcards" },
+	  .doc = "Only this port (mlx5_0-1) or device (mlx5_0), with wildcards" },
+	{ .name = "Ca", .key = 'C', .arg = "DEVICE", .doc = "Only this device" },
+	{ .name = "Port", .key = 'P', .arg = "NUMBER", .doc = "Only the port of this number" },
+	{}
+};
+
+const struct argp port_argp = { .options = port_options, .parser = parse_port };
+
+static error_t parse_name(int key, char *arg, struct argp_state *state)
+{
+	struct selection *selection = state->input;
+
+	if (key != 'n')
+		return ARGP_ERR_UNKNOWN;
+	add_name(&selection->names, arg);
+	return 0;
+}
+
+static const struct argp_option name_options[] = {
 	{ .name = "name", .key = 'n', .arg = "NAME",
 	  .doc = "Only the owners and clients of this name; repeatable, with wildcards" },
 	{}
 };
 
-const struct argp selection_argp = { .options = options, .parser = parse_option };
+const struct argp name_argp = { .options = name_options, .parser = parse_name };
 
 static bool matches(const struct patterns *patterns, const char *text)
 {
@@ -69,9 +95,13 @@ static bool matches(const struct patterns *patterns, const char *text)
 bool selection_has_port(const struct selection *selection, const char *port)
 {
 	const char *dash = strrchr(port, '-');
+	const char *device = dash ? strndupa(port, dash - port) : port;
 
-	return matches(&selection->ports, port) ||
-	       (dash && matches(&selection->ports, strndupa(port, dash - port)));
+	if (selection->device && strcmp(selection->device, device))
+		return false;
+	if (selection->number && (!dash || strcmp(selection->number, dash + 1)))
+		return false;
+	return matches(&selection->ports, port) || matches(&selection->ports, device);
 }
 
 bool selection_has_name(const struct selection *selection, const char *name)

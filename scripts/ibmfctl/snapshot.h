@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "ibmfctl.h"
+#include "selection.h"
 #include "sysfs.h"
 
 /* What to read besides each port's own counters and totals. */
@@ -15,23 +15,6 @@ enum part {
 	PART_SETS	= 1 << 2,	/* subnet/, hw_counters/, and the like */
 	PART_CHANNELS	= 1 << 3,	/* up_channels/ */
 };
-
-struct patterns {
-	char **items;
-	size_t count;
-};
-
-/* With no patterns, everything is selected. */
-struct selection {
-	struct patterns ports;
-	struct patterns names;
-};
-
-/* Parses --port and --name, as a child whose input is a struct selection. */
-extern const struct argp selection_argp;
-
-bool selection_has_port(const struct selection *selection, const char *port);
-bool selection_has_name(const struct selection *selection, const char *name);
 
 struct port {
 	struct node dir;

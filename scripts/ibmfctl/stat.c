@@ -19,11 +19,12 @@ struct settings {
 	uint64_t count;
 };
 
+static struct settings settings = { .count = 1 };
+
 static const struct argp_option options[] = {
 	{ .name = "show", .key = 's', .arg = "LIST",
 	  .doc = "Which of ports,owners,clients to show; all by default" },
 	{ .name = "sort", .key = 'S', .arg = "COLUMN", .doc = "Sort the tables, as by 'timeouts'" },
-	{ .name = "json", .key = 'j', .doc = "Print every counter, as one JSON object a report" },
 	{ .name = "rates-only", .key = 'y', .doc = "Leave out the first report, that of totals" },
 	{}
 };
@@ -45,18 +46,12 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	struct settings *settings = state->input;
 
 	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &settings->selection;
-		break;
 	case 's':
 		while (arg)
 			settings->views |= 1 << view_parse(state, strsep(&arg, ","));
 		break;
 	case 'S':
 		settings->sort = column_parse(state, arg);
-		break;
-	case 'j':
-		settings->json = true;
 		break;
 	case 'y':
 		settings->rates_only = true;
@@ -73,17 +68,6 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	}
 	return 0;
 }
-
-static const struct argp argp = {
-	.options = options,
-	.parser = parse_option,
-	.args_doc = "[INTERVAL [COUNT]]",
-	.doc = "Show the counters of ports, owners and clients.\v"
-	       "The first report has totals. With an INTERVAL in seconds, reports of rates follow, "
-	       "until there have been COUNT in all. An owner is the sum of all clients of one name, "
-	       "past and present.",
-	.children = (const struct argp_child[]) { { .argp = &selection_argp }, {} },
-};
 
 static void print_row(const struct table *table, const struct row *row)
 {
@@ -177,14 +161,12 @@ static double sleep_after(double due, double interval)
 	return due;
 }
 
-int stat_main(int argc, char **argv)
+static int run(void)
 {
-	struct settings settings = { .count = 1 };
 	struct snapshot *now;
 	enum status status;
 	double due;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &settings);
 	if (!settings.views) {
 		settings.views = 1 << VIEW_OWNERS | 1 << VIEW_CLIENTS;
 		/* A port's row counts every name's traffic. */
@@ -217,3 +199,19 @@ int stat_main(int argc, char **argv)
 	snapshot_free(now);
 	return status;
 }
+
+const struct command stat_command = {
+	.name = "stat",
+	.arguments = "[INTERVAL [COUNT]]",
+	.summary = "Show the counters of ports, owners and clients",
+	.details = "The first report has totals. With an INTERVAL in seconds, reports of rates "
+		   "follow, until there have been COUNT in all. An owner is the sum of all clients "
+		   "of one name, past and present.",
+	.groups = {
+		{ OPTIONS(options, parse_option), &settings },
+		{ &port_argp, &settings.selection },
+		{ &name_argp, &settings.selection },
+		{ &json_argp, &settings.json },
+	},
+	.run = run,
+};

@@ -13,6 +13,8 @@ struct sweep {
 	bool verbose;
 };
 
+static struct sweep sweep;
+
 static const struct argp_option options[] = {
 	{ .name = "verbose", .key = 'v', .doc = "Show every port, with all of its counters" },
 	{ .name = "prometheus", .key = OPTION_PROMETHEUS, .doc = "Print Prometheus metrics" },
@@ -26,9 +28,6 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	struct sweep *sweep = state->input;
 
 	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &sweep->fabric;
-		break;
 	case 'v':
 		sweep->verbose = true;
 		break;
@@ -50,16 +49,6 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	}
 	return 0;
 }
-
-static const struct argp argp = {
-	.options = options,
-	.parser = parse_option,
-	.children = (const struct argp_child[]) { { .argp = &fabric_argp }, {} },
-	.args_doc = "[TARGET...]",
-	.doc = "Read the counters of a fabric's ports, and show those with errors or no answer.\v"
-	       "A TARGET is a LID or a GUID, for all of its linked ports, or LID:PORT or GUID:PORT. "
-	       "Port 'all' sums a node's ports. With no target, every linked port is read.",
-};
 
 static uint64_t with_errors(const struct ibmf_pm_counters *counters)
 {
@@ -151,12 +140,10 @@ static void write_metrics(const struct sweep *sweep)
 	free(name);
 }
 
-int sweep_main(int argc, char **argv)
+static int run(void)
 {
-	struct sweep sweep = {};
 	struct fabric *fabric = &sweep.fabric;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &sweep);
 	fabric_run(fabric, IBMF_PM_IOC_GET, IBMF_PM_SET_BASIC | IBMF_PM_SET_EXTENDED);
 
 	/* Even with no ports, or node_exporter would go on serving the last sweep's. */
@@ -171,3 +158,14 @@ int sweep_main(int argc, char **argv)
 		      fabric_plural(fabric->count));
 	return fabric_finish(fabric);
 }
+
+const struct command sweep_command = {
+	.name = "sweep",
+	.arguments = "[TARGET...]",
+	.summary = "Read the counters of the fabric's ports",
+	.details = "A TARGET is a LID or a GUID, for all of its linked ports, or LID:PORT or "
+		   "GUID:PORT. Port 'all' sums a node's ports. With no target, every linked port "
+		   "is read.",
+	.groups = { { OPTIONS(options, parse_option), &sweep }, { &fabric_argp, &sweep.fabric } },
+	.run = run,
+};

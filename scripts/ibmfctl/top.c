@@ -27,6 +27,8 @@ struct top {
 	struct snapshot *before;
 };
 
+static struct top top = { .view = VIEW_OWNERS, .sort = COLUMN_SENT, .delay = 1 };
+
 static const struct argp_option options[] = {
 	{ .name = "delay", .key = 'd', .arg = "SECONDS", .doc = "Between updates; 1 by default" },
 	{ .name = "show", .key = 's', .arg = "WHAT", .doc = "ports, owners (default) or clients" },
@@ -39,9 +41,6 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	struct top *top = state->input;
 
 	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &top->selection;
-		break;
 	case 'd':
 		top->delay = arg_seconds(state, "the delay", arg);
 		break;
@@ -61,16 +60,6 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	}
 	return 0;
 }
-
-static const struct argp argp = {
-	.options = options,
-	.parser = parse_option,
-	.doc = "Show who is sending, live.\v"
-	       "Keys: p, o and c show ports, owners and clients; < and > choose the column to sort "
-	       "by, and r reverses it; t switches between rates and totals; space pauses; the "
-	       "arrows scroll; q quits.",
-	.children = (const struct argp_child[]) { { .argp = &selection_argp }, {} },
-};
 
 static void sample(struct top *top)
 {
@@ -241,12 +230,10 @@ static void open_screen(void)
 	curs_set(0);
 }
 
-int top_main(int argc, char **argv)
+static int run(void)
 {
-	struct top top = { .view = VIEW_OWNERS, .sort = COLUMN_SENT, .delay = 1 };
 	enum status status;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &top);
 	sample(&top);
 	status = snapshot_complain(top.now);
 	if (status)
@@ -272,3 +259,17 @@ int top_main(int argc, char **argv)
 	snapshot_free(top.before);
 	return STATUS_OK;
 }
+
+const struct command top_command = {
+	.name = "top",
+	.summary = "Show who is sending, live",
+	.details = "Keys: p, o and c show ports, owners and clients; < and > choose the column to "
+		   "sort by, and r reverses it; t switches between rates and totals; space pauses; "
+		   "the arrows scroll; q quits.",
+	.groups = {
+		{ OPTIONS(options, parse_option), &top },
+		{ &port_argp, &top.selection },
+		{ &name_argp, &top.selection },
+	},
+	.run = run,
+};
