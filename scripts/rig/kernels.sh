@@ -9,6 +9,7 @@ declare -A KERNEL_SUITE=([6.1]=bookworm [6.12]=$SUITE [newest]=$SUITE-backports)
 # The stock modules that guests can load. Keeping all 4,000 would add half a minute of depmod.
 STOCK_MODULES='/kernel/(crypto|lib|drivers/(virtio|infiniband/(core|sw))'
 STOCK_MODULES+='|fs/(9p|netfs|fscache|overlayfs|configfs)|net/(9p|802|8021q|llc|core))/'
+STOCK_MODULES+='|/(nvme(t|-core|-fabrics|-auth|-keyring|-common)?|nvmet?-rdma|t10-pi|hwmon)\.ko'
 STOCK_MODULES+='|/(veth|dummy|virtio_net|net_failover|sch_netem|(ip6_)?udp_tunnel)\.ko'
 
 # kernel_id KERNEL: its directory's name, which changes with whatever the directory is made from.
