@@ -7,6 +7,7 @@
  * times a listening WQE, because from Linux 6.17 it may hold one back unsent.
  */
 #include "destination.h"
+#include "observer.h"
 #include "qp.h"
 #include "transaction.h"
 #include "transfer.h"
@@ -79,7 +80,7 @@ static struct ibmf_wqe *agent_post(struct ibmf_qp *qp, const struct ibmf_dest *d
 	if (!err)
 		return buf_to_wqe(buf);
 
-	ibmf_client_inc(client, send_pkt_failed);
+	ibmf_client_fault(client, IBMF_LOG_SEND_FAILED, &dest->key.addr, out->hdr, true, 0);
 	ib_free_send_mad(buf);
 give_share:
 	ibmf_share_give(share, 1);
@@ -152,6 +153,13 @@ static void agent_received(struct ib_mad_agent *agent, struct ib_mad_send_buf *b
 	}
 	ib_free_recv_mad(wc);
 }
+
+/* The tap leaves these agents out, since their clients count for themselves. */
+bool ibmf_agent_is_ours(const struct ib_mad_agent *agent)
+{
+	return agent->send_handler == agent_sent;
+}
+EXPORT_SYMBOL_GPL(ibmf_agent_is_ours);
 
 int ibmf_agent_open(struct ibmf_client *client)
 {

@@ -7,11 +7,7 @@
 #include "pcap.h"
 #include "port.h"
 
-/* Packets that can wait for a reader. More are dropped, and counted in filters/dropped. */
-#define CAPTURE_LIMIT 8192
-
 struct capture {
-	struct ibmf_port *port;
 	struct ibmf_filter *filter;
 	wait_queue_head_t readable;
 
@@ -20,8 +16,7 @@ struct capture {
 	bool ended;
 
 	struct mutex read_lock;		/* the rest */
-	u16 lid;
-	unsigned long lid_read_at;
+	struct ibmf_pcap_stream stream;
 	loff_t offset;			/* in the record */
 	size_t len;
 	u8 record[IBMF_PCAP_RECORD_MAX] __aligned(8);
@@ -57,20 +52,6 @@ static bool has_news(struct capture *capture)
 	return news;
 }
 
-/* ib_core caches no LID, and asking can be a firmware command. */
-static void refresh_lid(struct capture *capture)
-{
-	struct ibmf_port *port = capture->port;
-	struct ib_port_attr attr;
-
-	if (port->roce || !ib_device_try_get(port->device))
-		return;
-	if (!ib_query_port(port->device, port->num, &attr))
-		capture->lid = attr.lid;
-	capture->lid_read_at = jiffies;
-	ib_device_put(port->device);
-}
-
 static bool next_record(struct capture *capture)
 {
 	struct ibmf_packet *packet;
@@ -82,9 +63,7 @@ static bool next_record(struct capture *capture)
 	spin_unlock(&capture->lock);
 	if (!packet)
 		return false;
-	if (time_after(jiffies, capture->lid_read_at + HZ))
-		refresh_lid(capture);
-	capture->len = ibmf_pcap_record(capture->record, capture->port, capture->lid, packet);
+	capture->len = ibmf_pcap_record(capture->record, &capture->stream, packet);
 	capture->offset = 0;
 	ibmf_packet_free(packet);
 	return true;
@@ -142,24 +121,23 @@ static int capture_open(struct inode *inode, struct file *file)
 {
 	struct capture *capture = kzalloc(sizeof(*capture), GFP_KERNEL);
 	struct ibmf_filter_attr attr = {
-		.limit = CAPTURE_LIMIT,
+		.limit = IBMF_CAPTURE_LIMIT,
 		.copy = capture_copy,
 		.removed = capture_removed,
 		.context = capture,
+		.observed = true,
 	};
 	int err;
 
 	if (!capture)
 		return -ENOMEM;
-	/* The filter's reference keeps the port. */
-	capture->port = inode->i_private;
 	init_waitqueue_head(&capture->readable);
 	spin_lock_init(&capture->lock);
 	INIT_LIST_HEAD(&capture->packets);
 	mutex_init(&capture->read_lock);
-	refresh_lid(capture);
-	capture->len = ibmf_pcap_header(capture->record);
-	capture->filter = ibmf_filter_add(capture->port, &attr);
+	/* The filter's reference keeps the port. */
+	capture->len = ibmf_pcap_begin(capture->record, &capture->stream, inode->i_private);
+	capture->filter = ibmf_filter_add(inode->i_private, &attr);
 	err = PTR_ERR_OR_ZERO(capture->filter);
 	if (err) {
 		kfree(capture);

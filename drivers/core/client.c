@@ -51,11 +51,10 @@ static void client_release(struct kref *ref)
 {
 	struct ibmf_client *client = container_of(ref, struct ibmf_client, ref);
 
-	ibmf_ledger_close(&client->ledger);
 	ibmf_inbound_exit_client(client);
 	ibmf_txn_exit_client(client);
 	ibmf_dests_exit_client(client);
-	ibmf_port_put(client->port);
+	ibmf_account_exit(&client->account);
 	kfree(client);
 }
 
@@ -67,7 +66,8 @@ void ibmf_client_put(struct ibmf_client *client)
 static void set_attr(struct ibmf_client *client, const struct ibmf_client_attr *attr)
 {
 	client->attr = *attr;
-	client->attr.name = client->ledger.name;
+	client->attr.name = client->account.sum.name;
+	client->account.mgmt_class = attr->mgmt_class;
 	client->attr.oui = ibmf_class_has_oui(attr->mgmt_class) ? attr->oui : 0;
 	client->attr.window = attr->window ?: DEFAULT_WINDOW;
 	client->attr.dest_window = attr->dest_window ?: DEFAULT_DEST_WINDOW;
@@ -79,18 +79,24 @@ static void set_attr(struct ibmf_client *client, const struct ibmf_client_attr *
 static struct ibmf_client *client_alloc(struct ibmf_port *port, const struct ibmf_client_attr *attr)
 {
 	struct ibmf_client *client = kzalloc(sizeof(*client), GFP_KERNEL);
+	bool for_caller = attr->pid == task_tgid_nr(current);
+	struct ibmf_actor *actor;
 
 	if (!client)
 		return NULL;
-	if (ibmf_dests_init_client(client))
+	actor = ibmf_actor_get(attr->name, for_caller ? current : NULL, GFP_KERNEL);
+	if (!actor)
 		goto free_client;
+	if (ibmf_dests_init_client(client))
+		goto put_actor;
 	if (ibmf_txn_init_client(client))
 		goto exit_dests;
 	if (ibmf_inbound_init_client(client))
 		goto exit_txn;
 	kref_init(&client->ref);
-	client->port = ibmf_port_hold(port);
-	ibmf_ledger_init(&client->ledger, port, attr->name);
+	client->port = port;
+	ibmf_account_init(&client->account, port, actor, attr->pid);
+	ibmf_actor_put(actor);
 	set_attr(client, attr);
 	/* Until registration cannot fail, packets that reach the agent are dropped. */
 	client->closed = -ESHUTDOWN;
@@ -111,6 +117,8 @@ exit_txn:
 	ibmf_txn_exit_client(client);
 exit_dests:
 	ibmf_dests_exit_client(client);
+put_actor:
+	ibmf_actor_put(actor);
 free_client:
 	kfree(client);
 	return NULL;
@@ -126,17 +134,15 @@ static int client_attach(struct ibmf_client *client)
 		return -ENODEV;
 	if (atomic64_read(&port->stats.clients_registered) >= ibmf_limits.max_clients)
 		return -EUSERS;
-	client->id = port->last_client_id + 1;
 	err = ibmf_agent_open(client);
 	if (err)
 		return err;
-	err = ibmf_ledger_add_client(client);
+	err = ibmf_account_publish_locked(&client->account, true);
 	if (err) {
 		ibmf_agent_close(client);
 		return err;
 	}
 
-	port->last_client_id = client->id;
 	list_add_tail(&client->node, &port->clients);
 	ibmf_port_inc(port, clients_registered);
 	if (has_methods(&client->attr)) {
@@ -212,9 +218,10 @@ static void client_detach(struct ibmf_client *client)
 	/* The last address handles go with the WQEs that hold them. */
 	ibmf_alternates_close(client);
 	ibmf_agent_close(client);
+	ibmf_event_closed(&client->account);
 
 	mutex_lock(&port->lock);
-	ibmf_ledger_hide(&client->ledger);
+	ibmf_account_hide_locked(&client->account);
 	list_del(&client->node);
 	ibmf_port_dec(port, clients_registered);
 	mutex_unlock(&port->lock);

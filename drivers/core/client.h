@@ -22,11 +22,10 @@ struct ibmf_client {
 	struct kref ref;
 	struct ibmf_port *port;
 	struct ibmf_client_attr attr;	/* with the defaults filled in */
-	u64 id;
 	u32 qpn;			/* 0 or 1 */
 	struct ibmf_qp *agent;		/* valid until it is detached */
 	u32 hi_tid;			/* the agent's, by which ib_mad routes replies */
-	struct ibmf_ledger ledger;
+	struct ibmf_account account;
 	struct list_head node;		/* port->lock */
 	struct list_head server_node;	/* port->route_lock */
 
@@ -83,8 +82,8 @@ struct ibmf_client {
 	bool opening_automatic;		/* waited for unlocked, on quiet */
 };
 
-#define ibmf_client_inc(client, stat) atomic64_inc(&(client)->ledger.stats.stat)
-#define ibmf_client_dec(client, stat) atomic64_dec(&(client)->ledger.stats.stat)
+#define ibmf_client_inc(client, stat) ibmf_account_inc(&(client)->account, stat)
+#define ibmf_client_dec(client, stat) ibmf_account_dec(&(client)->account, stat)
 #define ibmf_port_inc(port, stat) atomic64_inc(&(port)->stats.stat)
 #define ibmf_port_dec(port, stat) atomic64_dec(&(port)->stats.stat)
 

@@ -69,7 +69,8 @@ static struct ibmf_wqe *datagram_post(struct ibmf_qp *qp, const struct ibmf_dest
 	struct ib_device *device = device_of(alt);
 
 	if (unlikely(alt->error)) {
-		ibmf_client_inc(qp->client, send_pkt_failed);
+		ibmf_client_fault(qp->client, IBMF_LOG_SEND_FAILED, &dest->key.addr, out->hdr, true,
+				  0);
 		return ERR_PTR(alt->error);
 	}
 	alt->idle_sends = slot->next_idle;

@@ -2,10 +2,10 @@
 /* /sys/kernel/debug/ibmf: kstat, and each port's transactions and capture. */
 #include <linux/seq_file.h>
 
-#include "counters.h"
 #include "debugfs.h"
 #include "destination.h"
 #include "ibmf_naming.h"
+#include "stats/dirs.h"
 #include "transfer.h"
 
 static struct dentry *root;
@@ -49,8 +49,9 @@ void ibmf_debugfs_row(struct seq_file *seq, const struct ibmf_qp *qp, const char
 
 	if (seq_has_overflowed(seq))
 		return;
-	seq_printf(seq, "client=%llu name=%s state=%s qp=%u tid=0x%016llx", qp->client->id,
-		   qp->client->attr.name, state, qp->qpn, be64_to_cpu(hdr->tid));
+	seq_printf(seq, "client=%llu name=%s state=%s qp=%u tid=0x%016llx",
+		   qp->client->account.id, qp->client->attr.name, state, qp->qpn,
+		   be64_to_cpu(hdr->tid));
 	seq_printf(seq, " class=0x%02x method=0x%02x attr=0x%04x len=%u", hdr->mgmt_class,
 		   hdr->method, be16_to_cpu(hdr->attr_id), msg->len);
 	if (peer->flags & IBMF_ADDR_GRH)

@@ -2,6 +2,7 @@
 /* Filters: copies of a port's packets, queued for each owner and delivered by a worker. */
 #include "destination.h"
 #include "filter.h"
+#include "observer.h"
 
 #define DEFAULT_LIMIT 1024
 #define KNOWN_FLAGS (IBMF_FILTER_NO_SENT | IBMF_FILTER_NO_RECEIVED)
@@ -64,7 +65,7 @@ static void queue_copy(struct ibmf_filter *filter, const struct ibmf_packet *abo
 
 	if (refcount_read(&filter->ref) <= filter->attr.limit)
 		copy = kzalloc(struct_size(copy, bytes, max_t(u32, parts->len, IB_MGMT_MAD_SIZE)),
-			       GFP_KERNEL | __GFP_NOWARN);
+			       IBMF_RECORD_GFP);
 	if (!copy) {
 		atomic64_inc(&filter->dropped);
 		ibmf_port_inc(filter->port, dropped);
@@ -81,37 +82,42 @@ static void queue_copy(struct ibmf_filter *filter, const struct ibmf_packet *abo
 	queue_work(ibmf_observer_wq, &filter->work);
 }
 
-static void offer(const struct ibmf_qp *qp, struct ibmf_packet *about,
-		  const struct ibmf_outgoing *parts)
+/* Any context. It fills in the time and the owner. */
+void ibmf_filters_offer(const struct ibmf_account *account, struct ibmf_packet *about,
+			const struct ibmf_outgoing *parts)
 {
-	struct ibmf_port *port = qp->client->port;
+	struct ibmf_port *port = account->sum.port;
 	struct ibmf_filter *filter;
+	unsigned long flags;
 
-	about->qpn = qp->qpn;
-	mutex_lock(&port->filter_lock);
+	memcpy(about->owner, account->sum.name, sizeof(about->owner));
+	about->pid = account->pid;
+	spin_lock_irqsave(&port->filter_lock, flags);
 	about->time = ktime_get_real();
 	list_for_each_entry(filter, &port->filters, node)
-		if (matches(&filter->attr, parts->hdr, about->sent))
+		if (!port->filters_revoked && (filter->attr.observed || !account->observed) &&
+		    matches(&filter->attr, parts->hdr, about->sent))
 			queue_copy(filter, about, parts);
-	mutex_unlock(&port->filter_lock);
+	spin_unlock_irqrestore(&port->filter_lock, flags);
 }
+EXPORT_SYMBOL_GPL(ibmf_filters_offer);
 
 void ibmf_filters_sent(const struct ibmf_qp *qp, const struct ibmf_dest *dest,
 		       const struct ibmf_outgoing *out)
 {
-	struct ibmf_packet about = { .peer = dest->key.addr, .sent = true };
+	struct ibmf_packet about = { .peer = dest->key.addr, .qpn = qp->qpn, .sent = true };
 
 	about.peer.flags |= IBMF_ADDR_PKEY_INDEX;
 	about.peer.pkey_index = ibmf_qp_is_alternate(qp) ? qp->pkey_index : dest->ah->pkey_index;
-	offer(qp, &about, out);
+	ibmf_filters_offer(&qp->client->account, &about, out);
 }
 
 void ibmf_filters_received(const struct ibmf_qp *qp, const struct ibmf_incoming *in)
 {
 	struct ibmf_outgoing parts = { .hdr = in->hdr, .hdr_len = in->len, .len = in->len };
-	struct ibmf_packet about = { .peer = in->source };
+	struct ibmf_packet about = { .peer = in->source, .qpn = qp->qpn };
 
-	offer(qp, &about, &parts);
+	ibmf_filters_offer(&qp->client->account, &about, &parts);
 }
 
 static void deliver(struct work_struct *work)
@@ -121,11 +127,11 @@ static void deliver(struct work_struct *work)
 	LIST_HEAD(packets);
 	bool removed;
 
-	mutex_lock(&filter->port->filter_lock);
+	spin_lock_irq(&filter->port->filter_lock);
 	list_splice_init(&filter->queue, &packets);
 	removed = filter->must_tell_removal;
 	filter->must_tell_removal = false;
-	mutex_unlock(&filter->port->filter_lock);
+	spin_unlock_irq(&filter->port->filter_lock);
 
 	WRITE_ONCE(filter->callback_task, current);
 	list_for_each_entry_safe(packet, next, &packets, node) {
@@ -154,14 +160,14 @@ struct ibmf_filter *ibmf_filter_add(struct ibmf_port *port, const struct ibmf_fi
 	INIT_WORK(&filter->work, deliver);
 	INIT_LIST_HEAD(&filter->queue);
 
-	mutex_lock(&port->filter_lock);
+	spin_lock_irq(&port->filter_lock);
 	revoked = port->filters_revoked;
 	if (!revoked) {
 		filter->port = ibmf_port_hold(port);
 		list_add_tail(&filter->node, &port->filters);
 		ibmf_port_inc(port, active);
 	}
-	mutex_unlock(&port->filter_lock);
+	spin_unlock_irq(&port->filter_lock);
 	if (!revoked)
 		return filter;
 	kfree(filter);
@@ -179,10 +185,10 @@ int ibmf_filter_remove(struct ibmf_filter *filter)
 	if (READ_ONCE(filter->callback_task) == current)
 		return -EDEADLK;
 	port = filter->port;
-	mutex_lock(&port->filter_lock);
+	spin_lock_irq(&port->filter_lock);
 	list_del(&filter->node);
 	ibmf_port_dec(port, active);
-	mutex_unlock(&port->filter_lock);
+	spin_unlock_irq(&port->filter_lock);
 
 	cancel_work_sync(&filter->work);
 	list_for_each_entry_safe(packet, next, &filter->queue, node)
@@ -199,16 +205,16 @@ u64 ibmf_filter_dropped(const struct ibmf_filter *filter)
 }
 EXPORT_SYMBOL_GPL(ibmf_filter_dropped);
 
-/* The port has no clients left, so no more packets come. */
+/* No more packets are copied after this. */
 void ibmf_filters_revoke(struct ibmf_port *port)
 {
 	struct ibmf_filter *filter;
 
-	mutex_lock(&port->filter_lock);
+	spin_lock_irq(&port->filter_lock);
 	port->filters_revoked = true;
 	list_for_each_entry(filter, &port->filters, node) {
 		filter->must_tell_removal = true;
 		queue_work(ibmf_observer_wq, &filter->work);
 	}
-	mutex_unlock(&port->filter_lock);
+	spin_unlock_irq(&port->filter_lock);
 }

@@ -10,7 +10,7 @@
 #include <linux/rhashtable.h>
 
 #include "debugfs.h"
-#include "subnet.h"
+#include "stats/subnet.h"
 #include "transaction.h"
 #include "transfer.h"
 
@@ -107,7 +107,7 @@ void ibmf_inbound_fail(struct ibmf_inbound *inbound, u8 status, int error)
 		ibmf_txn_finish(request, error);
 		return;
 	}
-	ibmf_subnet_dropped(inbound->qp->client->port, &inbound->hdr.mad);
+	ibmf_subnet_dropped(&inbound->qp->client->account, &inbound->hdr.mad);
 	ibmf_inbound_free(inbound);
 }
 
@@ -214,10 +214,10 @@ static struct ibmf_inbound *begin(struct ibmf_qp *qp, const struct ibmf_incoming
 {
 	struct ibmf_inbound *inbound = NULL;
 
-	if (request || ibmf_arrival_begin(qp, in->hdr)) {
+	if (request || ibmf_arrival_begin(qp, in)) {
 		inbound = inbound_new(qp, in);
 		if (!inbound && !request) {
-			ibmf_subnet_dropped(qp->client->port, in->hdr);
+			ibmf_subnet_dropped(&qp->client->account, in->hdr);
 			ibmf_arrival_end(qp->client);
 		}
 	}

@@ -5,6 +5,7 @@
 
 #include "debugfs.h"
 #include "message.h"
+#include "netlink.h"
 #include "port.h"
 
 #define SUPPLY_MIN	16
@@ -14,7 +15,10 @@
 
 struct ibmf_limits ibmf_limits = {
 	.max_dests = 65536,
+	.max_flows = 131072,
+	.max_log = 16384,
 	.max_owners = 256,
+	.max_pending = 262144,
 	.max_qps = 16,
 	.max_transfers = 4096,
 	.send_wqes = 65536,
@@ -38,6 +42,13 @@ module_param_named(max_clients, ibmf_limits.max_clients, uint, 0444);
 MODULE_PARM_DESC(max_clients, "Clients on a port (default 16384, or one for each 64 KiB of RAM)");
 module_param_cb(max_dests, &nonzero_ops, &ibmf_limits.max_dests, 0444);
 MODULE_PARM_DESC(max_dests, "Destinations of a client, held or cached (default 65536)");
+module_param_cb(max_flows, &supply_ops, &ibmf_limits.max_flows, 0444);
+MODULE_PARM_DESC(max_flows, "Rows of a port's flows, and of its connections (16 to 1048576, default 131072)");
+module_param_cb(max_log, &supply_ops, &ibmf_limits.max_log, 0444);
+MODULE_PARM_DESC(max_log, "Entries in a port's log (16 to 1048576, default 16384)");
+module_param_cb(max_pending, &supply_ops, &ibmf_limits.max_pending, 0444);
+MODULE_PARM_DESC(max_pending,
+		 "Peers' requests, and connections, that a port follows (16 to 1048576, default 262144)");
 module_param_named(max_owners, ibmf_limits.max_owners, uint, 0444);
 MODULE_PARM_DESC(max_owners, "Names in a port's owners directory (default 256)");
 module_param_named(max_qps, ibmf_limits.max_qps, uint, 0444);
@@ -89,9 +100,15 @@ static int __init ibmf_init(void)
 	err = ibmf_ports_init();
 	if (err)
 		goto remove_debugfs;
+	err = ibmf_netlink_init();
+	if (err)
+		goto remove_ports;
 	return 0;
 
+remove_ports:
+	ibmf_ports_exit();
 remove_debugfs:
+	ibmf_log_exit();
 	ibmf_debugfs_exit();
 	ibmf_messages_exit();
 destroy_observer_wq:
@@ -107,7 +124,9 @@ destroy_callback_wq:
 
 static void __exit ibmf_exit(void)
 {
+	ibmf_netlink_exit();
 	ibmf_ports_exit();
+	ibmf_log_exit();
 	ibmf_debugfs_exit();
 	destroy_workqueue(ibmf_observer_wq);
 	destroy_workqueue(ibmf_timer_wq);

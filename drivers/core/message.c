@@ -3,7 +3,6 @@
 #include <linux/slab.h>
 
 #include "message.h"
-#include "subnet.h"
 
 #include <trace/events/ibmf.h>
 
@@ -178,8 +177,7 @@ static void give_shares_back(struct ibmf_msg *msg)
 void ibmf_msg_hand_over(struct ibmf_msg *msg)
 {
 	give_shares_back(msg);
-	ibmf_client_inc(msg->client, msgs_received);
-	ibmf_subnet_received(msg);
+	ibmf_event_delivered(&msg->client->account, msg->hdr);
 }
 
 /* Frees a received message that the client has not seen. */
@@ -206,10 +204,21 @@ void ibmf_msg_free(struct ibmf_msg *msg)
 }
 EXPORT_SYMBOL_GPL(ibmf_msg_free);
 
-void ibmf_msg_count_drop(struct ibmf_client *client, const struct ib_mad_hdr *hdr)
+/* Counts and logs a fault with a packet, of which only the headers are read. */
+void ibmf_client_fault(struct ibmf_client *client, enum ibmf_log_event fault,
+		       const struct ibmf_addr *peer, const struct ib_mad_hdr *hdr, bool sent,
+		       u16 detail)
 {
-	ibmf_client_inc(client, recv_dropped);
-	ibmf_subnet_dropped(client->port, hdr);
+	struct ibmf_mad_event event;
+
+	ibmf_event_init(&event, &client->account, peer, hdr, IB_MGMT_MAD_HDR, sent, 0);
+	ibmf_event_fault(&event, sent, fault, detail);
+}
+
+void ibmf_msg_count_drop(struct ibmf_client *client, const struct ibmf_addr *source,
+			 const struct ib_mad_hdr *hdr)
+{
+	ibmf_client_fault(client, IBMF_LOG_DROPPED, source, hdr, false, 0);
 	trace_ibmf_drop(client, hdr, "queue full");
 }
 
@@ -217,7 +226,7 @@ void ibmf_msg_drop(struct ibmf_msg *msg)
 {
 	if (IS_ERR_OR_NULL(msg))
 		return;
-	ibmf_msg_count_drop(msg->client, msg->hdr);
+	ibmf_msg_count_drop(msg->client, &msg->source, msg->hdr);
 	ibmf_msg_free(msg);
 }
 EXPORT_SYMBOL_GPL(ibmf_msg_drop);

@@ -47,6 +47,7 @@ struct ibmf_msg {
 	struct rhlist_head hash;
 	u64 key;
 	struct ibmf_timer timer;
+	struct ibmf_exchange exchange;	/* of a request, from its first packet on */
 	ktime_t began;			/* its first try */
 	ktime_t try_began;
 	struct ibmf_wqe *wqe;		/* the packet whose fate it awaits */
@@ -73,6 +74,10 @@ struct ibmf_msg *ibmf_msg_alloc_received(struct ibmf_client *client, const struc
 int ibmf_msg_grow(struct ibmf_msg *msg, u32 size);
 void ibmf_msg_hand_over(struct ibmf_msg *msg);
 void ibmf_msg_discard(struct ibmf_msg *msg);
-void ibmf_msg_count_drop(struct ibmf_client *client, const struct ib_mad_hdr *hdr);
+void ibmf_client_fault(struct ibmf_client *client, enum ibmf_log_event fault,
+		       const struct ibmf_addr *peer, const struct ib_mad_hdr *hdr, bool sent,
+		       u16 detail);
+void ibmf_msg_count_drop(struct ibmf_client *client, const struct ibmf_addr *source,
+			 const struct ib_mad_hdr *hdr);
 
 #endif

@@ -66,8 +66,25 @@ struct transport {
 	__be32 src_qp;
 };
 
-size_t ibmf_pcap_header(void *to)
+/* ib_core caches no LID, and asking can be a firmware command. */
+static void refresh_lid(struct ibmf_pcap_stream *stream)
 {
+	struct ibmf_port *port = stream->port;
+	struct ib_port_attr attr;
+
+	if (port->roce || !ib_device_try_get(port->device))
+		return;
+	if (!ib_query_port(port->device, port->num, &attr))
+		stream->lid = attr.lid;
+	stream->lid_read_at = jiffies;
+	ib_device_put(port->device);
+}
+
+/* Writes the file's header, and returns its length. */
+size_t ibmf_pcap_begin(void *to, struct ibmf_pcap_stream *stream, struct ibmf_port *port)
+{
+	*stream = (struct ibmf_pcap_stream){ .port = port };
+	refresh_lid(stream);
 	*(struct pcap_header *)to = (struct pcap_header){
 		.magic = PCAP_MAGIC_NS,
 		.major = 2,
@@ -195,8 +212,8 @@ static size_t write_framing(struct pcap_record *record, const struct ibmf_packet
 	return sizeof(*record) + erf_len;
 }
 
-/* @lid is the port's. Zeroes the keys in @packet itself. */
-size_t ibmf_pcap_record(void *to, struct ibmf_port *port, u16 lid, struct ibmf_packet *packet)
+/* Zeroes the keys in @packet itself. */
+size_t ibmf_pcap_record(void *to, struct ibmf_pcap_stream *stream, struct ibmf_packet *packet)
 {
 	const struct ibmf_addr *peer = &packet->peer;
 	u32 grh_len = peer->flags & IBMF_ADDR_GRH ? sizeof(struct ib_grh) : 0;
@@ -210,7 +227,10 @@ size_t ibmf_pcap_record(void *to, struct ibmf_port *port, u16 lid, struct ibmf_p
 	u32 local_qpn = peer->qpn > 1 ? min(packet->qpn, 1U) : packet->qpn;
 	struct local_end local;
 
-	read_local_end(&local, port, lid, peer);
+	if (time_after(jiffies, stream->lid_read_at + HZ))
+		refresh_lid(stream);
+	stream->mad_offset = mad - to;
+	read_local_end(&local, stream->port, stream->lid, peer);
 	*route = (struct local_route){
 		.vl_version = packet->qpn ? 0 : MANAGEMENT_VL << 4,
 		.sl_next = peer->sl << 4 | (grh_len ? LNH_GLOBAL : LNH_LOCAL),

@@ -7,7 +7,17 @@
 /* Room for the file's header, or for the record of any packet. */
 #define IBMF_PCAP_RECORD_MAX (OPA_MGMT_MAD_SIZE + 128)
 
-size_t ibmf_pcap_header(void *to);
-size_t ibmf_pcap_record(void *to, struct ibmf_port *port, u16 lid, struct ibmf_packet *packet);
+/* Packets that can wait for a reader. More are dropped, and counted in filters/dropped. */
+#define IBMF_CAPTURE_LIMIT 8192
+
+struct ibmf_pcap_stream {
+	struct ibmf_port *port;
+	u16 lid;
+	unsigned long lid_read_at;
+	u32 mad_offset;			/* in the latest record */
+};
+
+size_t ibmf_pcap_begin(void *to, struct ibmf_pcap_stream *stream, struct ibmf_port *port);
+size_t ibmf_pcap_record(void *to, struct ibmf_pcap_stream *stream, struct ibmf_packet *packet);
 
 #endif

@@ -5,10 +5,10 @@
 #include <rdma/ib_cache.h>
 
 #include "client.h"
-#include "counters.h"
 #include "debugfs.h"
 #include "filter.h"
 #include "ibmf_naming.h"
+#include "stats/dirs.h"
 #include "transfer.h"
 
 /* The ports that can be looked up. Its lock covers taking a reference. */
@@ -17,12 +17,6 @@ static DEFINE_XARRAY_ALLOC(ports);
 static struct ibmf_port *to_port(const struct device *dev)
 {
 	return container_of(dev, struct ibmf_port, dev);
-}
-
-/* It cannot change under a port: a device that moves is removed and added again. */
-static struct net *port_net(const struct ibmf_port *port)
-{
-	return read_pnet(&port->device->coredev.rdma_net);
 }
 
 struct ib_device *ibmf_port_device(const struct ibmf_port *port)
@@ -96,7 +90,7 @@ EXPORT_SYMBOL_GPL(ibmf_port_get_by_name);
 /* debugfs has no namespaces, and a device's name may be unique only within its own. */
 void ibmf_port_unique_name(struct ibmf_port *port, char name[IBMF_PORT_NAME_MAX])
 {
-	struct net *net = port_net(port);
+	struct net *net = ibmf_port_net(port);
 	int len;
 
 	spin_lock(&port->name_lock);
@@ -142,14 +136,15 @@ static void port_release(struct device *dev)
 {
 	struct ibmf_port *port = to_port(dev);
 
-	ibmf_ledger_free_port(port);
+	ibmf_events_free_port(port);
+	ibmf_accounts_free_port(port);
 	put_device(&port->device->dev);
 	kfree(port);
 }
 
 static const ibmf_namespace *port_namespace(IBMF_NAMESPACE_CONST struct device *dev)
 {
-	return ibmf_namespace_of(port_net(to_port(dev)));
+	return ibmf_namespace_of(ibmf_port_net(to_port(dev)));
 }
 
 static struct class ibmf_class = {
@@ -173,9 +168,12 @@ static void port_event(struct ib_event_handler *handler, struct ib_event *event)
 	};
 	struct ibmf_port *port = container_of(handler, struct ibmf_port, event_handler);
 
-	for (int i = 0; i < ARRAY_SIZE(causes); i++)
-		if (event->event == causes[i] && event->element.port_num == port->num)
-			ibmf_clients_notify(port, i);
+	for (int i = 0; i < ARRAY_SIZE(causes); i++) {
+		if (event->event != causes[i] || event->element.port_num != port->num)
+			continue;
+		ibmf_event_of_port(port, i);
+		ibmf_clients_notify(port, i);
+	}
 }
 
 static struct ibmf_port *port_alloc(struct ib_device *device, u32 num)
@@ -190,6 +188,7 @@ static struct ibmf_port *port_alloc(struct ib_device *device, u32 num)
 	port->device = device;
 	port->num = num;
 	port->mad_size = rdma_max_mad_size(device, num);
+	port->in_init_net = net_eq(ibmf_port_net(port), &init_net);
 	port->roce = rdma_protocol_roce(device, num);
 	strscpy(port->device_name, dev_name(&device->dev), sizeof(port->device_name));
 	INIT_IB_EVENT_HANDLER(&port->event_handler, device, port_event);
@@ -201,11 +200,11 @@ static struct ibmf_port *port_alloc(struct ib_device *device, u32 num)
 	ibmf_supply_init(&port->response_bytes, (long)ibmf_limits.response_kb * SZ_1K);
 	/* Peers decide how many there are to answer, and ib_cm needs address handles too. */
 	port->max_cached_ahs = device->attrs.max_ah / 4 / max(device->phys_port_cnt, 1U);
-	ibmf_ledger_init(&port->totals, port, "");
+	ibmf_accounts_init_port(port);
+	ibmf_events_init_port(port);
 	mutex_init(&port->lock);
-	mutex_init(&port->ledger_lock);
 	mutex_init(&port->dirs_lock);
-	mutex_init(&port->filter_lock);
+	spin_lock_init(&port->filter_lock);
 	spin_lock_init(&port->route_lock);
 	spin_lock_init(&port->name_lock);
 	INIT_LIST_HEAD(&port->clients);
@@ -229,7 +228,7 @@ static int port_add(struct ib_device *device, u32 num)
 	err = dev_set_name(&port->dev, "%s-%u", port->device_name, num) ?: device_add(&port->dev);
 	if (err)
 		goto destroy_responses;
-	err = ibmf_ledger_add_port(port);
+	err = ibmf_accounts_add_port(port);
 	if (err)
 		goto delete_device;
 	ib_register_event_handler(&port->event_handler);
@@ -242,7 +241,7 @@ static int port_add(struct ib_device *device, u32 num)
 
 unregister_handler:
 	ib_unregister_event_handler(&port->event_handler);
-	ibmf_ledger_remove_port(port);
+	ibmf_accounts_remove_port(port);
 delete_device:
 	device_del(&port->dev);
 destroy_responses:
@@ -262,9 +261,10 @@ static void port_remove(struct ibmf_port *port)
 	ibmf_outbound_exit_port(port);
 	/* This also wakes a capture's reader, for which removing its file waits. */
 	ibmf_filters_revoke(port);
+	ibmf_events_remove_port(port);
 	ibmf_debugfs_remove_port(port);
 	ibmf_dirs_revoke(port);
-	ibmf_ledger_remove_port(port);
+	ibmf_accounts_remove_port(port);
 	device_del(&port->dev);
 	ibmf_watchers_remove_port(port);
 	ibmf_port_put(port);

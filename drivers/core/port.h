@@ -4,7 +4,8 @@
 
 #include <linux/rhashtable-types.h>
 
-#include "ledger.h"
+#include "core.h"
+#include "stats/records.h"
 #include "supply.h"
 
 #define IBMF_PORT_STAT_DIRS	3
@@ -18,6 +19,7 @@ struct ibmf_port {
 	u32 id;				/* in the table of ports */
 	u32 mad_size;
 	bool roce;
+	bool in_init_net;
 	struct ib_event_handler event_handler;
 	struct dentry *debugfs;
 	struct ibmf_counters *stat_dirs[IBMF_PORT_STAT_DIRS];
@@ -38,14 +40,15 @@ struct ibmf_port {
 	u64 last_client_id;
 	unsigned int owner_count;
 
-	struct mutex ledger_lock;	/* the links between ledgers */
-	struct ibmf_ledger totals;
+	struct mutex accounts_lock;	/* the links between sums */
+	struct ibmf_sum totals;
+	struct ibmf_records records;
 
 	struct mutex dirs_lock;		/* this group; no sysfs reader takes it */
 	bool dirs_revoked;
 	struct list_head dirs;
 
-	struct mutex filter_lock;	/* this group, and the filters' queues */
+	spinlock_t filter_lock;		/* this group, and the filters' queues */
 	bool filters_revoked;
 	struct list_head filters;	/* the data path tests it for emptiness unlocked */
 
@@ -65,6 +68,12 @@ static inline struct ibmf_port *ibmf_port_hold(struct ibmf_port *port)
 {
 	get_device(&port->dev);
 	return port;
+}
+
+/* It cannot change under a port: a device that moves is removed and added again. */
+static inline struct net *ibmf_port_net(const struct ibmf_port *port)
+{
+	return read_pnet(&port->device->coredev.rdma_net);
 }
 
 /* Only Omni-Path's own MADs are larger than usual, or shorter than their limit. */

@@ -53,22 +53,13 @@ void ibmf_qp_completed(struct ibmf_qp *qp, struct ibmf_wqe wqe, int status)
 	lockdep_assert_held(&client->lock);
 	ibmf_ah_put(wqe.ah);
 	ibmf_port_dec(client->port, send_wqes_alloced);
-	if (status == -EIO)
+	if (status == -EIO && wqe.msg)
+		ibmf_client_fault(client, IBMF_LOG_SEND_FAILED, &wqe.msg->dest->key.addr,
+				  wqe.msg->hdr, true, 0);
+	else if (status == -EIO)
 		ibmf_client_inc(client, send_pkt_failed);
 	if (wqe.msg)
 		ibmf_txn_wqe_returned(wqe.msg, status);
-}
-
-static enum rdma_network_type network_type(const struct ibmf_port *port, const struct ib_wc *wc,
-					   const union rdma_network_hdr *hdr)
-{
-	if (!port->roce)
-		return RDMA_NETWORK_IB;
-	if (wc->wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE)
-		return wc->network_hdr_type;
-	if (ib_get_rdma_header_version(hdr) == 4)
-		return RDMA_NETWORK_IPV4;
-	return hdr->ibgrh.next_hdr == IPPROTO_UDP ? RDMA_NETWORK_IPV6 : RDMA_NETWORK_ROCE_V1;
 }
 
 static bool gid_entry_matches(const struct ibmf_port *port, const struct ib_gid_attr *entry,
@@ -115,7 +106,7 @@ static u16 vlan_of(const struct ib_wc *wc)
 static bool read_grh(const struct ibmf_port *port, struct ibmf_addr *source,
 		     const struct ib_wc *wc, const union rdma_network_hdr *hdr)
 {
-	enum rdma_network_type type = network_type(port, wc, hdr);
+	enum rdma_network_type type = ibmf_network_type(port->roce, wc, hdr);
 	u32 class_flow = be32_to_cpu(hdr->ibgrh.version_tclass_flow);
 	union ib_gid local;
 	int index;

@@ -8,24 +8,11 @@
 #define IBMF_QP_H
 
 #include "client.h"
+#include "observer.h"
 
 struct ibmf_wqe {
 	struct ibmf_msg *msg;		/* to be told its fate; may be cleared at any time */
 	struct ibmf_ah *ah;
-};
-
-/* A packet to send: the header, then the data, then zeroes up to len. */
-struct ibmf_outgoing {
-	const struct ib_mad_hdr *hdr;
-	const void *data;
-	u32 hdr_len;
-	u32 data_len;
-	u32 len;
-	/*
-	 * ib_mad passes a plain reply on only while a WQE that was posted with
-	 * a timeout is listening for it. Alternate QPs ignore this.
-	 */
-	u32 listen_ms;
 };
 
 /* A packet that is valid for the length of one call. */

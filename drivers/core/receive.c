@@ -2,7 +2,7 @@
 /* Sorting received packets: to a transfer, to the request they answer, or to the client. */
 #include "filter.h"
 #include "qp.h"
-#include "subnet.h"
+#include "stats/subnet.h"
 #include "transaction.h"
 #include "transfer.h"
 
@@ -15,14 +15,14 @@ void ibmf_receive_unmatched(struct ibmf_client *client, const struct ib_mad_hdr 
 }
 
 /* Takes a place in the client's queue for an unsolicited message, or counts its drop. */
-bool ibmf_arrival_begin(struct ibmf_qp *qp, const struct ib_mad_hdr *hdr)
+bool ibmf_arrival_begin(struct ibmf_qp *qp, const struct ibmf_incoming *in)
 {
 	/* An automatic QP is for replies, whose later segments come this way to a raw client. */
-	bool unwanted = qp->automatic && !ib_response_mad(hdr);
+	bool unwanted = qp->automatic && !ib_response_mad(in->hdr);
 	struct ibmf_client *client = qp->client;
 
 	if (!client->attr.recv || unwanted || client->arrivals >= client->attr.recv_queue) {
-		ibmf_msg_count_drop(client, hdr);
+		ibmf_msg_count_drop(client, &in->source, in->hdr);
 		return false;
 	}
 	client->arrivals++;
@@ -39,6 +39,11 @@ void ibmf_arrival_end(struct ibmf_client *client)
 
 void ibmf_arrival_queue(struct ibmf_msg *msg)
 {
+	struct ibmf_mad_event event;
+
+	ibmf_event_init(&event, &msg->client->account, &msg->source, msg->hdr, msg->len, false,
+			ktime_get());
+	ibmf_event_arrived(&event);
 	msg->callback.kind = IBMF_CALLBACK_RECV;
 	list_add_tail(&msg->callback.node, &msg->client->callbacks);
 }
@@ -67,7 +72,7 @@ static void receive_unsolicited(struct ibmf_qp *qp, const struct ibmf_incoming *
 {
 	struct ibmf_msg *msg;
 
-	if (!ibmf_arrival_begin(qp, in->hdr))
+	if (!ibmf_arrival_begin(qp, in))
 		return;
 	msg = copy_packet(qp, in);
 	if (msg && (ibmf_qp_is_alternate(qp) || take_recv_wqe(msg))) {
@@ -75,7 +80,7 @@ static void receive_unsolicited(struct ibmf_qp *qp, const struct ibmf_incoming *
 		return;
 	}
 	ibmf_msg_free(msg);
-	ibmf_subnet_dropped(qp->client->port, in->hdr);
+	ibmf_subnet_dropped(&qp->client->account, in->hdr);
 	ibmf_arrival_end(qp->client);
 }
 

@@ -16,7 +16,6 @@
 
 #include "destination.h"
 #include "qp.h"
-#include "subnet.h"
 #include "transaction.h"
 #include "transfer.h"
 #include "window.h"
@@ -146,7 +145,8 @@ static void retire(struct ibmf_msg *msg)
 		ibmf_outbound_free(msg);
 	if (msg->inbound)
 		ibmf_inbound_free(msg->inbound);
-	ibmf_subnet_ended(msg);
+	if (!client->qpn && ibmf_msg_is_request(msg))
+		ibmf_port_dec(client->port, qp0_mads_outstanding);
 	list_del(&msg->link);
 	msg->attr.qp->sends--;
 	ibmf_dest_release(msg->dest);
@@ -166,6 +166,15 @@ void ibmf_txn_hand_back(struct ibmf_msg *msg)
 	msg->state = IBMF_MSG_IDLE;
 }
 
+static enum ibmf_outcome outcome_of(const struct ibmf_msg *msg, int status)
+{
+	if (status == -ECANCELED)
+		return ibmf_outcome_of_giving_up(&msg->exchange, ktime_get(), msg->attr.timeout_ms);
+	if (status == -ETIMEDOUT)
+		return IBMF_OUTCOME_UNANSWERED;
+	return status ? IBMF_OUTCOME_ABANDONED : IBMF_OUTCOME_ANSWERED;
+}
+
 void ibmf_txn_finish(struct ibmf_msg *msg, int status)
 {
 	struct ibmf_client *client = msg->client;
@@ -178,6 +187,8 @@ void ibmf_txn_finish(struct ibmf_msg *msg, int status)
 	} else if (status == -ECANCELED && !msg->control) {
 		ibmf_client_inc(client, canceled);
 	}
+	if (msg->exchange.account)
+		ibmf_event_ended(&msg->exchange, outcome_of(msg, status));
 	retire(msg);
 	msg->status = status;
 	/* No STOP or ABORT has left a device that is gone. */
@@ -261,6 +272,24 @@ static int park(struct ibmf_msg *msg)
 	return ret;
 }
 
+static void describe(struct ibmf_mad_event *event, struct ibmf_msg *msg, ktime_t time)
+{
+	ibmf_event_init(event, &msg->client->account, &msg->dest->key.addr, msg->hdr,
+			max_t(u32, msg->len, IB_MGMT_MAD_SIZE), true, time);
+	if (msg->expects_reply)
+		event->timeout_ms = msg->timeout_ms;
+}
+
+static void report_first_packet(struct ibmf_msg *msg)
+{
+	bool is_cm = msg->hdr->mgmt_class == IB_MGMT_CLASS_CM;
+	struct ibmf_mad_event event;
+
+	/* Most one-way sends are replies, which have no use for a reading of the clock. */
+	describe(&event, msg, msg->expects_reply ? msg->began : is_cm ? ktime_get() : 0);
+	ibmf_event_sent(&event, ibmf_msg_is_request(msg) ? &msg->exchange : NULL);
+}
+
 /* Posts one packet, or parks the send. With @track, the send hears of the WQE's fate. */
 int ibmf_txn_post(struct ibmf_msg *msg, const struct ibmf_outgoing *out, bool track)
 {
@@ -279,8 +308,7 @@ int ibmf_txn_post(struct ibmf_msg *msg, const struct ibmf_outgoing *out, bool tr
 	}
 	if (!msg->posted && !msg->control) {
 		msg->posted = true;
-		ibmf_client_inc(msg->client, msgs_sent);
-		ibmf_subnet_sent(msg);
+		report_first_packet(msg);
 	}
 	return 0;
 }
@@ -328,13 +356,16 @@ static void back_off(struct ibmf_msg *msg)
 
 static void try_expired(struct ibmf_msg *msg)
 {
+	struct ibmf_mad_event event;
+
 	if (!msg->retries_left || msg->outbound) {
 		ibmf_txn_finish(msg, -ETIMEDOUT);
 		return;
 	}
 	msg->retries_left--;
 	back_off(msg);
-	ibmf_client_inc(msg->client, retries);
+	describe(&event, msg, ktime_get());
+	ibmf_event_resent(&event, &msg->exchange);
 	trace_ibmf_retry(msg->client, msg->hdr, "no reply");
 	transmit_or_fail(msg);
 }
@@ -390,13 +421,11 @@ void ibmf_txn_reply_begins(struct ibmf_msg *msg, struct ibmf_inbound *inbound)
 
 void ibmf_txn_take_reply(struct ibmf_msg *msg, struct ibmf_msg *reply)
 {
-	struct ibmf_client *client = msg->client;
 	u16 status = ibmf_mad_status(reply->hdr);
 
 	if (status)
-		ibmf_client_inc(client, error_replies);
+		ibmf_event_error_reply(&msg->exchange, status);
 	if (status & IB_MGMT_MAD_STATUS_BUSY) {
-		ibmf_client_inc(client, busy_replies);
 		if (msg->attr.flags & IBMF_SEND_RETRY_BUSY && msg->retries_left && !msg->outbound) {
 			ibmf_msg_discard(reply);
 			/* Sit out the rest of this try, unless the next is already due. */
@@ -408,7 +437,6 @@ void ibmf_txn_take_reply(struct ibmf_msg *msg, struct ibmf_msg *reply)
 			return;
 		}
 	}
-	ibmf_stats_round_trip(&client->ledger.stats, ktime_us_delta(ktime_get(), msg->began));
 	msg->reply = reply;
 	ibmf_txn_finish(msg, 0);
 }
@@ -511,7 +539,8 @@ int ibmf_txn_submit(struct ibmf_msg *msg, bool rmpp)
 	ibmf_timer_init(&msg->timer, timer_fired);
 	list_add_tail(&msg->link, &client->sends);
 	msg->attr.qp->sends++;
-	ibmf_subnet_began(msg);
+	if (!client->qpn && ibmf_msg_is_request(msg))
+		ibmf_port_inc(client->port, qp0_mads_outstanding);
 	if (msg->control)
 		client->controls++;
 	else if (!ibmf_msg_is_request(msg))
@@ -519,6 +548,7 @@ int ibmf_txn_submit(struct ibmf_msg *msg, bool rmpp)
 
 	err = start(msg, rmpp);
 	if (err) {
+		ibmf_event_ended(&msg->exchange, IBMF_OUTCOME_ABANDONED);
 		retire(msg);
 		msg->state = IBMF_MSG_IDLE;
 	} else if (!msg->control) {

@@ -46,7 +46,7 @@ static inline void ibmf_txn_advance(struct ibmf_client *client)
 /* receive.c */
 void ibmf_receive(struct ibmf_qp *qp, const struct ibmf_incoming *in);
 void ibmf_receive_unmatched(struct ibmf_client *client, const struct ib_mad_hdr *hdr);
-bool ibmf_arrival_begin(struct ibmf_qp *qp, const struct ib_mad_hdr *hdr);
+bool ibmf_arrival_begin(struct ibmf_qp *qp, const struct ibmf_incoming *in);
 void ibmf_arrival_end(struct ibmf_client *client);
 void ibmf_arrival_queue(struct ibmf_msg *msg);
 

@@ -85,7 +85,7 @@ void ibmf_transfer_abort(struct ibmf_qp *qp, const struct ibmf_addr *peer,
 		return;
 	rmpp = control_hdr(stop ? IB_MGMT_RMPP_TYPE_STOP : IB_MGMT_RMPP_TYPE_ABORT);
 	rmpp.rmpp_status = status;
-	ibmf_client_inc(qp->client, rmpp_errors);
+	ibmf_client_fault(qp->client, IBMF_LOG_RMPP_ABORT, peer, hdr, !received, status);
 	trace_ibmf_drop(qp->client, hdr, stop ? "rmpp stop" : "rmpp abort");
 	send_control(qp, peer, hdr, received, &rmpp);
 }
@@ -127,7 +127,8 @@ void ibmf_transfer_receive(struct ibmf_qp *qp, const struct ibmf_incoming *in,
 		end_transfer(qp, in, send, status, -ECONNABORTED);
 	} else if (rmpp->rmpp_type != IB_MGMT_RMPP_TYPE_ACK) {
 		if (end_transfer(qp, in, send, rmpp->rmpp_status, -ECONNRESET))
-			ibmf_client_inc(qp->client, rmpp_errors);
+			ibmf_client_fault(qp->client, IBMF_LOG_RMPP_ABORT, &in->source, in->hdr,
+					  false, rmpp->rmpp_status);
 		else
 			ibmf_receive_unmatched(qp->client, in->hdr);
 	} else if (send && send->outbound) {

@@ -239,7 +239,8 @@ enum ibmf_client_flags {
 /**
  * struct ibmf_client_attr - who a client is and what it receives
  * @name: Required. Characters outside A-Za-z0-9_- show as '_'.
- * @pid: The process on whose behalf it acts, in the initial PID namespace.
+ * @pid: The process on whose behalf it acts, in the initial PID namespace. If
+ *	that is the caller, its user and cgroup are recorded in flows and the log.
  * @flags: See &enum ibmf_client_flags.
  * @mgmt_class: The class of @methods, and the default for new messages. The two
  *	subnet management classes put the client on QP0, others on QP1. It may
@@ -811,6 +812,8 @@ void ibmf_qp_free(struct ibmf_qp *qp);
  * @sent: Whether it went out.
  * @len: The length of @mad, at least that of the MAD header.
  * @mad: The packet, keys and all.
+ * @owner: The name of the client that sent or received it.
+ * @pid: That client's process, or 0.
  */
 struct ibmf_packet {
 	struct list_head node;
@@ -820,6 +823,8 @@ struct ibmf_packet {
 	bool sent;
 	u32 len;
 	struct ib_mad_hdr *mad;
+	char owner[IBMF_NAME_MAX];
+	pid_t pid;
 };
 
 /**
@@ -842,6 +847,8 @@ enum ibmf_filter_flags {
  *	come one at a time, in order, in process context, and may block.
  * @removed: Called after the last copy if the port's device goes.
  * @context: Passed to both.
+ * @observed: Also copy the packets of the agents that ibmf_tap observes. Their
+ *	@peer lacks what the tracepoints do not give: see Documentation/capture.rst.
  */
 struct ibmf_filter_attr {
 	struct ib_mad_hdr value;
@@ -851,6 +858,7 @@ struct ibmf_filter_attr {
 	void (*copy)(struct ibmf_packet *packet, void *context);
 	void (*removed)(void *context);
 	void *context;
+	bool observed;
 };
 
 /**

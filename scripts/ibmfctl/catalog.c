@@ -55,6 +55,15 @@ static const struct metric owner[] = {
 	TOTAL(backlog_refused, "Requests refused because the backlog was full."),
 	TOTAL(sends_refused, "Sends that were not accepted."),
 	GAUGE(backlog, "Requests waiting for a window."),
+	TOTAL(unanswered, "Requests that reached the wire and got no reply."),
+	GAUGE(requests_pending, "Requests received and not yet answered."),
+	TOTAL(requests_answered, "Requests received and then answered."),
+	TOTAL(requests_ignored, "Requests received and never answered."),
+	{ "answer_sum_us", "answer_seconds", true, SCALE_MICRO,
+	  "Time taken over the answered requests." },
+	TOTAL(cm_malformed, "Connection manager messages that made no sense."),
+	TOTAL(cm_unmatched, "Connection manager answers to nothing that is known."),
+	TOTAL(unrecorded, "Requests and connections that the tables had no room to follow."),
 	{}
 };
 
@@ -77,6 +86,13 @@ static const struct metric filters[] = {
 	GAUGE(active, "Filters on the port."),
 	TOTAL(copies, "Packets copied for filters."),
 	TOTAL(dropped, "Matching packets that a filter missed."),
+	{}
+};
+
+static const struct metric tap[] = {
+	GAUGE(agents, "Agents that ibmf_tap is following."),
+	GAUGE(pending, "Sends and transfers that ibmf_tap is following."),
+	TOTAL(lost, "Packets and requests that ibmf_tap could not record."),
 	{}
 };
 
@@ -182,6 +198,7 @@ const struct metric_set port_metrics[] = {
 	{ "counters", "ibmf_port_", port },
 	{ "subnet", "ibmf_subnet_", subnet },
 	{ "filters", "ibmf_filter_", filters },
+	{ "tap", "ibmf_tap_", tap },
 	{ "down_channel", "ibmf_channel_", channel },
 	{ "pm", "ibmf_pm_", pm },
 	{ "hw_counters", "ibmf_hw_", hardware },

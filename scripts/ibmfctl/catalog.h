@@ -5,6 +5,9 @@
 
 #include <stdbool.h>
 
+/* The scale of a file in microseconds, which becomes a metric in seconds. */
+#define SCALE_MICRO 0
+
 struct metric {
 	const char *file;
 	const char *name;	/* after the prefix, and before "_total" */

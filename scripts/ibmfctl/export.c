@@ -82,7 +82,10 @@ static void write_set(FILE *out, const struct metric_set *set, const struct subj
 				continue;
 			if (!written++)
 				metric_header(out, name, type, metric->help);
-			metric_u64(out, name, subject->labels, file->value * metric->scale);
+			if (metric->scale == SCALE_MICRO)
+				metric_real(out, name, subject->labels, file->value / USEC_PER_SEC);
+			else
+				metric_u64(out, name, subject->labels, file->value * metric->scale);
 		}
 		free(name);
 	}

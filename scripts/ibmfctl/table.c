@@ -30,7 +30,7 @@ static const struct {
 	[COLUMN_SENT]	  = { "sent", "SENT", ALL, { "msgs_sent" } },
 	[COLUMN_RECEIVED] = { "received", "RECV", ALL, { "msgs_received" } },
 	[COLUMN_RETRIES]  = { "retries", "RETRY", ALL, { "retries" } },
-	[COLUMN_TIMEOUTS] = { "timeouts", "TIMEOUT", ALL, { "timeouts" } },
+	[COLUMN_TIMEOUTS] = { "timeouts", "TIMEOUT", ALL, { "unanswered" } },
 	[COLUMN_DROPS]	  = { "drops", "DROP", ALL, { "recv_dropped", "sends_refused" } },
 	[COLUMN_ERRORS]	  = { "errors", "ERROR", ALL,
 			      { "error_replies", "send_pkt_failed", "rmpp_errors" } },

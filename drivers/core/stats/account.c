@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The core's counters: their sums by owner and by port, and their directories. */
-#include <linux/ctype.h>
-
-#include "client.h"
-#include "counters.h"
+/*
+ * Accounts, their sums by owner and by port, and the directories of all three.
+ *
+ * The sums form a tree: a port's totals, its owners, and their accounts. A sum
+ * reads as its own figures plus its children's, and an account that closes adds
+ * its figures to its owner's. So counting touches only the account, and since
+ * readers take the lock under which the figures move, no sum ever dips.
+ */
+#include "../port.h"
+#include "dirs.h"
 
 #define INDEX(name) (offsetof(struct ibmf_stats, name) / sizeof(atomic64_t))
 #define STAT_COUNT (sizeof(struct ibmf_stats) / sizeof(atomic64_t))
@@ -28,8 +33,8 @@ void ibmf_stats_round_trip(struct ibmf_stats *stats, u64 us)
 
 	for (u64 bound = FIRST_BUCKET_US; us > bound && index < INDEX(rtt_count); bound *= 4)
 		index++;
-	atomic64_add(us, &stats->rtt_sum_us);
-	atomic64_inc(stat_at(stats, index));
+	ibmf_stat_add(&stats->rtt_sum_us, us);
+	ibmf_stat_add(stat_at(stats, index), 1);
 }
 
 static u64 read_stat(void *context, unsigned int index)
@@ -44,27 +49,27 @@ static u64 read_stat(void *context, unsigned int index)
 	return value;
 }
 
-static u64 read_owner(struct ibmf_ledger *owner, unsigned int index)
+static u64 read_owner(struct ibmf_sum *owner, unsigned int index)
 {
-	u64 sum = read_stat(&owner->stats, index);
-	struct ibmf_ledger *client;
+	u64 value = read_stat(&owner->stats, index);
+	struct ibmf_sum *client;
 
 	list_for_each_entry(client, &owner->children, sibling)
-		sum += read_stat(&client->stats, index);
-	return sum;
+		value += read_stat(&client->stats, index);
+	return value;
 }
 
-static u64 read_ledger(void *context, unsigned int index)
+static u64 read_sum(void *context, unsigned int index)
 {
-	struct ibmf_ledger *ledger = context, *child;
-	u64 sum;
+	struct ibmf_sum *sum = context, *child;
+	u64 value;
 
-	mutex_lock(&ledger->port->ledger_lock);
-	sum = read_stat(&ledger->stats, index);
-	list_for_each_entry(child, &ledger->children, sibling)
-		sum += read_owner(child, index);
-	mutex_unlock(&ledger->port->ledger_lock);
-	return sum;
+	mutex_lock(&sum->port->accounts_lock);
+	value = read_stat(&sum->stats, index);
+	list_for_each_entry(child, &sum->children, sibling)
+		value += read_owner(child, index);
+	mutex_unlock(&sum->port->accounts_lock);
+	return value;
 }
 
 /* One directory's part of stat_list.h. */
@@ -98,16 +103,16 @@ static int add_dir(struct ibmf_counters **dir, struct ibmf_port *port,
 }
 
 static int add_stats(struct ibmf_counters **dir, struct ibmf_port *port,
-		     const struct stat_range *range, struct ibmf_ledger *ledger)
+		     const struct stat_range *range, struct ibmf_sum *sum)
 {
 	struct ibmf_dir_attr attr = {
 		.set = {
 			.name = range->name,
-			.parent = ledger ? ledger->dir : NULL,
+			.parent = sum ? sum->dir : NULL,
 			.names = stat_names,
 			.count = range->last + 1,
-			.read = ledger ? read_ledger : read_stat,
-			.context = ledger ? (void *)ledger : &port->stats,
+			.read = sum ? read_sum : read_stat,
+			.context = sum ? (void *)sum : &port->stats,
 		},
 		.first = range->first,
 	};
@@ -121,58 +126,45 @@ static void remove_dir(struct ibmf_counters **dir)
 	*dir = NULL;
 }
 
-void ibmf_ledger_hide(struct ibmf_ledger *ledger)
+static void hide_sum(struct ibmf_sum *sum)
 {
-	remove_dir(&ledger->traffic);
-	remove_dir(&ledger->counters);
-	remove_dir(&ledger->dir);
+	remove_dir(&sum->traffic);
+	remove_dir(&sum->counters);
+	remove_dir(&sum->dir);
 }
 
-static int show_ledger(struct ibmf_ledger *ledger, const struct ibmf_dir_attr *attr)
+static int show_sum(struct ibmf_sum *sum, const struct ibmf_dir_attr *attr)
 {
-	struct ibmf_port *port = ledger->port;
+	struct ibmf_port *port = sum->port;
 	int err;
 
-	err = add_dir(&ledger->dir, port, attr) ?:
-	      add_stats(&ledger->counters, port, &client_range, ledger) ?:
-	      add_stats(&ledger->traffic, port, &traffic_range, ledger);
+	err = add_dir(&sum->dir, port, attr) ?:
+	      add_stats(&sum->counters, port, &client_range, sum) ?:
+	      add_stats(&sum->traffic, port, &traffic_range, sum);
 	if (err)
-		ibmf_ledger_hide(ledger);
+		hide_sum(sum);
 	return err;
 }
 
-void ibmf_ledger_init(struct ibmf_ledger *ledger, struct ibmf_port *port, const char *name)
+static void sum_init(struct ibmf_sum *sum, struct ibmf_port *port, const char *name)
 {
-	ledger->port = port;
-	INIT_LIST_HEAD(&ledger->children);
-	strscpy(ledger->name, name, sizeof(ledger->name));
+	sum->port = port;
+	INIT_LIST_HEAD(&sum->children);
+	strscpy(sum->name, name, sizeof(sum->name));
 }
 
-static void adopt(struct ibmf_ledger *parent, struct ibmf_ledger *child)
+static void adopt(struct ibmf_sum *parent, struct ibmf_sum *child)
 {
-	mutex_lock(&parent->port->ledger_lock);
+	mutex_lock(&parent->port->accounts_lock);
 	child->parent = parent;
 	list_add_tail(&child->sibling, &parent->children);
-	mutex_unlock(&parent->port->ledger_lock);
-}
-
-/* For a client with no message or handle left, whose gauges are therefore 0. */
-void ibmf_ledger_close(struct ibmf_ledger *ledger)
-{
-	if (!ledger->parent)
-		return;
-	mutex_lock(&ledger->port->ledger_lock);
-	for (unsigned int i = client_range.first; i < STAT_COUNT; i++)
-		atomic64_add(atomic64_read(stat_at(&ledger->stats, i)),
-			     stat_at(&ledger->parent->stats, i));
-	list_del(&ledger->sibling);
-	mutex_unlock(&ledger->port->ledger_lock);
+	mutex_unlock(&parent->port->accounts_lock);
 }
 
 /* Owners are added under port->lock too, and never removed. */
-static struct ibmf_ledger *find_owner(struct ibmf_port *port, const char *name)
+static struct ibmf_sum *find_owner(struct ibmf_port *port, const char *name)
 {
-	struct ibmf_ledger *owner;
+	struct ibmf_sum *owner;
 
 	list_for_each_entry(owner, &port->totals.children, sibling)
 		if (!strcmp(owner->name, name))
@@ -180,10 +172,10 @@ static struct ibmf_ledger *find_owner(struct ibmf_port *port, const char *name)
 	return NULL;
 }
 
-static struct ibmf_ledger *get_owner(struct ibmf_port *port, const char *name)
+static struct ibmf_sum *get_owner(struct ibmf_port *port, const char *name)
 {
 	struct ibmf_dir_attr attr = { .set.parent = port->owners_dir };
-	struct ibmf_ledger *owner = find_owner(port, name);
+	struct ibmf_sum *owner = find_owner(port, name);
 	int err;
 
 	if (!owner && port->owner_count >= ibmf_limits.max_owners) {
@@ -196,9 +188,9 @@ static struct ibmf_ledger *get_owner(struct ibmf_port *port, const char *name)
 	owner = kzalloc(sizeof(*owner), GFP_KERNEL);
 	if (!owner)
 		return ERR_PTR(-ENOMEM);
-	ibmf_ledger_init(owner, port, name);
+	sum_init(owner, port, name);
 	attr.set.name = name;
-	err = show_ledger(owner, &attr);
+	err = show_sum(owner, &attr);
 	if (err) {
 		kfree(owner);
 		return ERR_PTR(err);
@@ -210,67 +202,140 @@ static struct ibmf_ledger *get_owner(struct ibmf_port *port, const char *name)
 
 static ssize_t name_show(void *context, char *buf)
 {
-	struct ibmf_client *client = context;
+	struct ibmf_account *account = context;
 
-	return sysfs_emit(buf, "%s\n", client->ledger.name);
+	return sysfs_emit(buf, "%s\n", account->sum.name);
 }
 
 static ssize_t mgmt_class_show(void *context, char *buf)
 {
-	struct ibmf_client *client = context;
+	struct ibmf_account *account = context;
 
-	return sysfs_emit(buf, "0x%02x\n", client->attr.mgmt_class);
+	return sysfs_emit(buf, "0x%02x\n", READ_ONCE(account->mgmt_class));
 }
 
 static ssize_t pid_show(void *context, char *buf)
 {
-	struct ibmf_client *client = context;
+	struct ibmf_account *account = context;
 
-	return sysfs_emit(buf, "%d\n", client->attr.pid);
+	return sysfs_emit(buf, "%d\n", account->pid);
+}
+
+static ssize_t observed_show(void *context, char *buf)
+{
+	struct ibmf_account *account = context;
+
+	return sysfs_emit(buf, "%d\n", account->observed);
 }
 
 static const struct ibmf_file client_files[] = {
 	{ "name", name_show },
 	{ "mgmt_class", mgmt_class_show },
 	{ "pid", pid_show },
+	{ "observed", observed_show },
 	{}
 };
 
-int ibmf_ledger_add_client(struct ibmf_client *client)
+/* For a zeroed account, in any context. It takes its own references to the port and the actor. */
+void ibmf_account_init(struct ibmf_account *account, struct ibmf_port *port,
+		       struct ibmf_actor *actor, pid_t pid)
 {
-	struct ibmf_ledger *ledger = &client->ledger, *owner;
-	struct ibmf_port *port = client->port;
+	sum_init(&account->sum, ibmf_port_hold(port), actor->name);
+	account->records = &port->records;
+	account->port_stats = &port->stats;
+	account->roce = port->roce;
+	account->actor = ibmf_actor_hold(actor);
+	account->pid = pid;
+	ibmf_holder_init(&account->requests);
+	ibmf_holder_init(&account->handshakes);
+	ibmf_holder_init(&account->connections);
+}
+EXPORT_SYMBOL_GPL(ibmf_account_init);
+
+/* Makes the account part of its owner, and with @show gives it a directory in clients/. */
+int ibmf_account_publish_locked(struct ibmf_account *account, bool show)
+{
+	struct ibmf_sum *sum = &account->sum, *owner;
+	struct ibmf_port *port = sum->port;
 	char id[sizeof("18446744073709551615")];
 	struct ibmf_dir_attr attr = {
 		.set = {
 			.name = id,
 			.parent = port->clients_dir,
-			.context = client,
+			.context = account,
 			.files = client_files,
 		},
-		.client_id = client->id,
+		.client_id = port->last_client_id + 1,
 	};
 	int err;
 
 	lockdep_assert_held(&port->lock);
-	/* The name becomes a directory, and goes into logs and labels. */
-	for (char *c = ledger->name; *c; c++)
-		if (!(isascii(*c) && isalnum(*c)) && *c != '-')
-			*c = '_';
-	snprintf(id, sizeof(id), "%llu", client->id);
-	err = show_ledger(ledger, &attr);
+	snprintf(id, sizeof(id), "%llu", attr.client_id);
+	err = show ? show_sum(sum, &attr) : 0;
 	if (err)
 		return err;
-	owner = get_owner(port, ledger->name);
+	owner = get_owner(port, sum->name);
 	if (IS_ERR(owner)) {
-		ibmf_ledger_hide(ledger);
+		hide_sum(sum);
 		return PTR_ERR(owner);
 	}
-	adopt(owner, ledger);
+	adopt(owner, sum);
+	account->id = ++port->last_client_id;
 	return 0;
 }
 
-int ibmf_ledger_add_port(struct ibmf_port *port)
+int ibmf_account_publish(struct ibmf_account *account, bool show)
+{
+	struct ibmf_port *port = account->sum.port;
+	int err;
+
+	mutex_lock(&port->lock);
+	err = port->gone ? -ENODEV : ibmf_account_publish_locked(account, show);
+	mutex_unlock(&port->lock);
+	return err;
+}
+EXPORT_SYMBOL_GPL(ibmf_account_publish);
+
+void ibmf_account_hide_locked(struct ibmf_account *account)
+{
+	lockdep_assert_held(&account->sum.port->lock);
+	hide_sum(&account->sum);
+}
+
+void ibmf_account_hide(struct ibmf_account *account)
+{
+	mutex_lock(&account->sum.port->lock);
+	ibmf_account_hide_locked(account);
+	mutex_unlock(&account->sum.port->lock);
+}
+EXPORT_SYMBOL_GPL(ibmf_account_hide);
+
+/* For a hidden account with no message or handle left, whose gauges are therefore 0. */
+void ibmf_account_exit(struct ibmf_account *account)
+{
+	struct ibmf_sum *sum = &account->sum;
+	struct ibmf_port *port = sum->port;
+
+	if (sum->parent) {
+		mutex_lock(&port->accounts_lock);
+		for (unsigned int i = client_range.first; i < STAT_COUNT; i++)
+			ibmf_stat_add(stat_at(&sum->parent->stats, i),
+				      atomic64_read(stat_at(&sum->stats, i)));
+		list_del(&sum->sibling);
+		mutex_unlock(&port->accounts_lock);
+	}
+	ibmf_actor_put(account->actor);
+	put_device(&port->dev);
+}
+EXPORT_SYMBOL_GPL(ibmf_account_exit);
+
+void ibmf_accounts_init_port(struct ibmf_port *port)
+{
+	mutex_init(&port->accounts_lock);
+	sum_init(&port->totals, port, "");
+}
+
+int ibmf_accounts_add_port(struct ibmf_port *port)
 {
 	static const struct ibmf_dir_attr clients = { .set.name = "clients" };
 	static const struct ibmf_dir_attr owners = { .set.name = "owners" };
@@ -281,29 +346,29 @@ int ibmf_ledger_add_port(struct ibmf_port *port)
 	      add_dir(&port->owners_dir, port, &owners);
 	for (int i = 0; !err && i < IBMF_PORT_STAT_DIRS; i++)
 		err = add_stats(&port->stat_dirs[i], port, &port_ranges[i], NULL);
-	err = err ?: show_ledger(&port->totals, &totals);
+	err = err ?: show_sum(&port->totals, &totals);
 	if (err)
-		ibmf_ledger_remove_port(port);
+		ibmf_accounts_remove_port(port);
 	return err;
 }
 
 /* The owners stay, unseen, for clients that have yet to close. */
-void ibmf_ledger_remove_port(struct ibmf_port *port)
+void ibmf_accounts_remove_port(struct ibmf_port *port)
 {
-	struct ibmf_ledger *owner;
+	struct ibmf_sum *owner;
 
 	list_for_each_entry(owner, &port->totals.children, sibling)
-		ibmf_ledger_hide(owner);
-	ibmf_ledger_hide(&port->totals);
+		hide_sum(owner);
+	hide_sum(&port->totals);
 	for (int i = 0; i < IBMF_PORT_STAT_DIRS; i++)
 		remove_dir(&port->stat_dirs[i]);
 	remove_dir(&port->owners_dir);
 	remove_dir(&port->clients_dir);
 }
 
-void ibmf_ledger_free_port(struct ibmf_port *port)
+void ibmf_accounts_free_port(struct ibmf_port *port)
 {
-	struct ibmf_ledger *owner, *next;
+	struct ibmf_sum *owner, *next;
 
 	list_for_each_entry_safe(owner, next, &port->totals.children, sibling)
 		kfree(owner);

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef IBMF_LEDGER_H
-#define IBMF_LEDGER_H
+#ifndef IBMF_ACCOUNT_H
+#define IBMF_ACCOUNT_H
 
-#include "core.h"
+#include "actor.h"
+#include "pending.h"
 
-/* A port uses the first three directories' worth, and a client the rest. */
+/* A port uses the first three directories' worth, and an account the rest. */
 struct ibmf_stats {
 #define STAT(name) name
 	atomic64_t
@@ -13,18 +14,14 @@ struct ibmf_stats {
 #undef STAT
 };
 
-/*
- * Ledgers form a tree: a port's totals, its owners, their clients. A ledger
- * reads as its own figures plus its children's, and a child that closes adds
- * its figures to its parent's, so counting touches only the client's.
- */
-struct ibmf_ledger {
+/* A node in the tree of a port's totals, its owners, and their accounts. */
+struct ibmf_sum {
 	struct ibmf_stats stats;
 	struct ibmf_port *port;
 	char name[IBMF_NAME_MAX];
 
-	/* port->ledger_lock. Owners only come, and under port->lock too, so either finds one. */
-	struct ibmf_ledger *parent;
+	/* port->accounts_lock. They change under port->lock too, except when an account closes. */
+	struct ibmf_sum *parent;
 	struct list_head children;
 	struct list_head sibling;
 
@@ -34,14 +31,49 @@ struct ibmf_ledger {
 	struct ibmf_counters *traffic;
 };
 
-int ibmf_ledger_add_port(struct ibmf_port *port);
-void ibmf_ledger_remove_port(struct ibmf_port *port);
-void ibmf_ledger_free_port(struct ibmf_port *port);
+/* What is counted for one client, ibmf's own or observed. It holds its port. */
+struct ibmf_account {
+	struct ibmf_sum sum;
+	struct ibmf_records *records;	/* the port's, like the next two */
+	struct ibmf_stats *port_stats;
+	bool roce;
+	struct ibmf_actor *actor;
+	u64 id;				/* 0 until it is published */
+	pid_t pid;
+	u8 mgmt_class;
+	bool observed;
 
-void ibmf_ledger_init(struct ibmf_ledger *ledger, struct ibmf_port *port, const char *name);
-int ibmf_ledger_add_client(struct ibmf_client *client);
-void ibmf_ledger_hide(struct ibmf_ledger *ledger);
-void ibmf_ledger_close(struct ibmf_ledger *ledger);
+	/* records->lock */
+	struct ibmf_holder requests;
+	struct ibmf_holder handshakes;
+	struct ibmf_holder connections;
+};
+
+#define ibmf_account_inc(account, stat) atomic64_inc(&(account)->sum.stats.stat)
+#define ibmf_account_dec(account, stat) atomic64_dec(&(account)->sum.stats.stat)
+
+/* For a counter whose writers all hold one lock, which spares the bus a locked operation. */
+static inline void ibmf_stat_add(atomic64_t *stat, s64 amount)
+{
+	atomic64_set(stat, atomic64_read(stat) + amount);
+}
+
+/* For the counters that stat_list.h puts under the lock of the records. */
+#define ibmf_record_add(account, stat, amount) ibmf_stat_add(&(account)->sum.stats.stat, amount)
+#define ibmf_record_inc(account, stat) ibmf_record_add(account, stat, 1)
+
+void ibmf_accounts_init_port(struct ibmf_port *port);
+int ibmf_accounts_add_port(struct ibmf_port *port);
+void ibmf_accounts_remove_port(struct ibmf_port *port);
+void ibmf_accounts_free_port(struct ibmf_port *port);
+
+void ibmf_account_init(struct ibmf_account *account, struct ibmf_port *port,
+		       struct ibmf_actor *actor, pid_t pid);
+int ibmf_account_publish(struct ibmf_account *account, bool show);
+int ibmf_account_publish_locked(struct ibmf_account *account, bool show);
+void ibmf_account_hide(struct ibmf_account *account);
+void ibmf_account_hide_locked(struct ibmf_account *account);
+void ibmf_account_exit(struct ibmf_account *account);
 
 void ibmf_stats_round_trip(struct ibmf_stats *stats, u64 us);
 

@@ -5,8 +5,8 @@
  */
 #include <linux/seq_file.h>
 
-#include "counters.h"
-#include "port.h"
+#include "../port.h"
+#include "dirs.h"
 
 struct counter_file {
 	struct kobj_attribute attr;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef IBMF_COUNTERS_H
-#define IBMF_COUNTERS_H
+#ifndef IBMF_DIRS_H
+#define IBMF_DIRS_H
 
-#include "core.h"
+#include "../core.h"
 
 struct seq_file;
 

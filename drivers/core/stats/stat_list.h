@@ -2,7 +2,7 @@
 /*
  * Every counter of the core, by directory. This one list makes the fields of
  * struct ibmf_stats and the names in sysfs and kstat, so it has no include
- * guard. ledger.c names the first and the last counter of each directory.
+ * guard. account.c names the first and the last counter of each directory.
  */
 
 /* A port's counters/ */
@@ -64,6 +64,15 @@ STAT(rmpp_resends),
 STAT(sends_refused),
 STAT(backlog_refused),
 STAT(backlog),
+/* The rest are written only under the lock of the port's records. */
+STAT(unanswered),
+STAT(requests_pending),
+STAT(requests_answered),
+STAT(requests_ignored),
+STAT(answer_sum_us),
+STAT(cm_malformed),
+STAT(cm_unmatched),
+STAT(unrecorded),
 STAT(rtt_sum_us),
 /* A round trip is stored in one of these alone, and reading one adds those before it. */
 STAT(rtt_le_16us),

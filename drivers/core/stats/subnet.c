@@ -64,71 +64,57 @@ static bool sa_mad_is_defined(const struct ib_mad_hdr *hdr)
 	return false;
 }
 
-static bool is_smp(const struct ibmf_msg *msg)
+/* A request of ibmf's own is outstanding from its acceptance, but others are first seen here. */
+static void count_outstanding(struct ibmf_account *account, u8 mgmt_class, int change)
 {
-	return !msg->client->qpn;
-}
+	struct ibmf_stats *stats = account->port_stats;
 
-static bool is_sa(const struct ibmf_msg *msg)
-{
-	return msg->hdr->mgmt_class == IB_MGMT_CLASS_SUBN_ADM;
-}
-
-void ibmf_subnet_began(const struct ibmf_msg *msg)
-{
-	if (is_smp(msg) && ibmf_msg_is_request(msg))
-		ibmf_port_inc(msg->client->port, qp0_mads_outstanding);
-}
-
-void ibmf_subnet_sent(const struct ibmf_msg *msg)
-{
-	struct ibmf_port *port = msg->client->port;
-
-	if (is_smp(msg)) {
-		ibmf_port_inc(port, qp0_mads_sent);
-		if (ibmf_msg_is_request(msg))
-			ibmf_port_inc(port, qp0_mads_outstanding_on_wire);
-		else
-			ibmf_port_inc(port, qp0_unicasts_sent);
-	} else if (is_sa(msg)) {
-		ibmf_port_inc(port, sa_mads_sent);
-		if (ibmf_msg_is_request(msg))
-			ibmf_port_inc(port, sa_mads_outstanding);
+	if (ibmf_class_is_smp(mgmt_class)) {
+		atomic64_add(change, &stats->qp0_mads_outstanding_on_wire);
+		if (account->observed)
+			atomic64_add(change, &stats->qp0_mads_outstanding);
+	} else if (mgmt_class == IB_MGMT_CLASS_SUBN_ADM) {
+		atomic64_add(change, &stats->sa_mads_outstanding);
 	}
 }
 
-void ibmf_subnet_ended(const struct ibmf_msg *msg)
+void ibmf_subnet_sent(struct ibmf_account *account, u8 mgmt_class, bool request)
 {
-	struct ibmf_port *port = msg->client->port;
+	struct ibmf_stats *stats = account->port_stats;
 
-	if (!ibmf_msg_is_request(msg))
-		return;
-	if (is_smp(msg)) {
-		if (msg->posted)
-			ibmf_port_dec(port, qp0_mads_outstanding_on_wire);
-		ibmf_port_dec(port, qp0_mads_outstanding);
-	} else if (is_sa(msg) && msg->posted) {
-		ibmf_port_dec(port, sa_mads_outstanding);
+	if (ibmf_class_is_smp(mgmt_class)) {
+		atomic64_inc(&stats->qp0_mads_sent);
+		if (!request)
+			atomic64_inc(&stats->qp0_unicasts_sent);
+	} else if (mgmt_class == IB_MGMT_CLASS_SUBN_ADM) {
+		atomic64_inc(&stats->sa_mads_sent);
+	}
+	if (request)
+		count_outstanding(account, mgmt_class, 1);
+}
+
+void ibmf_subnet_ended(struct ibmf_account *account, u8 mgmt_class)
+{
+	count_outstanding(account, mgmt_class, -1);
+}
+
+void ibmf_subnet_received(struct ibmf_account *account, const struct ib_mad_hdr *hdr)
+{
+	struct ibmf_stats *stats = account->port_stats;
+
+	if (ibmf_class_is_smp(hdr->mgmt_class)) {
+		atomic64_inc(&stats->qp0_mads_rcvd);
+		if (!smp_is_defined(hdr))
+			atomic64_inc(&stats->qp0_mads_rcvd_unknown);
+	} else if (hdr->mgmt_class == IB_MGMT_CLASS_SUBN_ADM) {
+		atomic64_inc(&stats->sa_mads_rcvd);
+		if (!sa_mad_is_defined(hdr))
+			atomic64_inc(&stats->sa_mads_rcvd_unknown);
 	}
 }
 
-void ibmf_subnet_received(const struct ibmf_msg *msg)
-{
-	struct ibmf_port *port = msg->client->port;
-
-	if (is_smp(msg)) {
-		ibmf_port_inc(port, qp0_mads_rcvd);
-		if (!smp_is_defined(msg->hdr))
-			ibmf_port_inc(port, qp0_mads_rcvd_unknown);
-	} else if (is_sa(msg)) {
-		ibmf_port_inc(port, sa_mads_rcvd);
-		if (!sa_mad_is_defined(msg->hdr))
-			ibmf_port_inc(port, sa_mads_rcvd_unknown);
-	}
-}
-
-void ibmf_subnet_dropped(struct ibmf_port *port, const struct ib_mad_hdr *hdr)
+void ibmf_subnet_dropped(struct ibmf_account *account, const struct ib_mad_hdr *hdr)
 {
 	if (hdr->mgmt_class == IB_MGMT_CLASS_SUBN_ADM && !ib_response_mad(hdr))
-		ibmf_port_inc(port, sa_mads_ignored);
+		atomic64_inc(&account->port_stats->sa_mads_ignored);
 }

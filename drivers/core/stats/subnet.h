@@ -2,12 +2,11 @@
 #ifndef IBMF_SUBNET_H
 #define IBMF_SUBNET_H
 
-#include "message.h"
+#include "account.h"
 
-void ibmf_subnet_began(const struct ibmf_msg *msg);
-void ibmf_subnet_sent(const struct ibmf_msg *msg);
-void ibmf_subnet_ended(const struct ibmf_msg *msg);
-void ibmf_subnet_received(const struct ibmf_msg *msg);
-void ibmf_subnet_dropped(struct ibmf_port *port, const struct ib_mad_hdr *hdr);
+void ibmf_subnet_sent(struct ibmf_account *account, u8 mgmt_class, bool request);
+void ibmf_subnet_ended(struct ibmf_account *account, u8 mgmt_class);
+void ibmf_subnet_received(struct ibmf_account *account, const struct ib_mad_hdr *hdr);
+void ibmf_subnet_dropped(struct ibmf_account *account, const struct ib_mad_hdr *hdr);
 
 #endif

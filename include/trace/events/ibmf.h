@@ -26,7 +26,7 @@ DECLARE_EVENT_CLASS(ibmf_mad,
 				     __field(u8, method)
 				     __array(char, name, IBMF_NAME_MAX)
 				     __array(char, note, 14)),
-		    TP_fast_assign(__entry->client = client->id;
+		    TP_fast_assign(__entry->client = client->account.id;
 				   __entry->tid = be64_to_cpu(hdr->tid);
 				   __entry->device = client->port->device->index;
 				   __entry->port = client->port->num;

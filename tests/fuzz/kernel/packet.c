@@ -4,7 +4,9 @@
 #include "drivers/core/qp.c"
 #include "fuzz.h"
 
-/* These three stand in for the kernel's. */
+/* These stand in for the kernel's. */
+typeof(jiffies) jiffies;
+
 struct timespec64 ns_to_timespec64(s64 ns)
 {
 	return (struct timespec64){ ns / NSEC_PER_SEC, ns % NSEC_PER_SEC };
@@ -34,6 +36,7 @@ void fuzz(struct input *input)
 	static struct ib_device device;
 	static struct ibmf_port port = { .device = &device };
 	static struct ibmf_client client = { .port = &port };
+	struct ibmf_pcap_stream stream = { .port = &port };
 	struct ibmf_qp qp = { .client = &client, .qpn = fuzz_number(input, 1) % 3 };
 	struct ibmf_packet packet = { .qpn = qp.qpn, .peer.flags = fuzz_number(input, 1) };
 	void *record = fuzz_bytes(&(struct input){ input->bytes }, IBMF_PCAP_RECORD_MAX);
@@ -55,7 +58,7 @@ void fuzz(struct input *input)
 	REQUIRE(in.len >= ib_get_mad_data_offset(hdr.mgmt_class));
 	REQUIRE(in.len <= ibmf_port_mad_size(&port, &hdr));
 
-	REQUIRE(ibmf_pcap_record(record, &port, 1, &packet) > packet.len);
+	REQUIRE(ibmf_pcap_record(record, &stream, &packet) >= stream.mad_offset + packet.len);
 	REQUIRE(!memcmp(&hdr, packet.mad, sizeof(hdr)));
 	if (ibmf_class_is_smp(hdr.mgmt_class) && packet.len >= sizeof(hdr) + sizeof(u64))
 		REQUIRE(!((struct ib_smp *)packet.mad)->mkey);

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A capture for a netlink socket: a filter whose copies are sent to the socket,
+ * each as a pcap record with its owner beside it. Closing the socket ends it.
+ * Like an open file, it keeps the module loaded until then.
+ */
+#include "netlink.h"
+#include "pcap.h"
+
+#define MAX_CAPTURES	16
+/* Room for every attribute but the record. */
+#define ATTRIBUTES_SIZE	256
+
+/* Once the filter is there, only its callbacks write to this, and they run one at a time. */
+struct capture {
+	struct list_head node;		/* captures_lock */
+	const struct genl_family *family;
+	struct net *net;		/* the socket holds it */
+	u32 portid;
+	struct ibmf_filter *filter;
+	u64 refused;			/* packets for which the socket had no room */
+	struct ibmf_pcap_stream stream;
+	u8 record[IBMF_PCAP_RECORD_MAX] __aligned(8);
+};
+
+static LIST_HEAD(captures);
+static DEFINE_MUTEX(captures_lock);
+
+static int put_packet(struct sk_buff *skb, struct capture *capture, struct ibmf_packet *packet)
+{
+	struct ibmf_filter *filter = READ_ONCE(capture->filter);
+	u64 dropped = capture->refused + (filter ? ibmf_filter_dropped(filter) : 0);
+	struct ibmf_peer peer;
+
+	ibmf_peer_set(&peer, capture->stream.port->roce, &packet->peer, packet->mad, packet->sent);
+	return nla_put_string(skb, IBMF_A_OWNER, packet->owner) ?:
+	       nla_put_u32(skb, IBMF_A_PID, packet->pid) ?:
+	       nla_put_u8(skb, IBMF_A_INBOUND, !packet->sent) ?: ibmf_nla_put_peer(skb, &peer) ?:
+	       ibmf_nla_put_u64(skb, IBMF_A_TIME, packet->time) ?:
+	       ibmf_nla_put_u64(skb, IBMF_A_DROPPED, dropped) ?:
+	       nla_put_u32(skb, IBMF_A_MAD_OFFSET, capture->stream.mad_offset) ?:
+	       nla_put_u32(skb, IBMF_A_MAD_LENGTH, packet->len);
+}
+
+/* Sends the first @len bytes of capture->record. @packet is NULL unless they are a packet's. */
+static int send_record(struct capture *capture, size_t len, struct ibmf_packet *packet)
+{
+	struct sk_buff *skb = genlmsg_new(ATTRIBUTES_SIZE + len, GFP_KERNEL | __GFP_NOWARN);
+	struct ibmf_port *port = capture->stream.port;
+	void *hdr;
+
+	if (!skb)
+		return -ENOMEM;
+	hdr = genlmsg_put(skb, capture->portid, 0, capture->family, 0, IBMF_CMD_CAPTURE);
+	if (!hdr || nla_put_u32(skb, IBMF_A_PORT, port->num) ||
+	    (len && nla_put(skb, IBMF_A_PCAP, len, capture->record)) ||
+	    (packet && put_packet(skb, capture, packet))) {
+		nlmsg_free(skb);
+		return -EMSGSIZE;
+	}
+	genlmsg_end(skb, hdr);
+	return genlmsg_unicast(capture->net, skb, capture->portid);
+}
+
+static void send_packet(struct ibmf_packet *packet, void *context)
+{
+	struct capture *capture = context;
+	size_t len = ibmf_pcap_record(capture->record, &capture->stream, packet);
+
+	if (send_record(capture, len, packet)) {
+		capture->refused++;
+		atomic64_inc(&capture->stream.port->stats.dropped);
+	}
+	ibmf_packet_free(packet);
+}
+
+static void send_end(void *context)
+{
+	send_record(context, 0, NULL);
+}
+
+static int begin(struct capture *capture, struct ibmf_port *port)
+{
+	const struct ibmf_filter_attr attr = {
+		.limit = IBMF_CAPTURE_LIMIT,
+		.copy = send_packet,
+		.removed = send_end,
+		.context = capture,
+		.observed = true,
+	};
+	struct ibmf_filter *filter;
+	unsigned int count = 0;
+	struct capture *other;
+	int err;
+
+	lockdep_assert_held(&captures_lock);
+	list_for_each_entry(other, &captures, node)
+		count += other->stream.port == port;
+	if (count >= MAX_CAPTURES)
+		return -EBUSY;
+	err = send_record(capture, ibmf_pcap_begin(capture->record, &capture->stream, port), NULL);
+	if (err)
+		return err;
+	/* The filter's reference keeps the port. */
+	filter = ibmf_filter_add(port, &attr);
+	if (IS_ERR(filter))
+		return PTR_ERR(filter);
+	WRITE_ONCE(capture->filter, filter);
+	list_add(&capture->node, &captures);
+	return 0;
+}
+
+int ibmf_netlink_capture(const struct genl_family *family, struct genl_info *info,
+			 struct ibmf_port *port)
+{
+	struct capture *capture;
+	int err;
+
+	if (!try_module_get(THIS_MODULE))
+		return -ENODEV;
+	capture = kzalloc(sizeof(*capture), GFP_KERNEL);
+	if (!capture) {
+		err = -ENOMEM;
+		goto put_module;
+	}
+	capture->family = family;
+	capture->net = genl_info_net(info);
+	capture->portid = info->snd_portid;
+	mutex_lock(&captures_lock);
+	err = begin(capture, port);
+	mutex_unlock(&captures_lock);
+	if (!err)
+		return 0;
+	kfree(capture);
+put_module:
+	module_put(THIS_MODULE);
+	return err;
+}
+
+/* Unregistering the notifier waits for this, so it may drop the module's last reference. */
+static int socket_closed(struct notifier_block *block, unsigned long event, void *data)
+{
+	const struct netlink_notify *socket = data;
+	struct capture *capture, *next;
+	LIST_HEAD(ended);
+
+	if (event != NETLINK_URELEASE || socket->protocol != NETLINK_GENERIC)
+		return NOTIFY_DONE;
+	mutex_lock(&captures_lock);
+	list_for_each_entry_safe(capture, next, &captures, node)
+		if (capture->portid == socket->portid && net_eq(capture->net, socket->net))
+			list_move(&capture->node, &ended);
+	mutex_unlock(&captures_lock);
+
+	list_for_each_entry_safe(capture, next, &ended, node) {
+		ibmf_filter_remove(capture->filter);
+		kfree(capture);
+		module_put(THIS_MODULE);
+	}
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block socket_notifier = { .notifier_call = socket_closed };
+
+int __init ibmf_netlink_captures_init(void)
+{
+	return netlink_register_notifier(&socket_notifier);
+}
+
+void ibmf_netlink_captures_exit(void)
+{
+	netlink_unregister_notifier(&socket_notifier);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IBMF_ACTOR_H
+#define IBMF_ACTOR_H
+
+#include <linux/uidgid.h>
+#include <rdma/ibmf.h>
+
+/* On whose behalf traffic flows. It never changes, and equal actors are the same object. */
+struct ibmf_actor {
+	struct hlist_node node;
+	refcount_t ref;
+	kuid_t uid;			/* INVALID_UID for the kernel's own work */
+	u64 cgroup_id;
+	char name[IBMF_NAME_MAX];	/* the owner's */
+	char cgroup[];			/* the path, or empty */
+};
+
+struct ibmf_actor *ibmf_actor_get(const char *name, struct task_struct *task, gfp_t gfp);
+void ibmf_actor_put(struct ibmf_actor *actor);
+
+static inline struct ibmf_actor *ibmf_actor_hold(struct ibmf_actor *actor)
+{
+	if (actor)
+		refcount_inc(&actor->ref);
+	return actor;
+}
+
+#endif

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Hands each event to the counters and to the port's records.
+ *
+ * The connection manager answers with unmarked Sends, which neither ib_mad nor
+ * ibmf pairs with their requests. So the outcomes of that class are left to
+ * cm.c, whatever the sender was waiting for.
+ */
+#include "../port.h"
+#include "subnet.h"
+
+static bool is_cm(const struct ib_mad_hdr *hdr)
+{
+	return hdr->mgmt_class == IB_MGMT_CLASS_CM && hdr->method == IB_MGMT_METHOD_SEND;
+}
+
+static void record_unawaited(const struct ibmf_mad_event *event)
+{
+	if (ib_response_mad(event->hdr))
+		ibmf_server_answered(event);
+	else
+		ibmf_flow_one_way(event, false);
+}
+
+void ibmf_event_sent(const struct ibmf_mad_event *event, struct ibmf_exchange *exchange)
+{
+	struct ibmf_account *account = event->account;
+	struct ibmf_records *records = account->records;
+	const struct ib_mad_hdr *hdr = event->hdr;
+	unsigned long flags;
+
+	if (is_cm(hdr))
+		exchange = NULL;
+	ibmf_account_inc(account, msgs_sent);
+	ibmf_subnet_sent(account, hdr->mgmt_class, exchange);
+
+	spin_lock_irqsave(&records->lock, flags);
+	if (exchange)
+		ibmf_exchange_begin(exchange, event, false);
+	else if (is_cm(hdr))
+		ibmf_cm_message(event, true);
+	else if (!ibmf_mad_continues(hdr))
+		record_unawaited(event);
+	spin_unlock_irqrestore(&records->lock, flags);
+}
+EXPORT_SYMBOL_GPL(ibmf_event_sent);
+
+void ibmf_event_resent(const struct ibmf_mad_event *event, struct ibmf_exchange *exchange)
+{
+	struct ibmf_records *records = event->account->records;
+	unsigned long flags;
+
+	ibmf_account_inc(event->account, retries);
+	spin_lock_irqsave(&records->lock, flags);
+	if (is_cm(event->hdr))
+		ibmf_cm_message(event, true);
+	else if (exchange && exchange->account)
+		ibmf_exchange_retried(exchange);
+	spin_unlock_irqrestore(&records->lock, flags);
+}
+EXPORT_SYMBOL_GPL(ibmf_event_resent);
+
+void ibmf_event_error_reply(struct ibmf_exchange *exchange, u16 status)
+{
+	struct ibmf_account *account = exchange->account;
+	unsigned long flags;
+
+	if (!account)
+		return;
+	ibmf_account_inc(account, error_replies);
+	if (status & IB_MGMT_MAD_STATUS_BUSY)
+		ibmf_account_inc(account, busy_replies);
+	spin_lock_irqsave(&account->records->lock, flags);
+	ibmf_exchange_refused(exchange);
+	ibmf_log(account->records, IBMF_LOG_ERROR_REPLY, &exchange->flow->key, exchange->pid,
+		 status);
+	spin_unlock_irqrestore(&account->records->lock, flags);
+}
+EXPORT_SYMBOL_GPL(ibmf_event_error_reply);
+
+void ibmf_event_ended(struct ibmf_exchange *exchange, enum ibmf_outcome outcome)
+{
+	struct ibmf_account *account = exchange->account;
+	unsigned long flags;
+
+	if (!account)
+		return;
+	ibmf_subnet_ended(account, exchange->mgmt_class);
+	spin_lock_irqsave(&account->records->lock, flags);
+	ibmf_exchange_end(exchange, outcome);
+	spin_unlock_irqrestore(&account->records->lock, flags);
+}
+EXPORT_SYMBOL_GPL(ibmf_event_ended);
+
+void ibmf_event_arrived(const struct ibmf_mad_event *event)
+{
+	struct ibmf_records *records = event->account->records;
+	const struct ib_mad_hdr *hdr = event->hdr;
+	unsigned long flags;
+
+	/* A client that does its own RMPP is given every packet as a message. */
+	if (ib_response_mad(hdr) || ibmf_mad_continues(hdr))
+		return;
+	spin_lock_irqsave(&records->lock, flags);
+	if (is_cm(hdr))
+		ibmf_cm_message(event, false);
+	else if (ibmf_mad_wants_reply(hdr))
+		ibmf_server_asked(event);
+	else
+		ibmf_flow_one_way(event, true);
+	spin_unlock_irqrestore(&records->lock, flags);
+}
+EXPORT_SYMBOL_GPL(ibmf_event_arrived);
+
+void ibmf_event_delivered(struct ibmf_account *account, const struct ib_mad_hdr *hdr)
+{
+	ibmf_account_inc(account, msgs_received);
+	ibmf_subnet_received(account, hdr);
+}
+EXPORT_SYMBOL_GPL(ibmf_event_delivered);
+
+void ibmf_event_fault(const struct ibmf_mad_event *event, bool sent, enum ibmf_log_event fault,
+		      u16 detail)
+{
+	struct ibmf_account *account = event->account;
+	struct ibmf_records *records = account->records;
+	struct ibmf_key about;
+	unsigned long flags;
+
+	if (fault == IBMF_LOG_SEND_FAILED) {
+		ibmf_account_inc(account, send_pkt_failed);
+	} else if (fault == IBMF_LOG_RMPP_ABORT) {
+		ibmf_account_inc(account, rmpp_errors);
+	} else {
+		ibmf_account_inc(account, recv_dropped);
+		ibmf_subnet_dropped(account, event->hdr);
+	}
+	ibmf_flow_key(&about, event, !sent);
+	spin_lock_irqsave(&records->lock, flags);
+	if (fault == IBMF_LOG_DROPPED)
+		ibmf_server_dropped(event);
+	ibmf_log(records, fault, &about, event->pid, detail);
+	spin_unlock_irqrestore(&records->lock, flags);
+}
+EXPORT_SYMBOL_GPL(ibmf_event_fault);
+
+void ibmf_event_closed(struct ibmf_account *account)
+{
+	ibmf_server_forget(account);
+	ibmf_cm_forget(account);
+}
+EXPORT_SYMBOL_GPL(ibmf_event_closed);
+
+void ibmf_event_of_port(struct ibmf_port *port, enum ibmf_event event)
+{
+	static const struct ibmf_key nothing;
+	unsigned long flags;
+
+	static_assert(IBMF_LOG_REMOVED - IBMF_LOG_PORT_UP == IBMF_EVENT_REMOVED);
+	spin_lock_irqsave(&port->records.lock, flags);
+	ibmf_log(&port->records, IBMF_LOG_PORT_UP + event, &nothing, 0, 0);
+	spin_unlock_irqrestore(&port->records.lock, flags);
+}
+
+void ibmf_events_init_port(struct ibmf_port *port)
+{
+	struct ibmf_records *records = &port->records;
+
+	spin_lock_init(&records->lock);
+	ibmf_table_init(&records->flows, ibmf_limits.max_flows);
+	ibmf_table_init(&records->attempts, ibmf_limits.max_flows);
+	ibmf_table_init(&records->rejections, ibmf_limits.max_flows);
+	ibmf_table_init(&records->log, ibmf_limits.max_log);
+	ibmf_server_init(records);
+	ibmf_cm_init(records);
+	if (port->in_init_net)
+		ibmf_log_resume(records, port->device->node_guid, port->num);
+}
+
+/*
+ * The log waits for the port to come back, as it does after an HCA's reset. Only the initial
+ * namespace has that, so that a log never passes from one namespace to another.
+ */
+void ibmf_events_remove_port(struct ibmf_port *port)
+{
+	ibmf_event_of_port(port, IBMF_EVENT_REMOVED);
+	if (port->in_init_net)
+		ibmf_log_park(&port->records, port->device->node_guid, port->num);
+}
+
+/* Each account held the port, so all have closed. */
+void ibmf_events_free_port(struct ibmf_port *port)
+{
+	struct ibmf_records *records = &port->records;
+
+	ibmf_pending_exit(&records->requests);
+	ibmf_pending_exit(&records->handshakes);
+	ibmf_pending_exit(&records->connections);
+	ibmf_table_clear(&records->flows);
+	ibmf_table_clear(&records->attempts);
+	ibmf_table_clear(&records->rejections);
+	ibmf_table_clear(&records->log);
+}

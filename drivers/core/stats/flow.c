@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Flows: who asks whom for what, and how it goes. A flow is a row of requests
+ * with one actor, direction, peer, class, method and attribute. An exchange
+ * holds its flow from the request to the outcome, so only the request pays for
+ * a look-up.
+ */
+#include "records.h"
+
+/* The standard classes number their attributes from 0. A peer can make up any others. */
+#define LAST_STANDARD_CLASS	0x08
+#define LAST_STANDARD_ATTRIBUTE	0xff
+#define ANY_ATTRIBUTE		0xffff
+
+static void summarise(struct ibmf_key *key)
+{
+	bool standard = key->attr_id <= LAST_STANDARD_ATTRIBUTE &&
+			(key->mgmt_class <= LAST_STANDARD_CLASS ||
+			 ibmf_class_is_smp(key->mgmt_class));
+
+	*key = (struct ibmf_key){
+		.inbound = key->inbound,
+		.mgmt_class = key->mgmt_class,
+		.attr_id = standard ? key->attr_id : ANY_ATTRIBUTE,
+	};
+}
+
+void ibmf_flow_key(struct ibmf_key *key, const struct ibmf_mad_event *event, bool inbound)
+{
+	*key = (struct ibmf_key){
+		.attr_id = be16_to_cpu(event->hdr->attr_id),
+		.mgmt_class = event->hdr->mgmt_class,
+		.method = event->hdr->method,
+		.inbound = inbound,
+		.peer = event->peer,
+		.actor = event->actor,
+	};
+}
+
+static struct ibmf_row *count_request(const struct ibmf_mad_event *event, bool inbound)
+{
+	struct ibmf_table *flows = &event->account->records->flows;
+	struct ibmf_row *flow;
+	struct ibmf_key key;
+
+	lockdep_assert_held(&event->account->records->lock);
+	ibmf_flow_key(&key, event, inbound);
+	flow = ibmf_table_hit(flows, &key, summarise);
+	if (unlikely(flow == &flows->other))
+		ibmf_record_inc(event->account, unrecorded);
+	return flow;
+}
+
+void ibmf_flow_one_way(const struct ibmf_mad_event *event, bool inbound)
+{
+	ibmf_row_put(count_request(event, inbound));
+}
+
+void ibmf_exchange_begin(struct ibmf_exchange *exchange, const struct ibmf_mad_event *event,
+			 bool inbound)
+{
+	*exchange = (struct ibmf_exchange){
+		.account = event->account,
+		.flow = count_request(event, inbound),
+		.began = event->time,
+		.pid = event->pid,
+		.mgmt_class = event->hdr->mgmt_class,
+		.inbound = inbound,
+	};
+	if (inbound)
+		ibmf_record_inc(event->account, requests_pending);
+}
+
+static inline void add(struct ibmf_exchange *exchange, enum ibmf_figure figure, u64 amount)
+{
+	ibmf_row_add(&exchange->account->records->flows, exchange->flow, figure, amount);
+}
+
+void ibmf_exchange_retried(struct ibmf_exchange *exchange)
+{
+	add(exchange, IBMF_RETRIES, 1);
+}
+
+/* The answer was an error, or a rejection. */
+void ibmf_exchange_refused(struct ibmf_exchange *exchange)
+{
+	add(exchange, IBMF_ERROR_REPLIES, 1);
+}
+
+static void count_answer(struct ibmf_exchange *exchange)
+{
+	u64 us = ktime_us_delta(ktime_get(), exchange->began);
+	struct ibmf_account *account = exchange->account;
+
+	add(exchange, IBMF_REPLIES, 1);
+	add(exchange, IBMF_TIME_SUM_US, us);
+	if (exchange->inbound) {
+		ibmf_record_inc(account, requests_answered);
+		ibmf_record_add(account, answer_sum_us, us);
+	} else {
+		ibmf_stats_round_trip(&account->sum.stats, us);
+	}
+}
+
+static void count_silence(struct ibmf_exchange *exchange, bool log)
+{
+	struct ibmf_account *account = exchange->account;
+
+	add(exchange, IBMF_UNANSWERED, 1);
+	if (exchange->inbound)
+		ibmf_record_inc(account, requests_ignored);
+	else
+		ibmf_record_inc(account, unanswered);
+	if (log)
+		ibmf_log(account->records,
+			 exchange->inbound ? IBMF_LOG_IGNORED : IBMF_LOG_UNANSWERED,
+			 &exchange->flow->key, exchange->pid, 0);
+}
+
+/* It does nothing for an exchange that is not under way. */
+void ibmf_exchange_end(struct ibmf_exchange *exchange, enum ibmf_outcome outcome)
+{
+	if (!exchange->account)
+		return;
+	lockdep_assert_held(&exchange->account->records->lock);
+	if (outcome == IBMF_OUTCOME_ANSWERED)
+		count_answer(exchange);
+	else if (outcome != IBMF_OUTCOME_ABANDONED)
+		count_silence(exchange, outcome == IBMF_OUTCOME_UNANSWERED);
+	if (exchange->inbound)
+		ibmf_record_add(exchange->account, requests_pending, -1);
+	ibmf_row_put(exchange->flow);
+	exchange->account = NULL;
+}

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The key of every table of records. Peers choose much of it, so the tables are
+ * red-black trees, in which no choice of keys can make a look-up slow. Unlike
+ * rhashtable before Linux 6.2, those also work with interrupts off.
+ */
+#ifndef IBMF_KEY_H
+#define IBMF_KEY_H
+
+#include <rdma/ibmf.h>
+
+#include "../mad.h"
+
+/* The tables are filled in other modules' paths, which must neither wait nor lose reserves. */
+#define IBMF_RECORD_GFP (GFP_NOWAIT | __GFP_NOWARN)
+
+enum ibmf_peer_kind {
+	IBMF_PEER_UNKNOWN,
+	IBMF_PEER_LID,
+	IBMF_PEER_GID,
+	IBMF_PEER_ROUTE,
+};
+
+#define IBMF_PEER_MAX_HOPS 30
+
+/* The far end of a MAD. The bytes that its kind does not use are 0. */
+struct ibmf_peer {
+	union {
+		struct {
+			u8 route[IBMF_PEER_MAX_HOPS];	/* the start of a longer one */
+			u8 hops;
+			u8 kind;
+		};
+		union ib_gid gid;
+		u32 lid;
+	};
+};
+
+/* It has no padding, so an initialiser makes equal keys identical. */
+struct ibmf_key {
+	u64 subject;			/* a TID, a communication ID or a service ID */
+	u16 attr_id;
+	u16 detail;
+	u8 mgmt_class;
+	u8 method;
+	u8 kind;			/* tells apart the kinds of entry in one table */
+	u8 inbound;
+	struct ibmf_peer peer;
+	struct ibmf_actor *actor;
+};
+
+static inline int ibmf_key_compare(const struct ibmf_key *a, const struct ibmf_key *b)
+{
+	const unsigned long *x = (const unsigned long *)a, *y = (const unsigned long *)b;
+
+	for (int i = 0; i < offsetofend(struct ibmf_key, actor) / sizeof(long); i++)
+		if (x[i] != y[i])
+			return x[i] < y[i] ? -1 : 1;
+	return 0;
+}
+
+/* The way from this port to the peer: the route of our request, or the reverse of theirs. */
+static inline void ibmf_peer_set_route(struct ibmf_peer *peer, const struct ib_mad_hdr *hdr,
+				       bool sent)
+{
+	u8 hops = ((const struct ib_smp *)hdr)->hop_cnt;
+	bool ours = sent != !!ib_response_mad(hdr);
+	const u8 *path = ours ? ibmf_smp_initial_path(hdr) : ibmf_smp_return_path(hdr);
+
+	peer->kind = IBMF_PEER_ROUTE;
+	peer->hops = hops;
+	for (int i = 0; i < min_t(int, hops, IBMF_PEER_MAX_HOPS); i++)
+		peer->route[i] = path[ours ? i + 1 : hops - i];
+}
+
+/* The buffer at @hdr is a whole MAD long, if it is a directed-route SMP. */
+static inline void ibmf_peer_set(struct ibmf_peer *peer, bool roce, const struct ibmf_addr *addr,
+				 const struct ib_mad_hdr *hdr, bool sent)
+{
+	*peer = (struct ibmf_peer){};
+	if (roce) {
+		peer->gid = addr->gid;
+		peer->kind = addr->flags & IBMF_ADDR_GRH ? IBMF_PEER_GID : IBMF_PEER_UNKNOWN;
+	} else if (hdr->mgmt_class != IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE) {
+		peer->lid = addr->lid;
+		peer->kind = addr->lid ? IBMF_PEER_LID : IBMF_PEER_UNKNOWN;
+	} else if (((const struct ib_smp *)hdr)->hop_cnt < IB_SMP_MAX_PATH_HOPS) {
+		ibmf_peer_set_route(peer, hdr, sent);
+	}
+}
+
+#endif

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A server's backlog: the requests that have arrived, until a response with the
+ * same class and TID leaves for the same peer. Programs do not say which request
+ * they are answering, so this is judged by the wire, for every kind of client.
+ */
+#include "../core.h"
+#include "records.h"
+
+/* No requester waits this long, and the server is then taken to have ignored it. */
+#define ANSWER_TIMEOUT_MS (30 * MSEC_PER_SEC)
+
+struct request {
+	struct ibmf_pending entry;
+	struct ibmf_exchange exchange;
+};
+
+static void make_key(struct ibmf_key *key, const struct ibmf_mad_event *event)
+{
+	*key = (struct ibmf_key){
+		.subject = be64_to_cpu(event->hdr->tid),
+		.mgmt_class = event->hdr->mgmt_class,
+		.peer = event->peer,
+	};
+}
+
+static struct request *find(const struct ibmf_mad_event *event)
+{
+	struct ibmf_key key;
+
+	make_key(&key, event);
+	return ibmf_pending_find(&event->account->records->requests, &key);
+}
+
+static void end(struct request *request, enum ibmf_outcome outcome)
+{
+	struct ibmf_records *records = request->exchange.account->records;
+
+	ibmf_exchange_end(&request->exchange, outcome);
+	ibmf_pending_remove(&records->requests, &request->entry);
+}
+
+static void end_ignored(struct ibmf_pending_table *table, struct ibmf_pending *entry)
+{
+	end(container_of(entry, struct request, entry), IBMF_OUTCOME_UNANSWERED);
+}
+
+void ibmf_server_init(struct ibmf_records *records)
+{
+	ibmf_pending_init(&records->requests, &records->lock, ibmf_limits.max_pending, end_ignored);
+}
+
+void ibmf_server_asked(const struct ibmf_mad_event *event)
+{
+	struct ibmf_account *account = event->account;
+	struct ibmf_pending_table *requests = &account->records->requests;
+	struct request *request;
+	struct ibmf_key key;
+
+	make_key(&key, event);
+	request = ibmf_pending_find(requests, &key);
+	if (request) {
+		ibmf_exchange_retried(&request->exchange);
+		return;
+	}
+	request = ibmf_pending_add(requests, &account->requests, &key,
+				   ktime_add_ms(event->time, ANSWER_TIMEOUT_MS), sizeof(*request));
+	if (request) {
+		ibmf_exchange_begin(&request->exchange, event, true);
+	} else {
+		ibmf_flow_one_way(event, true);
+		ibmf_record_inc(account, unrecorded);
+	}
+}
+
+void ibmf_server_answered(const struct ibmf_mad_event *event)
+{
+	struct request *request = find(event);
+
+	if (!request)
+		return;
+	if (ibmf_mad_status(event->hdr))
+		ibmf_exchange_refused(&request->exchange);
+	end(request, IBMF_OUTCOME_ANSWERED);
+}
+
+/* The server will never see this request, which has been logged as dropped. */
+void ibmf_server_dropped(const struct ibmf_mad_event *event)
+{
+	struct request *request = ib_response_mad(event->hdr) ? NULL : find(event);
+
+	if (!request)
+		return;
+	ibmf_row_add(&event->account->records->flows, request->exchange.flow, IBMF_UNANSWERED, 1);
+	end(request, IBMF_OUTCOME_ABANDONED);
+}
+
+/* Sleeps. */
+void ibmf_server_forget(struct ibmf_account *account)
+{
+	ibmf_pending_drain(&account->records->requests, &account->requests, end_ignored);
+}

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * The generic netlink family "ibmf": a port's flows, connections, log and packets.
+ *
+ * Every request names one port, by IBMF_A_DEVICE and IBMF_A_PORT. It needs CAP_NET_ADMIN (EPERM)
+ * and a socket in the network namespace of the device (ENODEV). An attribute that does not apply
+ * to a row is left out. Ignore attributes and events that you do not know.
+ */
+#ifndef _UAPI_IBMF_NETLINK_H
+#define _UAPI_IBMF_NETLINK_H
+
+#define IBMF_GENL_NAME		"ibmf"
+#define IBMF_GENL_VERSION	1
+
+/**
+ * enum ibmf_genl_command - requests, and the messages that answer them
+ * @IBMF_CMD_UNSPEC: Not used.
+ * @IBMF_CMD_GET_FLOWS: Dumps a message for each flow, and last one with %IBMF_A_OTHER for all
+ *	that found no room. With %IBMF_A_SUMMARY it dumps the sums by direction, class and
+ *	attribute instead, which never fall.
+ * @IBMF_CMD_GET_CONNECTIONS: Dumps connection attempts in the same way. The sums are by direction.
+ * @IBMF_CMD_GET_REJECTIONS: Dumps those of them that were rejected, by their reason as well.
+ * @IBMF_CMD_GET_LOG: Dumps the entries that have changed since %IBMF_A_SEQUENCE, and last a message
+ *	with %IBMF_A_OTHER, whose %IBMF_A_COUNT is the number of events that the log has lost.
+ * @IBMF_CMD_CAPTURE: Sends each of the port's packets to this socket, until the socket is closed.
+ *	The first message has the header of the pcap stream, and no %IBMF_A_MAD_LENGTH. A message
+ *	without %IBMF_A_PCAP says that the port has gone. EBUSY: the port has 16 such captures.
+ */
+enum ibmf_genl_command {
+	IBMF_CMD_UNSPEC,
+	IBMF_CMD_GET_FLOWS,
+	IBMF_CMD_GET_CONNECTIONS,
+	IBMF_CMD_GET_REJECTIONS,
+	IBMF_CMD_GET_LOG,
+	IBMF_CMD_CAPTURE,
+};
+
+enum ibmf_genl_attribute {
+	IBMF_A_UNSPEC,
+	IBMF_A_PAD,
+
+	/* In requests. */
+	IBMF_A_DEVICE,		/* string */
+	IBMF_A_PORT,		/* u32 */
+	IBMF_A_SUMMARY,		/* flag */
+	IBMF_A_SEQUENCE,	/* u64: also in log entries, where each change raises it */
+
+	/* Who, with whom, and about what. */
+	IBMF_A_OTHER,		/* flag */
+	IBMF_A_OWNER,		/* string */
+	IBMF_A_PID,		/* u32: in the initial PID namespace */
+	IBMF_A_UID,		/* u32 */
+	IBMF_A_CGROUP,		/* string: a path in the cgroup v2 hierarchy */
+	IBMF_A_INBOUND,		/* u8: 1 if the request, or the packet, came from the peer */
+	IBMF_A_PEER_LID,	/* u32 */
+	IBMF_A_PEER_GID,	/* 16 bytes */
+	IBMF_A_PEER_ROUTE,	/* a byte for each hop, up to 30 */
+	IBMF_A_PEER_HOPS,	/* u8: the whole length of that route */
+	IBMF_A_CLASS,		/* u8 */
+	IBMF_A_METHOD,		/* u8 */
+	IBMF_A_ATTRIBUTE,	/* u16 */
+	IBMF_A_SERVICE,		/* u64: a service ID */
+	IBMF_A_DETAIL,		/* u32: a reject reason; in the log, see enum ibmf_log_event */
+
+	/* Figures, each a u64. */
+	IBMF_A_COUNT,		/* requests, attempts, rejections or events */
+	IBMF_A_UNDERCOUNT,	/* at most this many more are in the row of the others */
+	IBMF_A_RETRIES,
+	IBMF_A_UNANSWERED,
+	IBMF_A_REPLIES,
+	IBMF_A_ERROR_REPLIES,
+	IBMF_A_ESTABLISHED,
+	IBMF_A_DISCONNECTS,
+	IBMF_A_TIME_SUM_US,	/* of the replies, or of the established connections */
+	IBMF_A_RECENT_COUNT,	/* these two halve every minute */
+	IBMF_A_RECENT_UNANSWERED,
+
+	/* The log, and packets. Times are nanoseconds on the real-time clock. */
+	IBMF_A_EVENT,		/* u8: enum ibmf_log_event */
+	IBMF_A_ID,		/* u64: stays the same while an entry's count rises */
+	IBMF_A_TIME,		/* u64 */
+	IBMF_A_LAST_TIME,	/* u64 */
+	IBMF_A_PCAP,		/* the next bytes of the stream, with keys zeroed */
+	IBMF_A_MAD_OFFSET,	/* u32: where in those the MAD is */
+	IBMF_A_MAD_LENGTH,	/* u32 */
+	IBMF_A_DROPPED,		/* u64: packets that this capture has missed so far */
+
+	__IBMF_A_MAX,
+	IBMF_A_MAX = __IBMF_A_MAX - 1
+};
+
+/* The comments say what IBMF_A_DETAIL holds. */
+enum ibmf_log_event {
+	IBMF_LOG_UNANSWERED = 1,
+	IBMF_LOG_ERROR_REPLY,		/* the MAD status */
+	IBMF_LOG_REJECTED,		/* the reason */
+	IBMF_LOG_RMPP_ABORT,		/* the RMPP status */
+	IBMF_LOG_DROPPED,
+	IBMF_LOG_SEND_FAILED,
+	IBMF_LOG_IGNORED,		/* a peer's request that this host never answered */
+
+	IBMF_LOG_PORT_UP = 32,
+	IBMF_LOG_PORT_DOWN,
+	IBMF_LOG_LID_CHANGE,
+	IBMF_LOG_GID_CHANGE,
+	IBMF_LOG_PKEY_CHANGE,
+	IBMF_LOG_SM_CHANGE,
+	IBMF_LOG_REREGISTER,
+	IBMF_LOG_REMOVED,
+};
+
+#endif
