@@ -106,7 +106,7 @@ static void add_port(struct fabric *fabric, const struct node_record *node, stru
 	*port = (struct fabric_port) { .address = address, .node = node, .missing = missing };
 	if (node)
 		port->address.guid = node->guid;
-	port->name = fabric_mapped_name(fabric, port->address.guid);
+	port->name = name_map_find(&fabric->names, port->address.guid);
 	if (!port->name && node)
 		port->name = node->description;
 }
@@ -221,9 +221,7 @@ void fabric_run(struct fabric *fabric, unsigned long request, uint64_t select)
 
 enum status fabric_finish(struct fabric *fabric)
 {
-	for (size_t i = 0; i < fabric->name_count; i++)
-		free(fabric->names[i].name);
-	free(fabric->names);
+	name_map_free(&fabric->names);
 	free(fabric->targets);
 	free(fabric->via);
 	free(fabric->nodes);

@@ -5,17 +5,12 @@
 
 #include <rdma/ibmf_user_pm.h>
 
+#include "fabric_array.h"
 #include "fabric_input.h"
 #include "fabric_records.h"
-#include "ibmfctl.h"
+#include "node_names.h"
 
 #define FABRIC_COUNTERS (IBMF_PM_MULTICAST_RCV_PACKETS + 1)
-
-struct node_name {
-	uint64_t guid;
-	size_t order;
-	char *name;
-};
 
 /* A port, or a target that the SA does not know. */
 struct fabric_port {
@@ -36,8 +31,7 @@ struct fabric {
 	bool has_targets;
 	struct target *targets;
 	size_t target_count;
-	struct node_name *names;
-	size_t name_count;
+	struct name_map names;
 
 	/* The local port, as /sys/class/ibmf names it. */
 	char *via;
@@ -67,10 +61,6 @@ struct fabric_counter {
 
 /* A child parser, whose input is a zeroed struct fabric. It takes the arguments too. */
 extern const struct argp fabric_argp;
-/* Returns @array, which has @count elements, with room for one more. */
-void *fabric_grow(void *array, size_t count, size_t size);
-/* NULL if no map names the node. */
-const char *fabric_mapped_name(const struct fabric *fabric, uint64_t guid);
 
 /* fabric_device.c: failures are fatal, unless a function returns an errno. */
 

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <rdma/ibmf_user_pm.h>
+
+#include "fabric_array.h"
+#include "fabric_file.h"
+#include "fabric_records.h"
+#include "fabric_table.h"
+#include "node_names.h"
+
+struct lid_names {
+	const struct name_map *map;
+	char *by_lid[UINT16_MAX + 1];
+};
+
+static void add_name(uint64_t guid, struct span name, void *context)
+{
+	struct name_map *map = context;
+
+	map->entries = fabric_grow(map->entries, map->count, sizeof(*map->entries));
+	map->entries[map->count] = (struct mapped_name) {
+		.guid = guid,
+		.order = map->count,
+		.name = must(strndup(name.start, name.len)),
+	};
+	map->count++;
+}
+
+static int by_guid(const void *left, const void *right)
+{
+	const struct mapped_name *a = left, *b = right;
+
+	return compare_u64(a->guid, b->guid);
+}
+
+static int by_guid_and_order(const void *left, const void *right)
+{
+	const struct mapped_name *a = left, *b = right;
+
+	return by_guid(a, b) ?: compare_u64(a->order, b->order);
+}
+
+void name_map_read(struct name_map *map, const char *path)
+{
+	struct input_file file = input_read(path);
+	struct input_error mistake;
+
+	if (!parse_node_names(file.text, add_name, map, &mistake))
+		input_reject(&file, &mistake);
+	input_close(&file);
+	if (map->count)
+		qsort(map->entries, map->count, sizeof(*map->entries), by_guid_and_order);
+}
+
+const char *name_map_find(const struct name_map *map, uint64_t guid)
+{
+	const struct mapped_name key = { .guid = guid }, *entry;
+
+	if (!map->count)
+		return NULL;
+	entry = bsearch(&key, map->entries, map->count, sizeof(key), by_guid);
+	/* The first line for a GUID counts, as in infiniband-diags. */
+	while (entry && entry > map->entries && entry[-1].guid == guid)
+		entry--;
+	return entry ? entry->name : NULL;
+}
+
+void name_map_free(struct name_map *map)
+{
+	for (size_t i = 0; i < map->count; i++)
+		free(map->entries[i].name);
+	free(map->entries);
+}
+
+static bool take_node(const uint8_t *bytes, size_t size, void *context)
+{
+	struct lid_names *names = context;
+	struct node_record node;
+	const char *name;
+
+	if (!parse_node_record(bytes, size, &node))
+		return false;
+	name = name_map_find(names->map, node.guid) ?: node.description;
+	if (node.lid && *name && !names->by_lid[node.lid])
+		names->by_lid[node.lid] = must(strdup(name));
+	return true;
+}
+
+struct lid_names *lid_names_fetch(const char *port, const struct name_map *map)
+{
+	struct ibmf_pm_ioc_bind bind = { .tries = 1 };
+	const char *dash = strrchr(port, '-');
+	struct lid_names *names;
+	int fd;
+
+	if (!dash)
+		return NULL;
+	snprintf(bind.device, sizeof(bind.device), "%.*s", (int)(dash - port), port);
+	bind.port = atoi(dash + 1);
+	fd = open(IBMF_PM_DEVICE, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return NULL;
+
+	names = must(calloc(1, sizeof(*names)));
+	names->map = map;
+	if (ioctl(fd, IBMF_PM_IOC_BIND, &bind) ||
+	    fabric_read_table(fd, NODE_RECORD, take_node, names)) {
+		lid_names_free(names);
+		names = NULL;
+	}
+	close(fd);
+	return names;
+}
+
+const char *lid_names_find(const struct lid_names *names, uint32_t lid)
+{
+	return names && lid < ARRAY_SIZE(names->by_lid) ? names->by_lid[lid] : NULL;
+}
+
+void lid_names_free(struct lid_names *names)
+{
+	for (size_t lid = 0; names && lid < ARRAY_SIZE(names->by_lid); lid++)
+		free(names->by_lid[lid]);
+	free(names);
+}
