@@ -60,6 +60,11 @@ static inline bool ibmf_mad_continues(const struct ib_mad_hdr *hdr)
 	       (rmpp->rmpp_type > IB_MGMT_RMPP_TYPE_DATA || be32_to_cpu(rmpp->seg_num) > 1);
 }
 
+static inline bool ibmf_mad_is_cm(const struct ib_mad_hdr *hdr)
+{
+	return hdr->mgmt_class == IB_MGMT_CLASS_CM && hdr->method == IB_MGMT_METHOD_SEND;
+}
+
 /* A Send is one-way, except in baseboard management. Any other request has a response. */
 static inline bool ibmf_mad_wants_reply(const struct ib_mad_hdr *hdr)
 {

@@ -9,11 +9,6 @@
 #include "../port.h"
 #include "subnet.h"
 
-static bool is_cm(const struct ib_mad_hdr *hdr)
-{
-	return hdr->mgmt_class == IB_MGMT_CLASS_CM && hdr->method == IB_MGMT_METHOD_SEND;
-}
-
 static void record_unawaited(const struct ibmf_mad_event *event)
 {
 	if (ib_response_mad(event->hdr))
@@ -29,7 +24,7 @@ void ibmf_event_sent(const struct ibmf_mad_event *event, struct ibmf_exchange *e
 	const struct ib_mad_hdr *hdr = event->hdr;
 	unsigned long flags;
 
-	if (is_cm(hdr))
+	if (ibmf_mad_is_cm(hdr))
 		exchange = NULL;
 	ibmf_account_inc(account, msgs_sent);
 	ibmf_subnet_sent(account, hdr->mgmt_class, exchange);
@@ -37,7 +32,7 @@ void ibmf_event_sent(const struct ibmf_mad_event *event, struct ibmf_exchange *e
 	spin_lock_irqsave(&records->lock, flags);
 	if (exchange)
 		ibmf_exchange_begin(exchange, event, false);
-	else if (is_cm(hdr))
+	else if (ibmf_mad_is_cm(hdr))
 		ibmf_cm_message(event, true);
 	else if (!ibmf_mad_continues(hdr))
 		record_unawaited(event);
@@ -52,7 +47,7 @@ void ibmf_event_resent(const struct ibmf_mad_event *event, struct ibmf_exchange 
 
 	ibmf_account_inc(event->account, retries);
 	spin_lock_irqsave(&records->lock, flags);
-	if (is_cm(event->hdr))
+	if (ibmf_mad_is_cm(event->hdr))
 		ibmf_cm_message(event, true);
 	else if (exchange && exchange->account)
 		ibmf_exchange_retried(exchange);
@@ -102,7 +97,7 @@ void ibmf_event_arrived(const struct ibmf_mad_event *event)
 	if (ib_response_mad(hdr) || ibmf_mad_continues(hdr))
 		return;
 	spin_lock_irqsave(&records->lock, flags);
-	if (is_cm(hdr))
+	if (ibmf_mad_is_cm(hdr))
 		ibmf_cm_message(event, false);
 	else if (ibmf_mad_wants_reply(hdr))
 		ibmf_server_asked(event);

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* ibmf_tap.ko: its parameters, and starting and stopping its parts. */
+#include <linux/module.h>
+
+#include "tap.h"
+
+unsigned int tap_max_agents = 8192;
+module_param_named(max_agents, tap_max_agents, uint, 0444);
+MODULE_PARM_DESC(max_agents, "Agents that are followed on a port (default 8192)");
+
+unsigned int tap_max_pending = 131072;
+module_param_named(max_pending, tap_max_pending, uint, 0444);
+MODULE_PARM_DESC(max_pending, "Sends and transfers that are followed on a port (default 131072)");
+
+struct workqueue_struct *tap_wq;
+
+static struct ibmf_watcher *watcher;
+/* ibmf adds one port at a time, so these need no lock. */
+static bool layout_known;
+static bool layout_refused;
+
+/* Learning needs a port, and at boot the tap is often loaded before the HCA's driver. */
+static int learn_once(struct ibmf_port *ibmf)
+{
+	int err;
+
+	if (layout_known || layout_refused)
+		return layout_known ? 0 : -EPROTO;
+	err = tap_layout_learn(ibmf);
+	if (err == -EPROTO) {
+		pr_err("ibmf_tap: ib_mad's structs are not laid out as expected, so ibmf counts only its own clients\n");
+		WRITE_ONCE(layout_refused, true);
+	} else if (!err) {
+		layout_known = true;
+		tap_owners_scan();
+	}
+	return err;
+}
+
+static void *add_port(struct ibmf_port *ibmf, void *context)
+{
+	int err = learn_once(ibmf);
+	struct tap_port *port = err ? ERR_PTR(err) : tap_port_add(ibmf);
+
+	if (IS_ERR(port) && !layout_refused)
+		dev_warn(ibmf_port_sysfs(ibmf), "ibmf_tap cannot watch this port: %ld\n",
+			 PTR_ERR(port));
+	return port;
+}
+
+static void remove_port(struct ibmf_port *ibmf, void *port)
+{
+	tap_port_remove(port);
+}
+
+static int __init tap_init(void)
+{
+	const struct ibmf_watcher_attr attr = { .add = add_port, .remove = remove_port };
+	int err;
+
+	/* Probes run with preemption off, where such a kernel allows neither lock nor kmalloc(). */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT)) {
+		pr_err("ibmf_tap: this is a real-time kernel, so ibmf counts only its own clients\n");
+		return -ENODEV;
+	}
+	tap_wq = alloc_workqueue("ibmf_tap", WQ_UNBOUND, 0);
+	if (!tap_wq)
+		return -ENOMEM;
+	err = tap_agents_init();
+	if (err)
+		goto destroy_wq;
+	err = tap_hooks_attach();
+	if (err)
+		goto exit_agents;
+	watcher = ibmf_watch(&attr);
+	err = READ_ONCE(layout_refused) ? -ENODEV : PTR_ERR_OR_ZERO(watcher);
+	if (!err)
+		return 0;
+
+	tap_hooks_detach();
+	ibmf_unwatch(watcher);
+	tap_owners_exit();
+exit_agents:
+	tap_agents_exit();
+destroy_wq:
+	destroy_workqueue(tap_wq);
+	return err;
+}
+
+static void __exit tap_exit(void)
+{
+	tap_hooks_detach();
+	ibmf_unwatch(watcher);
+	tap_owners_exit();
+	tap_agents_exit();
+	destroy_workqueue(tap_wq);
+}
+
+module_init(tap_init);
+module_exit(tap_exit);
+MODULE_DESCRIPTION("Counts the management datagrams of agents that are not ibmf's");
+MODULE_LICENSE("GPL");
