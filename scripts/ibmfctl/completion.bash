@@ -11,10 +11,23 @@ _ibmfctl_values() {
 	case $1:$2 in
 	*:-p | *:--port) compgen -G "$ports/*" | sed 's|.*/||' | sort ;;
 	*:-n | *:--name) compgen -G "$ports/*/owners/*" | sed 's|.*/||' | sort -u ;;
-	stat:-s | stat:--show | top:-s | top:--show) echo ports owners clients ;;
+	*:-C | *:--Ca) compgen -G "$ports/*" | sed 's|.*/||; s|-[0-9]*$||' | sort -u ;;
+	*:--class) echo SMP SMP-DR SA Perf BM DevMgt CM CC ;;
+	*:--attr)
+		echo ClassPortInfo Notice InformInfo NodeDescription NodeInfo SwitchInfo PortInfo \
+			SMInfo NodeRecord PathRecord MCMemberRecord ServiceRecord PortCounters \
+			PortCountersExtended REQ REJ REP DREQ
+		;;
+	*:--direction) echo in out ;;
+	flows:-b | flows:--by) echo port owner uid cgroup direction peer class method attr ;;
+	cm:-b | cm:--by) echo port owner uid cgroup direction peer service ;;
+	flows:-S | flows:--sort) echo requests replies retries timeouts errors ;;
+	stat:-s | stat:--show) echo ports owners clients ;;
+	top:-s | top:--show) echo ports owners clients peers attributes users ;;
 	stat:-S | stat:--sort | top:-S | top:--sort)
 		echo port name id pid class clients sent received retries timeouts drops errors \
-			active rtt p99
+			active rtt p99 backlog answer
+		[[ $1 != top ]] || echo user cgroup direction peer attr requests replies
 		;;
 	clear:-c | clear:--counters) echo errors traffic all ;;
 	*) return 1 ;;

@@ -7,11 +7,13 @@
 #include <stdlib.h>
 
 #include "catalog.h"
+#include "export_records.h"
 #include "histogram.h"
-#include "snapshot.h"
+#include "report.h"
 
 #define FILE_NAME	"ibmf.prom"
 #define RTT		"ibmf_owner_rtt_seconds"
+#define WATCHED		"ibmf_port_watched"
 #define SATURATED	"ibmf_hw_saturated_fields"
 
 /* A port or an owner. */
@@ -26,6 +28,7 @@ struct subjects {
 };
 
 static char *path;
+static bool json;
 
 static const struct argp_option options[] = {
 	{ .name = "output", .key = 'o', .arg = "PATH",
@@ -35,6 +38,8 @@ static const struct argp_option options[] = {
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
+	if (key == ARGP_KEY_END && json && path)
+		argp_error(state, "--json does not go with --output");
 	if (key != 'o')
 		return ARGP_ERR_UNKNOWN;
 	if (!*arg)
@@ -144,6 +149,15 @@ static void write_saturation(FILE *out, const struct subjects *ports)
 	}
 }
 
+static void write_watched(FILE *out, const struct subjects *ports)
+{
+	if (ports->count)
+		metric_header(out, WATCHED, "gauge", "Whether ibmf_tap sees all of the port's MADs.");
+	for (size_t i = 0; i < ports->count; i++)
+		metric_u64(out, WATCHED, ports->items[i].labels,
+			   !!node_find(ports->items[i].dir, "tap"));
+}
+
 static void write_gauge(FILE *out, const char *name, const char *help, double value)
 {
 	metric_header(out, name, "gauge", help);
@@ -174,9 +188,11 @@ static void write_metrics(FILE *out, const struct snapshot *snapshot)
 	for (const struct metric_set *set = port_metrics; set->metrics; set++)
 		write_set(out, set, &ports);
 	write_saturation(out, &ports);
+	write_watched(out, &ports);
 	write_set(out, &owner_metrics, &owners);
 	write_histograms(out, &owners);
 	write_set(out, &umad_metrics, &umad);
+	export_records(out, snapshot);
 
 	clear_subjects(&ports);
 	clear_subjects(&owners);
@@ -193,7 +209,10 @@ static int run(void)
 	out = output_open(path, FILE_NAME);
 	snapshot = snapshot_take(&everything, PART_OWNERS | PART_SETS);
 	/* Even without the module, or node_exporter would go on serving the last figures. */
-	write_metrics(out, snapshot);
+	if (json)
+		report_json(snapshot, NULL);
+	else
+		write_metrics(out, snapshot);
 	output_commit(out);
 	status = snapshot_complain(snapshot);
 	snapshot_free(snapshot);
@@ -205,6 +224,6 @@ const struct command export_command = {
 	.summary = "Write the counters as Prometheus metrics",
 	.details = "They go to standard output unless --output names a place, such as "
 		   "node_exporter's textfile directory.",
-	.groups = { { OPTIONS(options, parse_option), &path } },
+	.groups = { { OPTIONS(options, parse_option), &path }, { &json_argp, &json } },
 	.run = run,
 };

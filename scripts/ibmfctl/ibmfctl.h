@@ -13,6 +13,7 @@
 #define CLASS_DIR "/sys/class/ibmf"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Scripts rely on these numbers; the manual lists them. Fatal errors go through error(3). */
 enum status {
@@ -32,7 +33,7 @@ struct option_group {
 };
 
 #define OPTIONS(list, function) (&(const struct argp) { .options = list, .parser = function })
-#define MAX_OPTION_GROUPS 6
+#define MAX_OPTION_GROUPS 8
 
 /* A row of the table in main.c, which parses the command line and then calls @run. */
 struct command {
@@ -46,12 +47,15 @@ struct command {
 };
 
 extern const struct command stat_command, top_command, export_command;
+extern const struct command flows_command, cm_command, log_command, capture_command;
 extern const struct command sweep_command, clear_command;
 
-/* main.c */
+/* memory.c */
 
 /* Returns @pointer, or exits if the allocation that it came from failed. */
 void *must(void *pointer);
+/* Returns @array, which has @count elements, with room for one more. */
+void *grow_array(void *array, size_t count, size_t size);
 /* sprintf() into a string to free(). */
 char *format(const char *template, ...) __attribute__((format(printf, 1, 2)));
 
@@ -71,6 +75,8 @@ double arg_seconds(const struct argp_state *state, const char *what, const char 
 char *text_for_terminal(const char *raw);
 /* The same in UTF-8, whatever the locale. The caller will escape the characters in @keep. */
 char *text_as_utf8(const char *raw, const char *keep);
+/* Prints @template, whose one %s stands for @raw as the first of those gives it. */
+void print_text(const char *template, const char *raw);
 /* The columns that a result of text_for_terminal() takes up. */
 int text_width(const char *text);
 
@@ -83,6 +89,8 @@ struct json_object *json_add_array(struct json_object *parent, const char *key);
 struct json_object *json_add_text(struct json_object *parent, const char *key, const char *raw);
 struct json_object *json_add_u64(struct json_object *parent, const char *key, uint64_t value);
 struct json_object *json_add_real(struct json_object *parent, const char *key, double value);
+void json_add_bool(struct json_object *parent, const char *key, bool value);
+void json_add_null(struct json_object *parent, const char *key);
 struct json_object *json_append_object(struct json_object *array);
 struct json_object *json_append_text(struct json_object *array, const char *raw);
 /* Prints @object on one line, and frees it. */

@@ -57,6 +57,16 @@ struct json_object *json_add_real(struct json_object *parent, const char *key, d
 	return real;
 }
 
+void json_add_bool(struct json_object *parent, const char *key, bool value)
+{
+	add(parent, key, json_object_new_boolean(value));
+}
+
+void json_add_null(struct json_object *parent, const char *key)
+{
+	must(json_object_object_add(parent, key, NULL) ? NULL : parent);
+}
+
 struct json_object *json_append_object(struct json_object *array)
 {
 	return append(array, json_object_new_object());

@@ -2,7 +2,6 @@
 /* Finds the command that the user named, and runs it. */
 #include <errno.h>
 #include <locale.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,7 +9,8 @@
 #include "ibmfctl.h"
 
 static const struct command * const commands[] = {
-	&stat_command, &top_command, &export_command, &sweep_command, &clear_command,
+	&stat_command, &top_command, &flows_command, &cm_command, &log_command, &capture_command,
+	&export_command, &sweep_command, &clear_command,
 };
 
 struct invocation {
@@ -19,25 +19,6 @@ struct invocation {
 };
 
 const char *argp_program_version = "ibmfctl " IBMF_VERSION;
-
-void *must(void *pointer)
-{
-	if (!pointer)
-		error(STATUS_FAILED, 0, "out of memory");
-	return pointer;
-}
-
-char *format(const char *template, ...)
-{
-	va_list args;
-	char *text;
-	int len;
-
-	va_start(args, template);
-	len = vasprintf(&text, template, args);
-	va_end(args);
-	return must(len < 0 ? NULL : text);
-}
 
 static const struct argp_option help_options[] = {
 	{ .key = 'h', .doc = "Give this help list", .group = -1 },

@@ -7,7 +7,7 @@
 
 #include "selection.h"
 
-static void add_pattern(struct patterns *patterns, char *pattern)
+void patterns_add(struct patterns *patterns, char *pattern)
 {
 	patterns->items = must(reallocarray(patterns->items, patterns->count + 1, sizeof(pattern)));
 	patterns->items[patterns->count++] = pattern;
@@ -18,9 +18,9 @@ static void add_port(struct patterns *ports, char *text)
 {
 	char *separator = strrchr(text, '/') ?: strrchr(text, ':');
 
-	add_pattern(ports, text);
+	patterns_add(ports, text);
 	if (separator)
-		add_pattern(ports, format("%.*s-%s", (int)(separator - text), text, separator + 1));
+		patterns_add(ports, format("%.*s-%s", (int)(separator - text), text, separator + 1));
 }
 
 /* The kernel shows a program called "my.tool" as "my_tool". */
@@ -31,8 +31,8 @@ static void add_name(struct patterns *names, char *text)
 	for (unsigned char *c = (unsigned char *)as_shown; *c; c++)
 		if (!isascii(*c) || !(isalnum(*c) || strchr("-*?", *c)))
 			*c = '_';
-	add_pattern(names, text);
-	add_pattern(names, as_shown);
+	patterns_add(names, text);
+	patterns_add(names, as_shown);
 }
 
 static error_t parse_port(int key, char *arg, struct argp_state *state)
@@ -84,7 +84,7 @@ static const struct argp_option name_options[] = {
 
 const struct argp name_argp = { .options = name_options, .parser = parse_name };
 
-static bool matches(const struct patterns *patterns, const char *text)
+bool patterns_match(const struct patterns *patterns, const char *text)
 {
 	for (size_t i = 0; i < patterns->count; i++)
 		if (!strcmp(patterns->items[i], text) || !fnmatch(patterns->items[i], text, 0))
@@ -101,10 +101,11 @@ bool selection_has_port(const struct selection *selection, const char *port)
 		return false;
 	if (selection->number && (!dash || strcmp(selection->number, dash + 1)))
 		return false;
-	return matches(&selection->ports, port) || matches(&selection->ports, device);
+	return patterns_match(&selection->ports, port) ||
+	       patterns_match(&selection->ports, device);
 }
 
 bool selection_has_name(const struct selection *selection, const char *name)
 {
-	return matches(&selection->names, name);
+	return patterns_match(&selection->names, name);
 }

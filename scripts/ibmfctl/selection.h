@@ -10,6 +10,10 @@ struct patterns {
 	size_t count;
 };
 
+void patterns_add(struct patterns *patterns, char *pattern);
+/* An empty list matches everything. */
+bool patterns_match(const struct patterns *patterns, const char *text);
+
 /* While it is all zeroes, everything is selected. */
 struct selection {
 	struct patterns ports;

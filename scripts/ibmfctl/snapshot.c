@@ -9,35 +9,18 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
+#include <unistd.h>
 
 #include "histogram.h"
 #include "snapshot.h"
 
+#define TAP_DIR		"/sys/module/ibmf_tap"
 #define UMAD_DIR	"/sys/kernel/ibmf_umad"
 
 struct request {
 	const struct selection *selection;
 	unsigned int parts;
 };
-
-static double seconds(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec + now.tv_nsec / 1e9;
-}
-
-double monotonic_seconds(void)
-{
-	return seconds(CLOCK_MONOTONIC);
-}
-
-double epoch_seconds(void)
-{
-	return seconds(CLOCK_REALTIME);
-}
 
 static bool wants_from_port(const char *name, bool is_dir, unsigned int parts)
 {
@@ -146,10 +129,15 @@ static bool read_port(struct snapshot *snapshot, const char *name, const struct 
 	port = must(calloc(1, sizeof(*port)));
 	port->inode = fstat(fd, &info) ? 0 : info.st_ino;
 	port->dir.name = must(strdup(name));
-	read_top(snapshot, &reader, fd, &port->dir);
-	if (!tidy_port(&port->dir, request->selection)) {
-		free_port(port);
-		return false;
+	port->watched = !faccessat(fd, "tap", F_OK, 0);
+	if (request->parts & PART_NAMES_ONLY) {
+		close(fd);
+	} else {
+		read_top(snapshot, &reader, fd, &port->dir);
+		if (!tidy_port(&port->dir, request->selection)) {
+			free_port(port);
+			return false;
+		}
 	}
 	port->next = snapshot->ports;
 	snapshot->ports = port;
@@ -231,7 +219,8 @@ enum status snapshot_check(const struct snapshot *snapshot, const char **advice)
 		*advice = "ibmf has no ports: load the HCA's driver, or add a soft-RoCE device\n"
 			  "with 'rdma link add rxe0 type rxe netdev INTERFACE'";
 	else
-		*advice = "the ibmf module is not loaded; as root, run 'modprobe ibmf'";
+		*advice = "the ibmf module is not loaded; as root, run 'modprobe ibmf' and "
+			  "'modprobe ibmf_tap'";
 	return STATUS_UNAVAILABLE;
 }
 
@@ -245,4 +234,25 @@ enum status snapshot_complain(const struct snapshot *snapshot)
 	if (advice)
 		error(0, 0, "%s", advice);
 	return status;
+}
+
+const char *snapshot_blindness(const struct snapshot *snapshot)
+{
+	const struct port *port = snapshot->ports;
+
+	while (port && port->watched)
+		port = port->next;
+	if (!port)
+		return NULL;
+	if (!access(TAP_DIR, F_OK))
+		return "ibmf_tap cannot watch every port, so traffic is missing: see 'dmesg'";
+	return "only ibmf's own clients are seen; as root, run 'modprobe ibmf_tap'";
+}
+
+void snapshot_warn_if_blind(const struct snapshot *snapshot)
+{
+	const char *advice = snapshot_blindness(snapshot);
+
+	if (advice)
+		error(0, 0, "%s", advice);
 }

@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include "interval.h"
 #include "selection.h"
 #include "sysfs.h"
 
@@ -14,12 +15,14 @@ enum part {
 	PART_CLIENTS	= 1 << 1,
 	PART_SETS	= 1 << 2,	/* subnet/, hw_counters/, and the like */
 	PART_CHANNELS	= 1 << 3,	/* up_channels/ */
+	PART_NAMES_ONLY	= 1 << 4,	/* not even those: only which ports there are */
 };
 
 struct port {
 	struct node dir;
 	/* Survives a rename, and tells a port from one that had its name before. */
 	ino_t inode;
+	bool watched;		/* by ibmf_tap */
 	struct port *next;
 };
 
@@ -32,9 +35,6 @@ struct snapshot {
 	char *warning;		/* about a file that could not be read */
 };
 
-double monotonic_seconds(void);
-double epoch_seconds(void);
-
 struct snapshot *snapshot_take(const struct selection *selection, unsigned int parts);
 void snapshot_free(struct snapshot *snapshot);
 /*
@@ -46,5 +46,8 @@ const struct node *snapshot_find(const struct snapshot *before, const struct por
 enum status snapshot_check(const struct snapshot *snapshot, const char **advice);
 /* Prints that advice, and any warning. */
 enum status snapshot_complain(const struct snapshot *snapshot);
+/* NULL, or a line that says why a port's figures leave out most of its traffic. */
+const char *snapshot_blindness(const struct snapshot *snapshot);
+void snapshot_warn_if_blind(const struct snapshot *snapshot);
 
 #endif

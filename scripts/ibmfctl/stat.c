@@ -2,44 +2,26 @@
 /* ibmfctl stat: totals once, or rates at an interval. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "report.h"
-#include "table.h"
+#include "view.h"
 
 struct settings {
 	struct selection selection;
 	unsigned int views;
 	enum column sort;
 	bool json;
-	bool rates_only;
-	double interval;
-	uint64_t count;
+	struct interval interval;
 };
 
-static struct settings settings = { .count = 1 };
+static struct settings settings;
 
 static const struct argp_option options[] = {
 	{ .name = "show", .key = 's', .arg = "LIST",
 	  .doc = "Which of ports,owners,clients to show; all by default" },
 	{ .name = "sort", .key = 'S', .arg = "COLUMN", .doc = "Sort the tables, as by 'timeouts'" },
-	{ .name = "rates-only", .key = 'y', .doc = "Leave out the first report, that of totals" },
 	{}
 };
-
-static void parse_argument(struct settings *settings, const char *arg, struct argp_state *state)
-{
-	if (state->arg_num == 0) {
-		settings->interval = arg_seconds(state, "INTERVAL", arg);
-		settings->count = UINT64_MAX;
-	} else if (state->arg_num == 1) {
-		settings->count = arg_number(state, "COUNT", arg, 1, UINT32_MAX);
-	} else {
-		argp_error(state, "too many arguments");
-	}
-}
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
@@ -48,20 +30,10 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	switch (key) {
 	case 's':
 		while (arg)
-			settings->views |= 1 << view_parse(state, strsep(&arg, ","));
+			settings->views |= 1 << view_parse(state, strsep(&arg, ","), COUNTER_VIEWS);
 		break;
 	case 'S':
 		settings->sort = column_parse(state, arg);
-		break;
-	case 'y':
-		settings->rates_only = true;
-		break;
-	case ARGP_KEY_ARG:
-		parse_argument(settings, arg, state);
-		break;
-	case ARGP_KEY_END:
-		if (settings->rates_only && !settings->interval)
-			argp_error(state, "--rates-only needs an INTERVAL");
 		break;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -69,49 +41,28 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	return 0;
 }
 
-static void print_row(const struct table *table, const struct row *row)
-{
-	for (enum column column = 0; column < COLUMN_COUNT; column++) {
-		char *cell = table_cell(table, row, column);
-
-		fputs(cell, stdout);
-		free(cell);
-	}
-	putchar('\n');
-}
-
 static void print_tables(const struct settings *settings, const struct snapshot *now,
 			 const struct snapshot *before)
 {
 	const char *separator = "";
-	struct winsize terminal;
 
-	if (settings->interval) {
-		time_t seconds = time(NULL);
-		char stamp[32];
-
-		strftime(stamp, sizeof(stamp), "%F %T", localtime(&seconds));
-		puts(stamp);
-	}
-	for (enum view view = 0; view < VIEW_COUNT; view++) {
+	if (settings->interval.seconds)
+		print_time_stamp();
+	for (enum view view = 0; view < COUNTER_VIEWS; view++) {
 		struct table *table;
 
 		if (!(settings->views & (1 << view)))
 			continue;
-		table = table_build(view, now, before);
+		table = counter_table(view, now, before);
 		table_sort(table, settings->sort, false);
-		if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) && terminal.ws_col)
-			table_fit(table, terminal.ws_col, settings->sort);
 		if (table->count) {
 			fputs(separator, stdout);
 			separator = "\n";
-			print_row(table, &table->heading);
 		}
-		for (size_t i = 0; i < table->count; i++)
-			print_row(table, &table->rows[i]);
+		table_print(table, settings->sort);
 		table_free(table);
 	}
-	if (settings->interval)
+	if (settings->interval.seconds)
 		putchar('\n');
 }
 
@@ -119,7 +70,7 @@ static struct snapshot *take(const struct settings *settings)
 {
 	unsigned int parts = settings->selection.names.count ? PART_OWNERS : 0;
 
-	for (enum view view = 0; view < VIEW_COUNT; view++)
+	for (enum view view = 0; view < COUNTER_VIEWS; view++)
 		if (settings->views & (1 << view))
 			parts |= view_parts(view);
 	if (settings->json)
@@ -147,20 +98,6 @@ static void report(const struct settings *settings, const struct snapshot *now,
 		exit(STATUS_FAILED);
 }
 
-/* Returns when the next report is due. A slow reader makes reports late, and not bunched. */
-static double sleep_after(double due, double interval)
-{
-	struct timespec until;
-
-	due += interval;
-	if (due < monotonic_seconds())
-		due = monotonic_seconds() + interval;
-	until.tv_sec = due;
-	until.tv_nsec = (due - until.tv_sec) * 1e9;
-	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
-	return due;
-}
-
 static int run(void)
 {
 	struct snapshot *now;
@@ -178,19 +115,21 @@ static int run(void)
 	status = snapshot_complain(now);
 	if (status)
 		return status;
+	if (!settings.json)
+		snapshot_warn_if_blind(now);
 	/* With an interval, the program may be yet to start. */
-	if (settings.selection.names.count && !settings.interval && !found_a_name(now))
+	if (settings.selection.names.count && !settings.interval.seconds && !found_a_name(now))
 		error(STATUS_NO_MATCH, 0, "no name matches; 'ibmfctl stat' lists them");
-	if (!settings.rates_only) {
+	if (!settings.interval.rates_only) {
 		report(&settings, now, NULL);
-		settings.count--;
+		settings.interval.count--;
 	}
 
 	/* Ports may go and come back, as when a driver is reloaded. */
-	for (due = now->time; settings.count; settings.count--) {
+	for (due = now->time; settings.interval.count; settings.interval.count--) {
 		struct snapshot *before = now;
 
-		due = sleep_after(due, settings.interval);
+		due = sleep_after(due, settings.interval.seconds);
 		now = take(&settings);
 		status = snapshot_complain(now);
 		report(&settings, now, before);
@@ -212,6 +151,7 @@ const struct command stat_command = {
 		{ &port_argp, &settings.selection },
 		{ &name_argp, &settings.selection },
 		{ &json_argp, &settings.json },
+		{ &interval_argp, &settings.interval },
 	},
 	.run = run,
 };

@@ -1,50 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Turns snapshots into rows of text. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
-#include "histogram.h"
 #include "table.h"
-
-#define PORTS	(1 << VIEW_PORTS)
-#define OWNERS	(1 << VIEW_OWNERS)
-#define CLIENTS	(1 << VIEW_CLIENTS)
-#define ALL	(PORTS | OWNERS | CLIENTS)
-
-static const char * const views[VIEW_COUNT] = { "ports", "owners", "clients" };
 
 static const struct {
 	const char *name;
 	const char *heading;
-	unsigned int views;
-	/* The totals that add up to it, if it is one that has a rate. */
-	const char *totals[3];
+	enum { TEXT, FIGURE, TOTAL } kind;
 } columns[COLUMN_COUNT] = {
-	[COLUMN_PORT]	  = { "port", "PORT", ALL, {} },
-	[COLUMN_NAME]	  = { "name", "OWNER", OWNERS | CLIENTS, {} },
-	[COLUMN_ID]	  = { "id", "ID", CLIENTS, {} },
-	[COLUMN_PID]	  = { "pid", "PID", CLIENTS, {} },
-	[COLUMN_CLASS]	  = { "class", "CLASS", CLIENTS, {} },
-	[COLUMN_CLIENTS]  = { "clients", "CLIENTS", PORTS, {} },
-	[COLUMN_SENT]	  = { "sent", "SENT", ALL, { "msgs_sent" } },
-	[COLUMN_RECEIVED] = { "received", "RECV", ALL, { "msgs_received" } },
-	[COLUMN_RETRIES]  = { "retries", "RETRY", ALL, { "retries" } },
-	[COLUMN_TIMEOUTS] = { "timeouts", "TIMEOUT", ALL, { "unanswered" } },
-	[COLUMN_DROPS]	  = { "drops", "DROP", ALL, { "recv_dropped", "sends_refused" } },
-	[COLUMN_ERRORS]	  = { "errors", "ERROR", ALL,
-			      { "error_replies", "send_pkt_failed", "rmpp_errors" } },
-	[COLUMN_ACTIVE]	  = { "active", "ACTIVE", ALL, {} },
-	[COLUMN_RTT]	  = { "rtt", "RTT", ALL, {} },
-	[COLUMN_P99]	  = { "p99", "P99", ALL, {} },
-};
-
-/* The directory that a row shows, now and before. */
-struct source {
-	const struct node *port;
-	const struct node *now;
-	const struct node *before;
-	double seconds;		/* 0 for totals */
+	[COLUMN_PORT] = { "port", "PORT", TEXT },
+	[COLUMN_NAME] = { "name", "OWNER", TEXT },
+	[COLUMN_USER] = { "user", "USER", TEXT },
+	[COLUMN_CGROUP] = { "cgroup", "CGROUP", TEXT },
+	[COLUMN_DIRECTION] = { "direction", "DIR", TEXT },
+	[COLUMN_PEER] = { "peer", "PEER", TEXT },
+	[COLUMN_SERVICE] = { "service", "SERVICE", TEXT },
+	[COLUMN_ID] = { "id", "ID", FIGURE },
+	[COLUMN_PID] = { "pid", "PID", FIGURE },
+	[COLUMN_CLASS] = { "class", "CLASS", FIGURE },
+	[COLUMN_METHOD] = { "method", "METHOD", TEXT },
+	[COLUMN_ATTR] = { "attr", "ATTRIBUTE", TEXT },
+	[COLUMN_CLIENTS] = { "clients", "CLIENTS", FIGURE },
+	[COLUMN_SENT] = { "sent", "SENT", TOTAL },
+	[COLUMN_RECEIVED] = { "received", "RECV", TOTAL },
+	[COLUMN_REQUESTS] = { "requests", "REQUESTS", TOTAL },
+	[COLUMN_REPLIES] = { "replies", "REPLIES", TOTAL },
+	[COLUMN_ATTEMPTS] = { "attempts", "TRIED", TOTAL },
+	[COLUMN_ESTABLISHED] = { "established", "OK", TOTAL },
+	[COLUMN_REJECTED] = { "rejected", "REJECT", TOTAL },
+	[COLUMN_RETRIES] = { "retries", "RETRY", TOTAL },
+	[COLUMN_TIMEOUTS] = { "timeouts", "TIMEOUT", TOTAL },
+	[COLUMN_DROPS] = { "drops", "DROP", TOTAL },
+	[COLUMN_ERRORS] = { "errors", "ERROR", TOTAL },
+	[COLUMN_DISCONNECTS] = { "disconnects", "CLOSED", TOTAL },
+	[COLUMN_ACTIVE] = { "active", "ACTIVE", FIGURE },
+	[COLUMN_RTT] = { "rtt", "RTT", FIGURE },
+	[COLUMN_P99] = { "p99", "P99", FIGURE },
+	[COLUMN_BACKLOG] = { "backlog", "BACKLOG", FIGURE },
+	[COLUMN_ANSWER] = { "answer", "ANSWER", FIGURE },
+	[COLUMN_SETUP] = { "setup", "SETUP", FIGURE },
+	[COLUMN_REASON] = { "reason", "REASON", TEXT },
 };
 
 struct sort_order {
@@ -52,29 +51,18 @@ struct sort_order {
 	bool reverse;
 };
 
-const char *view_name(enum view view)
-{
-	return views[view];
-}
-
 const char *column_name(enum column column)
 {
 	return columns[column].name;
 }
 
-enum view view_parse(const struct argp_state *state, const char *word)
-{
-	for (enum view view = 0; view < VIEW_COUNT; view++)
-		if (!strcasecmp(word, views[view]))
-			return view;
-	argp_error(state, "can show ports, owners or clients, not '%s'", text_for_terminal(word));
-	return VIEW_COUNT;
-}
-
 enum column column_parse(const struct argp_state *state, const char *word)
 {
-	char choices[256] = "";
+	char choices[COLUMN_COUNT * 16] = "";
 
+	/* It is what JSON and sysfs call the figure. */
+	if (!strcasecmp(word, "unanswered"))
+		return COLUMN_TIMEOUTS;
 	for (enum column column = 0; column < COLUMN_COUNT; column++) {
 		if (!strcasecmp(word, columns[column].name) ||
 		    !strcasecmp(word, columns[column].heading))
@@ -86,53 +74,32 @@ enum column column_parse(const struct argp_state *state, const char *word)
 	return COLUMN_COUNT;
 }
 
-unsigned int view_parts(enum view view)
-{
-	return view == VIEW_OWNERS ? PART_OWNERS : view == VIEW_CLIENTS ? PART_CLIENTS : 0;
-}
-
-bool view_has_column(enum view view, enum column column)
-{
-	return columns[column].views & (1 << view);
-}
-
 static bool holds_names(enum column column)
 {
-	return column == COLUMN_PORT || column == COLUMN_NAME;
+	return columns[column].kind == TEXT;
 }
 
-static double growth(const struct source *source, const char *name)
-{
-	const char *set = node_find(node_find(source->now, "counters"), name) ? "counters" :
-										 "traffic";
-
-	return node_growth(node_find(source->now, set), node_find(source->before, set), name);
-}
-
-static void set_number(struct row *row, enum column column, double value)
+void row_set_number(struct row *row, enum column column, double value)
 {
 	row->value[column] = value;
 	row->text[column] = format("%.0f", value);
 }
 
-static void set_sum(struct row *row, enum column column, const struct source *source)
+void row_set_rate(struct row *row, enum column column, double rise, double seconds)
 {
-	const char * const *totals = columns[column].totals;
-	double sum = 0;
+	double rate;
 
-	for (size_t i = 0; i < ARRAY_SIZE(columns->totals) && totals[i]; i++)
-		sum += growth(source, totals[i]);
-	if (!source->seconds || !sum) {
-		set_number(row, column, sum);
+	if (!seconds || !rise) {
+		row_set_number(row, column, rise);
 		return;
 	}
-	sum /= source->seconds;
-	row->value[column] = sum;
+	rate = rise / seconds;
+	row->value[column] = rate;
 	/* One timeout in a long interval must not read as none. */
-	row->text[column] = sum < 0.05 ? format("<0.1") : format("%.*f", sum < 100, sum);
+	row->text[column] = rate < 0.05 ? format("<0.1") : format("%.*f", rate < 100, rate);
 }
 
-static void set_time(struct row *row, enum column column, const char *prefix, double us)
+void row_set_time(struct row *row, enum column column, const char *prefix, double us)
 {
 	row->value[column] = isnan(us) ? -1 : us;
 	if (isnan(us))
@@ -144,96 +111,41 @@ static void set_time(struct row *row, enum column column, const char *prefix, do
 	else if (us < 999500)
 		row->text[column] = format("%s%.*fms", prefix, us < 9950, us / 1000);
 	else
-		row->text[column] = format("%s%.1fs", prefix, us / USEC_PER_SEC);
-}
-
-static void set_identity(struct row *row, enum view view, const struct source *source)
-{
-	const struct node *dir = source->now;
-
-	row->text[COLUMN_PORT] = text_for_terminal(source->port->name);
-	if (view == VIEW_PORTS) {
-		set_number(row, COLUMN_CLIENTS,
-			   node_value(node_find(source->port, "counters"), "clients_registered"));
-	} else if (view == VIEW_OWNERS) {
-		row->text[COLUMN_NAME] = text_for_terminal(dir->name);
-	} else {
-		uint64_t pid = node_value(dir, "pid"), class = node_value(dir, "mgmt_class");
-
-		row->text[COLUMN_NAME] = text_for_terminal(node_text(dir, "name"));
-		set_number(row, COLUMN_ID, strtod(dir->name, NULL));
-		row->value[COLUMN_PID] = pid;
-		row->text[COLUMN_PID] = pid ? format("%.0f", (double)pid) : format("kernel");
-		row->value[COLUMN_CLASS] = class;
-		row->text[COLUMN_CLASS] = class ? format("0x%02x", (int)class) : format("-");
-	}
+		row->text[column] = format("%s%.1fs", prefix, us / 1e6);
 }
 
 static void measure(struct table *table, const struct row *row)
 {
 	for (enum column column = 0; column < COLUMN_COUNT; column++) {
-		int width = row->text[column] ? text_width(row->text[column]) : 0;
+		int width = table->heading.text[column] ? text_width(row->text[column]) : 0;
 
 		if (width > table->width[column])
 			table->width[column] = width;
 	}
 }
 
-static void add_row(struct table *table, enum view view, const struct source *source)
-{
-	const struct node *now = node_find(source->now, "traffic");
-	const struct node *before = node_find(source->before, "traffic");
-	struct row row = { .order = table->count };
-
-	set_identity(&row, view, source);
-	for (enum column column = 0; column < COLUMN_COUNT; column++)
-		if (*columns[column].totals)
-			set_sum(&row, column, source);
-	set_number(&row, COLUMN_ACTIVE,
-		   node_value(node_find(source->now, "counters"), "msgs_active"));
-	set_time(&row, COLUMN_RTT, "", histogram_mean(now, before));
-	set_time(&row, COLUMN_P99, "<", histogram_percentile(now, before, 99));
-
-	measure(table, &row);
-	table->rows = must(reallocarray(table->rows, table->count + 1, sizeof(row)));
-	table->rows[table->count++] = row;
-}
-
-struct table *table_build(enum view view, const struct snapshot *now,
-			  const struct snapshot *before)
+struct table *table_new(uint64_t shown, bool rates)
 {
 	struct table *table = must(calloc(1, sizeof(*table)));
-	struct source source = { .seconds = before ? now->time - before->time : 0 };
 
 	table->gap = 2;
 	for (enum column column = 0; column < COLUMN_COUNT; column++) {
-		const char *unit = before && *columns[column].totals ? "/s" : "";
+		const char *unit = rates && columns[column].kind == TOTAL ? "/s" : "";
 
-		if (view_has_column(view, column))
+		if (shown & COLUMN_BIT(column))
 			table->heading.text[column] = format("%s%s", columns[column].heading, unit);
 	}
 	measure(table, &table->heading);
-
-	for (const struct port *port = now->ports; port; port = port->next) {
-		const struct node *old = snapshot_find(before, port);
-		const struct node *list = node_find(&port->dir, views[view]);
-
-		if (before && !old)
-			continue;
-		source.port = &port->dir;
-		if (view == VIEW_PORTS) {
-			source.now = node_find(&port->dir, "totals");
-			source.before = node_find(old, "totals");
-			add_row(table, view, &source);
-			continue;
-		}
-		for (const struct node *dir = node_first(list); dir; dir = dir->next) {
-			source.now = dir;
-			source.before = node_find(node_find(old, views[view]), dir->name);
-			add_row(table, view, &source);
-		}
-	}
 	return table;
+}
+
+void table_add(struct table *table, const struct row *row)
+{
+	measure(table, row);
+	table->rows = grow_array(table->rows, table->count, sizeof(*row));
+	table->rows[table->count] = *row;
+	table->rows[table->count].order = table->count;
+	table->count++;
 }
 
 static void clear_row(struct row *row)
@@ -289,28 +201,65 @@ static int line_width(const struct table *table)
 void table_fit(struct table *table, int width, enum column keep)
 {
 	static const enum column spare[] = {
-		COLUMN_ID, COLUMN_ACTIVE, COLUMN_CLASS, COLUMN_ERRORS, COLUMN_RETRIES, COLUMN_P99,
-		COLUMN_CLIENTS, COLUMN_PID, COLUMN_RECEIVED, COLUMN_DROPS, COLUMN_RTT,
-		COLUMN_TIMEOUTS, COLUMN_SENT,
+		COLUMN_ID, COLUMN_ACTIVE, COLUMN_ANSWER, COLUMN_BACKLOG, COLUMN_DISCONNECTS,
+		COLUMN_SETUP, COLUMN_REPLIES, COLUMN_CLASS, COLUMN_ERRORS, COLUMN_RETRIES,
+		COLUMN_P99, COLUMN_METHOD, COLUMN_CLIENTS, COLUMN_PID, COLUMN_RECEIVED,
+		COLUMN_DROPS, COLUMN_RTT,
 	};
+	static const enum column last[] = { COLUMN_TIMEOUTS, COLUMN_SENT };
 
 	if (line_width(table) > width)
 		table->gap = 1;
 	for (size_t i = 0; i < ARRAY_SIZE(spare) && line_width(table) > width; i++)
 		if (spare[i] != keep)
 			table->width[spare[i]] = 0;
+	/* In a table of connections, the line had better wrap than lose its timeouts. */
+	for (size_t i = 0; i < ARRAY_SIZE(last) && line_width(table) > width; i++)
+		if (last[i] != keep && table->width[COLUMN_SENT])
+			table->width[last[i]] = 0;
+}
+
+static bool shows_any(const struct table *table, enum column from, enum column before)
+{
+	while (from < before && !table->width[from])
+		from++;
+	return from < before;
 }
 
 char *table_cell(const struct table *table, const struct row *row, enum column column)
 {
 	const char *text = row->text[column];
-	int gap = column == COLUMN_PORT ? 0 : table->gap;
+	int gap = shows_any(table, 0, column) ? table->gap : 0;
 	int padding;
 
 	if (!table->width[column])
 		return must(strdup(""));
 	padding = table->width[column] - text_width(text);
 	if (holds_names(column))
-		return format("%*s%s%*s", gap, "", text, padding, "");
+		return format("%*s%s%*s", gap, "", text,
+			      shows_any(table, column + 1, COLUMN_COUNT) ? padding : 0, "");
 	return format("%*s%s", gap + padding, "", text);
+}
+
+static void print_row(const struct table *table, const struct row *row)
+{
+	for (enum column column = 0; column < COLUMN_COUNT; column++) {
+		char *cell = table->width[column] ? table_cell(table, row, column) : NULL;
+
+		fputs(cell ?: "", stdout);
+		free(cell);
+	}
+	putchar('\n');
+}
+
+void table_print(struct table *table, enum column keep)
+{
+	struct winsize terminal;
+
+	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) && terminal.ws_col)
+		table_fit(table, terminal.ws_col, keep);
+	if (table->count)
+		print_row(table, &table->heading);
+	for (size_t i = 0; i < table->count; i++)
+		print_row(table, &table->rows[i]);
 }

@@ -44,6 +44,14 @@ char *text_for_terminal(const char *raw)
 	return escape(raw, "");
 }
 
+void print_text(const char *template, const char *raw)
+{
+	char *text = text_for_terminal(raw);
+
+	printf(template, text);
+	free(text);
+}
+
 char *text_as_utf8(const char *raw, const char *keep)
 {
 	static locale_t utf8;

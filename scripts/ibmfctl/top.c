@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "table.h"
+#include "record_table.h"
+#include "report.h"
+#include "view.h"
 
 /* The summary, a blank line and the heading come above the rows, and the keys below. */
 #define HEADING_LINE	2
@@ -14,7 +16,9 @@
 #define FIRST_DELAY	0.25
 
 struct top {
-	struct selection selection;
+	struct query query;
+	bool batch;
+	uint64_t count;
 	enum view view;
 	enum column sort;
 	bool reverse;
@@ -25,16 +29,27 @@ struct top {
 	long first_row;
 	struct snapshot *now;
 	struct snapshot *before;
+	struct records flows;		/* in a view of flows, as of those two */
+	struct records flows_before;
+	int refusal;			/* the errno, if they could not be had */
 };
 
-static struct top top = { .view = VIEW_OWNERS, .sort = COLUMN_SENT, .delay = 1 };
+static struct top top = { .view = VIEW_OWNERS, .sort = COLUMN_COUNT, .delay = 1 };
 
 static const struct argp_option options[] = {
 	{ .name = "delay", .key = 'd', .arg = "SECONDS", .doc = "Between updates; 1 by default" },
-	{ .name = "show", .key = 's', .arg = "WHAT", .doc = "ports, owners (default) or clients" },
-	{ .name = "sort", .key = 'S', .arg = "COLUMN", .doc = "Sort by this; 'sent' by default" },
+	{ .name = "show", .key = 's', .arg = "WHAT",
+	  .doc = "ports, owners (default), clients, peers, attributes or users" },
+	{ .name = "batch", .key = 'b', .doc = "Print each update in turn, with no terminal" },
+	{ .name = "count", .key = 'c', .arg = "N", .doc = "In a batch, stop after N updates" },
+	{ .name = "sort", .key = 'S', .arg = "COLUMN", .doc = "Sort by this column" },
 	{}
 };
+
+static enum column busiest(enum view view)
+{
+	return view_keys(view) ? COLUMN_REQUESTS : COLUMN_SENT;
+}
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
@@ -45,12 +60,21 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		top->delay = arg_seconds(state, "the delay", arg);
 		break;
 	case 's':
-		top->view = view_parse(state, arg);
+		top->view = view_parse(state, arg, VIEW_COUNT);
+		break;
+	case 'b':
+		top->batch = true;
+		break;
+	case 'c':
+		top->count = arg_number(state, "--count", arg, 1, UINT32_MAX);
 		break;
 	case 'S':
 		top->sort = column_parse(state, arg);
 		break;
 	case ARGP_KEY_END:
+		top->batch |= top->query.json || top->count;
+		if (top->sort == COLUMN_COUNT)
+			top->sort = busiest(top->view);
 		if (!view_has_column(top->view, top->sort))
 			argp_error(state, "%s have no column '%s'", view_name(top->view),
 				   column_name(top->sort));
@@ -65,7 +89,15 @@ static void sample(struct top *top)
 {
 	snapshot_free(top->before);
 	top->before = top->now;
-	top->now = snapshot_take(&top->selection, view_parts(top->view));
+	top->now = snapshot_take(&top->query.selection, view_parts(top->view));
+	records_free(&top->flows_before);
+	top->flows_before = top->flows;
+	top->flows = (struct records) {};
+	top->refusal = 0;
+	if (view_keys(top->view))
+		top->refusal = query_try_fetch(&top->query, top->now, IBMF_CMD_GET_FLOWS,
+					       &top->flows);
+	records_sum(&top->flows, view_keys(top->view));
 	top->due = monotonic_seconds() + (top->before ? top->delay : fmin(top->delay, FIRST_DELAY));
 }
 
@@ -76,6 +108,73 @@ static void restart(struct top *top)
 	top->now = NULL;
 	top->paused = false;
 	sample(top);
+}
+
+static struct records shown_flows(const struct top *top, double *seconds)
+{
+	static const struct records none;
+	struct records flows = records_rise(&top->flows, top->totals ? &none : &top->flows_before);
+
+	*seconds = top->totals ? 0 : top->now->time - top->before->time;
+	records_rank(&flows, FIGURE_COUNT);
+	return flows;
+}
+
+static struct table *build_table(struct top *top)
+{
+	struct records flows;
+	struct table *table;
+	double seconds;
+
+	if (view_keys(top->view)) {
+		flows = shown_flows(top, &seconds);
+		table = flow_table(&top->query, &flows, flows.count, view_keys(top->view), seconds);
+		records_free(&flows);
+	} else {
+		table = counter_table(top->view, top->now, top->totals ? NULL : top->before);
+	}
+	table_sort(table, top->sort, top->reverse);
+	return table;
+}
+
+static void print_json(struct top *top)
+{
+	struct records flows;
+	double seconds;
+
+	if (!view_keys(top->view)) {
+		report_json(top->now, top->before);
+		return;
+	}
+	flows = shown_flows(top, &seconds);
+	flows_print_json(&top->query, &flows, flows.count, view_keys(top->view), seconds);
+	records_free(&flows);
+}
+
+static void print_table(struct top *top)
+{
+	struct table *table = build_table(top);
+
+	print_time_stamp();
+	table_print(table, top->sort);
+	putchar('\n');
+	table_free(table);
+}
+
+static enum status run_batch(struct top *top)
+{
+	enum status status = STATUS_OK;
+	double due = top->now->time;
+
+	if (!top->query.json)
+		snapshot_warn_if_blind(top->now);
+	for (uint64_t done = 0; (!top->count || done < top->count) && !fflush(stdout); done++) {
+		due = sleep_after(due, top->delay);
+		sample(top);
+		status = snapshot_complain(top->now);
+		(top->query.json ? print_json : print_table)(top);
+	}
+	return status;
 }
 
 /* Inserting, unlike adding, cuts off what does not fit instead of wrapping it. */
@@ -106,10 +205,9 @@ static void draw_row(const struct top *top, const struct table *table, const str
 
 static void draw_table(struct top *top)
 {
-	struct table *table = table_build(top->view, top->now, top->totals ? NULL : top->before);
+	struct table *table = build_table(top);
 	long room = LINES - OTHER_LINES, count = table->count;
 
-	table_sort(table, top->sort, top->reverse);
 	table_fit(table, COLS, top->sort);
 	if (top->first_row > count - room)
 		top->first_row = count - room;
@@ -133,16 +231,19 @@ static void draw(struct top *top)
 	erase();
 	if (snapshot_check(top->now, &advice))
 		mvaddstr(0, 0, advice);
+	else if (top->refusal)
+		mvaddstr(0, 0, netlink_complaint(top->refusal));
 	else if (top->before || top->totals)
 		draw_table(top);
 	else
 		mvaddstr(0, 0, "measuring...");
-	if (top->now->warning)
-		draw_line(1, A_NORMAL, format("%s", top->now->warning));
+	advice = top->now->warning ?: snapshot_blindness(top->now);
+	if (advice)
+		draw_line(1, A_NORMAL, format("%s", advice));
 	if (LINES >= OTHER_LINES)
 		draw_line(LINES - 1, A_DIM,
-			  format("q quit  p/o/c ports/owners/clients  </> sort  r reverse  %s  %s",
-				 top->totals ? "t rates" : "t totals", "space pause"));
+			  format("q quit  p/o/c/n/a/u port/owner/client/peer/attr/user  </> sort  t %s",
+				 top->totals ? "rates" : "totals"));
 	refresh();
 }
 
@@ -153,7 +254,7 @@ static void set_view(struct top *top, enum view view)
 	top->view = view;
 	top->first_row = 0;
 	if (!view_has_column(view, top->sort))
-		top->sort = COLUMN_SENT;
+		top->sort = busiest(view);
 	restart(top);
 }
 
@@ -166,16 +267,12 @@ static void step_sort(struct top *top, int step)
 
 static void handle_key(struct top *top, int key)
 {
+	static const char view_letters[VIEW_COUNT] = { 'p', 'o', 'c', 'n', 'a', 'u' };
+
+	for (enum view view = 0; view < VIEW_COUNT; view++)
+		if (key == view_letters[view])
+			set_view(top, view);
 	switch (key) {
-	case 'p':
-		set_view(top, VIEW_PORTS);
-		break;
-	case 'o':
-		set_view(top, VIEW_OWNERS);
-		break;
-	case 'c':
-		set_view(top, VIEW_CLIENTS);
-		break;
 	case '<':
 	case KEY_LEFT:
 		step_sort(top, -1);
@@ -238,8 +335,12 @@ static int run(void)
 	status = snapshot_complain(top.now);
 	if (status)
 		return status;
+	if (top.refusal)
+		netlink_fail(top.refusal);
+	if (top.batch)
+		return run_batch(&top);
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
-		error(STATUS_USAGE, 0, "top needs a terminal; 'ibmfctl stat 1' prints rates");
+		error(STATUS_USAGE, 0, "top needs a terminal; --batch prints without one");
 
 	open_screen();
 	/* A terminal that has hung up stops being one, and reading it no longer waits. */
@@ -263,13 +364,14 @@ static int run(void)
 const struct command top_command = {
 	.name = "top",
 	.summary = "Show who is sending, live",
-	.details = "Keys: p, o and c show ports, owners and clients; < and > choose the column to "
-		   "sort by, and r reverses it; t switches between rates and totals; space pauses; "
-		   "the arrows scroll; q quits.",
+	.details = "Keys: p, o and c show ports, owners and clients; n, a and u show requests by "
+		   "peer, attribute and user; < and > choose the column to sort by, and r reverses "
+		   "it; t switches between rates and totals; space pauses; the arrows scroll; q "
+		   "quits.",
 	.groups = {
 		{ OPTIONS(options, parse_option), &top },
-		{ &port_argp, &top.selection },
-		{ &name_argp, &top.selection },
+		QUERY_OPTIONS(&top.query),
+		{ &subject_argp, &top.query },
 	},
 	.run = run,
 };
