@@ -15,7 +15,7 @@ ibmfctl:
 
 install: modules ibmfctl
 install uninstall:
-	@KDIR="$(KDIR)" scripts/packaging/install.sh $@ modules headers tools
+	@KDIR="$(KDIR)" scripts/packaging/install.sh $@ modules headers boot tools
 
 deb:
 	@scripts/packaging/deb.sh

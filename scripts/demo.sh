@@ -16,42 +16,58 @@ show() {
 	return "${PIPESTATUS[0]}"
 }
 
-chapter '1. Two soft-RoCE devices, back to back'
+chapter '1. The stock stack, watched: 8 hosts and 3 switches in a simulator, and the real OpenSM'
+show 'ibmf_tap sends nothing and replaces nothing. ibmf_pm lets ibmfctl name nodes.' \
+	'modprobe -a ibmf_tap ibmf_pm'
+echo '# opensm &'
+fabric_up 8 host2
+grep -m 1 -o 'SUBNET UP' "$FABRIC/opensm-sim0.log"
+sm 'sweep off' > /dev/null
+show 'Every agent on the port is counted, under the name of its program or module.' \
+	'ibmfctl stat -C sim0 --show owners'
+
+chapter '2. Who floods the subnet administrator?'
+show 'A job on host2 asks for the same path over and over.' \
+	'for _ in {1..12}; do saquery -C sim1 --src-to-dst 1:1 > /dev/null; done'
+show "On the subnet manager's host:" 'ibmfctl flows -C sim0 --class SA --direction in --by peer,attr'
+
+chapter '3. Why do connections fail?'
 rxe_pair
-show 'ibmf serves every port, and its example client answers pings on each.' \
-	'modprobe ibmf_ping'
+load rdma_ucm
+echo "# rping -s -a $RXE1_IP -p 7174 -C 1 &"
+rping -s -a "$RXE1_IP" -p 7174 -C 1 &> /dev/null &
+wait_for eval 'rdma resource show cm_id | grep -q LISTEN'
+show 'Over soft-RoCE, one client finds that server, and one has the wrong port.' \
+	"rping -c -I $RXE0_IP -a $RXE1_IP -p 7174 -C 1 2> /dev/null"
+show '' "rping -c -I $RXE0_IP -a $RXE1_IP -p 7175 -C 1 2> /dev/null || echo failed"
+show 'Both ends are on this machine, so both show.' 'ibmfctl cm'
+
+chapter '4. What was lost, and when?'
+sim 'Error "host7" 100' > /dev/null
+sim 'PerformanceSet "host4"[1] PortCounters.SymbolErrorCounter=1289' > /dev/null
+sim 'PerformanceSet "leaf1"[4] PortCounters.LinkDownedCounter=3' > /dev/null
+show "Now host7 dies, and host4's cable goes bad. A monitoring job asks every port in turn." \
+	'ibqueryerrors -C sim0 -t 200 &> /dev/null || :'
+wait_for eval 'ibmfctl log --numeric --name ibqueryerrors | grep -q .'
+show 'Nothing was listening, and the job has exited. The kernel remembers.' \
+	'ibmfctl log -C sim0 --name ibqueryerrors'
+show 'ibmf can also ask all ports at once, and names those that do not answer.' \
+	'ibmfctl sweep --port sim0 --timeout 300 || echo "status $?"'
+
+chapter "5. ibmf's own clients, in the kernel"
+show 'The example client answers pings on each port.' 'modprobe ibmf_ping'
 show 'Send 1,000 requests from inside the kernel, then one of 1 MiB.' \
 	"echo rxe0 1 $RXE1_GID 1000 > /sys/module/ibmf_ping/parameters/send"
 show '' "echo rxe0 1 $RXE1_GID 1 1048576 > /sys/module/ibmf_ping/parameters/send"
-show 'Each is counted by port, by client, and by owner, which outlasts the client.' \
-	'ibmfctl stat'
+show 'They are counted in the same places.' "ibmfctl stat --port 'rxe*' --show owners"
 cd "$IBMF/rxe0-1/owners/ibmf_ping_sender" || exit
 show "Every figure is a file. In $PWD:" \
 	'grep . counters/msgs_{sent,received,active} traffic/pkts_{sent,received}'
 cd /tmp || exit
 
-chapter '2. A simulated InfiniBand fabric: 8 hosts, 3 switches, and the real OpenSM'
-show 'ibmf_umad stands in for ib_umad, so that unmodified programs are counted too.' \
-	'modprobe ibmf_umad'
-echo '# opensm &'
-FABRIC_UMAD=ibmf_umad fabric_up 8
-grep -m 1 -o 'SUBNET UP' "$FABRIC/opensm-sim0.log"
-sm 'sweep off' > /dev/null
-show 'The usual tools work as they always did.' 'ibswitches -C sim0'
-
-sim 'Error "host7" 100' > /dev/null
-sim 'PerformanceSet "host4"[1] PortCounters.SymbolErrorCounter=1289' > /dev/null
-sim 'PerformanceSet "leaf1"[4] PortCounters.LinkDownedCounter=3' > /dev/null
-show "Now host7 dies, and host4's cable goes bad. A monitoring job asks every port in turn." \
-	'ibqueryerrors -C sim0 -t 100 &> /dev/null || :'
-show 'Who sent all those MADs, and whose went unanswered? It shows after they have exited.' \
-	'ibmfctl stat --port sim0 --show owners --sort sent'
-show 'ibmf can also ask all ports at once, and names those that do not answer.' \
-	'modprobe -a ibmf_pm ibmf_sa; ibmfctl sweep --port sim0 --timeout 300 || echo "status $?"'
-
-chapter '3. The same figures, for Prometheus'
+chapter '6. The same figures, for Prometheus'
 show 'A systemd timer hands them to node_exporter. Alert rules and a dashboard are included.' \
-	"ibmfctl export | grep -E '^ibmf_owner_(msgs_sent|timeouts)_total.*sim0'"
+	"ibmfctl export | grep -E '^ibmf_(owner_unanswered_total.*sim0|cm_rejected_total)'"
 
 printf '\nNext: "make shell" for a guest of your own, where "ibmfctl top" shows this live,\n'
 printf 'and Documentation/install.rst for a real host.\n'

@@ -10,7 +10,8 @@ Release:        1%{?dist}
 Summary:        InfiniBand management datagram layer
 License:        GPL-2.0-only
 Source0:        ibmf-%{version}.tar.gz
-BuildRequires:  gcc make pkgconfig(json-c) >= 0.14 pkgconfig(ncursesw) systemd-rpm-macros
+BuildRequires:  gcc make pkgconfig(json-c) >= 0.14 pkgconfig(ncursesw) pkgconfig(libmnl)
+BuildRequires:  systemd-rpm-macros
 
 %global about %{expand:
 ibmf sends and receives InfiniBand management datagrams (MADs) for its clients,
@@ -28,7 +29,8 @@ Requires(preun): dkms
 %description dkms %{about}
 
 This package has the source from which DKMS builds the modules, and the headers
-for other modules that link against them. It loads nothing by itself.
+for other modules that link against them. It has ibmf loaded at boot, to
+watch the traffic of the stock stack.
 
 %package tools
 Summary:        InfiniBand management datagram layer: monitoring tools
@@ -46,7 +48,7 @@ Prometheus, alert rules and a Grafana dashboard.
 %make_build ibmfctl
 
 %install
-DESTDIR=%{buildroot} PREFIX=%{_prefix} scripts/packaging/install.sh install source headers tools
+DESTDIR=%{buildroot} PREFIX=%{_prefix} scripts/packaging/install.sh install source headers boot tools
 
 %post dkms
 dkms add -m ibmf -v %{version} --rpm_safe_upgrade || :
@@ -64,6 +66,7 @@ dkms remove -m ibmf -v %{version} --all --rpm_safe_upgrade || :
 
 %files dkms
 %license LICENSE
+%{_prefix}/lib/modules-load.d/ibmf.conf
 /usr/src/ibmf/
 /usr/src/ibmf-%{version}/
 

@@ -5,6 +5,7 @@
 #
 #   modules  as built for KDIR, with their Module.symvers
 #   headers  what other modules build against
+#   boot     the list of modules to load at boot, under PREFIX
 #   tools    ibmfctl, as built, and the monitoring files, under PREFIX
 #   source   the tree that DKMS builds
 set -eu -o pipefail
@@ -90,6 +91,8 @@ part_headers() {
 	place 644 drivers/compat/ofed.mk $CLIENT_DIR/ofed.mk
 }
 
+part_boot() { place 644 $HERE/modules-load.conf "$PREFIX/lib/modules-load.d/ibmf.conf"; }
+
 part_tools() {
 	local file
 
@@ -128,7 +131,7 @@ part_source() {
 
 [[ $action == install || $action == uninstall ]] || die "usage: install.sh install|uninstall PART.."
 for part; do
-	declare -F "part_$part" > /dev/null || die "the parts are modules, headers, tools and source"
+	declare -F "part_$part" > /dev/null || die "the parts are modules, headers, boot, tools and source"
 	"part_$part"
 	echo "${action}ed ibmf's $part${DESTDIR:+ under $DESTDIR}"
 done

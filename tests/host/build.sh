@@ -1,18 +1,35 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 #
-# The README's steps for a real host: plain make, insmod and make clean, in a copy of the checkout.
+# The README's steps for a real host, and plain make and make clean, in a copy of the checkout.
 
 timeout=900
 
 rig() { KERNEL=6.12 "$SRC/scripts/rig.sh" "$@"; }
 
-case_make_insmod_clean() {
-	local copy=/src/${PWD#"$SRC"/}/ibmf make before
+# Prints a script for a guest, in which ROOT stands in for the machine's own root.
+guest_steps() {
+	cat <<-EOF
+		load ib_umad
+		rxe_pair
+		mount --bind $1/lib/modules /usr/lib/modules
+		PATH=$1/usr/local/bin:\$PATH
+		$2
+		tmux -S /tmp/tmux -f /dev/null new-session -d -x 100 '$3'
+		madpeer request -d rxe0 --gid \$RXE1_GID --count 1000000 --no-check > /dev/null &
+		on_screen() { tmux -S /tmp/tmux capture-pane -p | grep -E '^rxe0-1 +madpeer +[1-9]'; }
+		wait_for on_screen
+		umount /usr/lib/modules
+	EOF
+}
+
+case_make_install_clean() {
+	local here=/src/${PWD#"$SRC"/} make before steps kdir release
 
 	mkdir ibmf
 	cp -r "$SRC"/{Makefile,Kbuild,include,drivers,scripts,tests} ibmf
-	make=(rig exec make -s -j "$(nproc)" -C "$copy" KDIR="$(rig kdir)")
+	kdir=$(rig kdir)
+	make=(rig exec make -s -j "$(nproc)" -C "$here/ibmf" KDIR="$kdir")
 	"${make[@]}" clean
 	before=$(find ibmf -type f | sort)
 
@@ -20,13 +37,14 @@ case_make_insmod_clean() {
 	assert_eq "$(find ibmf -name '*.ko' -printf '%h\n' | sort)" \
 		"$(dirname ibmf/drivers/*/Kbuild | sort)" 'directories with a module'
 
-	cat > steps.sh <<-EOF
-		cd $copy
-		rxe_pair
-		$(sed -n '/^## On a real host/,/^## [^O]/s/^sudo //p' "$SRC/README.md")
-		assert_counter rxe0-1 clients_registered 1
-		rmmod ibmf_ping ibmf
-	EOF
+	mapfile -t steps < <(sed -n '/^## On a real host/,/^## [^O]/s/^sudo //p' "$SRC/README.md")
+	assert_eq "${#steps[@]}: ${steps[0]}, ${steps[2]}" '3: make install, ibmfctl top'
+	"${make[@]}" install DESTDIR="$here/root"
+	release=$(ls root/lib/modules)
+	ln -s "${kdir%/*}"/modules/{kernel,modules.order,modules.builtin,modules.builtin.modinfo} \
+		"root/lib/modules/$release"
+	rig exec depmod -b "$here/root" "$release"
+	guest_steps "$here/root" "${steps[@]:1}" > steps.sh
 	rig run steps.sh
 
 	"${make[@]}" clean

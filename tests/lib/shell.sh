@@ -12,5 +12,6 @@ rxe_pair
 load labhca pair=1
 load ib_umad
 load ibmf_ping
+load ibmf_tap
 PS1='guest:\w# '
 echo "Linux $(uname -r). The ports are in $IBMF and the checkout in $SRC. Ctrl-D ends the guest."

@@ -84,7 +84,10 @@ install_packages() {
 }
 
 use_modules() {
+	# This is what runs at boot, before there is a device.
+	system /usr/lib/systemd/systemd-modules-load
 	rxe_pair
+	assert_counter rxe0-1/tap lost 0
 	system modprobe -a "${PRODUCT_MODULES[@]}"
 	system ibmfctl stat | tee stat
 	grep -q '^rxe1-1 *ibmf_ping ' stat
@@ -115,6 +118,7 @@ use_timer() {
 	pid=$!
 	wait_for -t 120 test -e "$file"
 	grep -x 'ibmf_owner_msgs_sent_total{device="rxe0",port="1",owner="outsider"} 1' "$file"
+	grep '^ibmf_attribute_requests_total{device="rxe0",' "$file"
 	first=$(grep ^ibmf_export_timestamp "$file")
 	wait_for -t 120 lacks "$file" "$first"
 	kill -KILL $pid

@@ -4,7 +4,7 @@
 # What the two halves of the packaging test must agree on.
 
 VERSION=$(< "$SRC/scripts/packaging/version")
-PRODUCT_MODULES=(ibmf ibmf_hw ibmf_ping ibmf_pm ibmf_sa ibmf_umad)
+PRODUCT_MODULES=(ibmf ibmf_hw ibmf_ping ibmf_pm ibmf_sa ibmf_tap ibmf_umad)
 DKMS_BUILD=/var/lib/dkms/ibmf/$VERSION/build
 # No debugging information, which DKMS would strip anyway.
 QUICK_BUILD=(KCFLAGS=-g0 CONFIG_DEBUG_INFO_BTF_MODULES= CONFIG_PAHOLE_VERSION=0)

@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# What the tap and its tables cost. rows.sh reads this file.
+
+. "$SRC/tests/tools/peers.sh"
+
+# beside_crowd AGENTS COMMAND..: while that many other agents have ten requests pending each.
+beside_crowd() {
+	peer_start crowd manymads agents "${ENDS[0]}" "$1"
+	# The tap's worker is still making their directories.
+	nap 2
+	"${@:2}"
+	peer_stop crowd > /dev/null
+	nap 3
+}
+
+# with_and_without NAME GOAL COMMAND..
+with_and_without() {
+	reference "${@:3}"
+	load ibmf_tap
+	against "$1, tap / none" "$2" "${@:3}"
+	unload ibmf_tap
+}
+
+group_tap() {
+	local agents
+
+	use_main_ports
+	use_umad ib_umad
+	for agents in 100 1000; do
+		with_and_without "bare ib_mad beside $agents agents" 1.40 \
+			beside_crowd "$(scaled $agents)" kernel 10000 stock=1
+		with_and_without "libibumad on ib_umad beside $agents agents" 1.12 \
+			beside_crowd "$(scaled $agents)" user ib_umad echo 5000 64 216
+	done
+}
+
+# with_flows COUNT: sets BYTES to what that many flows take, and FIGURE to the time to list them.
+with_flows() {
+	local start took=()
+
+	load ibmf_tap
+	BYTES=$(kernel_memory)
+	manymads flows "${ENDS[0]}" "$1"
+	nap 3
+	BYTES=$((($(kernel_memory) - BYTES) * 1024))
+	# Starting a process can wait for the host, which the clock counts too.
+	for _ in 1 2 3; do
+		start=${EPOCHREALTIME/[.,]/}
+		ibmfctl flows --numeric --port "${ENDS[0]}" > /dev/null
+		took+=($(((${EPOCHREALTIME/[.,]/} - start) * 1000)))
+	done
+	FIGURE=$(printf '%s\n' "${took[@]}" | sort -n | sed -n 1p)
+	unload ibmf_tap ibmf
+}
+
+group_flows() {
+	use_main_ports
+	use_umad ib_umad
+	[[ ! -e /sys/module/ibmf ]] || unload ibmf
+	reference with_flows "$(scaled 5000)"
+	against 'ibmfctl flows, 50,000 flows / 5,000' 12.00 with_flows "$(scaled 50000)"
+	row 'bytes for 50,000 flows / 32 MiB' "$BYTES" $((32 * MIB)) 1.00
+}

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Any message of the connection manager, of any length, and any directed route. */
+#include "drivers/core/stats/cm_wire.c"
+#include "drivers/core/stats/key.h"
+#include "fuzz.h"
+
+/* It stands in for the kernel's. */
+int ib_response_mad(const struct ib_mad_hdr *hdr)
+{
+	return hdr->method & IB_MGMT_METHOD_RESP;
+}
+
+static void check_cm(struct ib_mad_hdr *hdr, u32 len)
+{
+	struct ibmf_cm_fields fields;
+
+	if (!ibmf_cm_decode(&fields, hdr, len))
+		return;
+	REQUIRE(len >= IB_MGMT_MAD_SIZE && fields.type >= IBMF_CM_REQ && fields.type <= IBMF_CM_APR);
+	REQUIRE(fields.wait_ms <= IBMF_CM_LONGEST_WAIT_MS);
+	REQUIRE(fields.reason <= LAST_REASON || fields.reason == IBMF_CM_UNKNOWN_REASON);
+	REQUIRE(fields.reason || fields.type != IBMF_CM_REJ);
+}
+
+static void check_route(struct ib_mad_hdr *hdr, bool sent)
+{
+	static const struct ibmf_addr nobody;
+	struct ibmf_peer peer;
+
+	hdr->mgmt_class = IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE;
+	ibmf_peer_set(&peer, false, &nobody, hdr, sent);
+	REQUIRE(peer.kind == IBMF_PEER_ROUTE || peer.kind == IBMF_PEER_UNKNOWN);
+	REQUIRE(peer.hops < IB_SMP_MAX_PATH_HOPS);
+}
+
+void fuzz(struct input *input)
+{
+	u8 form = fuzz_number(input, 1);
+	u32 len = form & 1 ? IB_MGMT_MAD_SIZE : IB_MGMT_MAD_HDR + fuzz_number(input, 1);
+	struct ib_mad_hdr *hdr = fuzz_bytes(input, len);
+
+	if (form & 2)
+		hdr->attr_id = cpu_to_be16(IBMF_CM_REQ + (form >> 4));
+	check_cm(hdr, len);
+	if (len >= IB_MGMT_MAD_SIZE)
+		check_route(hdr, form & 4);
+}

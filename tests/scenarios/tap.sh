@@ -1,0 +1,293 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# ibmf_tap beside stock programs: its figures are exact against what they sent.
+
+clock=icount
+
+. "$SRC/tests/tools/tap.sh"
+
+ASKER=lab0-1/owners/asker SERVER=lab1-1/owners/server
+
+assert_nothing_lost() {
+	local port
+
+	for port in "$IBMF"/*; do
+		assert_counter "${port##*/}/tap" lost 0
+		assert_counter "${port##*/}/totals" unrecorded 0
+	done
+}
+
+case_requests_and_retries() {
+	local place
+
+	tapped_lab
+	lab lab0 only 0x32
+	peer_start server as server respond -d lab1
+	wait_for client lab1-1 server
+	place=$IBMF/$(client lab1-1 server)
+	assert_eq "$(< "$place/observed") $(< "$place/pid")" "1 ${PEER_PIDS[server]}"
+	assert_counter lab1-1 clients_registered 0
+
+	# More than ib_mad's send queue holds, so that some are posted from its overflow list.
+	asks asker ok=300 --lid 2 --count 300 --depth 200
+	lab lab0 drop 2 1
+	asks asker ok=5 --lid 2 --count 5 --timeout 200 --retries 2
+	figures $ASKER msgs_sent 305 pkts_sent 307 retries 2 msgs_received 305 pkts_received 305 \
+		rtt_count 305 unanswered 0 timeouts 0 canceled 0 unmatched 0 msgs_alloced 0
+	figures $SERVER msgs_received 305 msgs_sent 305 requests_answered 305 requests_pending 0
+	assert_ge "$(counter $ASKER rtt_sum_us)" 400000
+	assert_eq "$(< "$place/mgmt_class")" 0x32
+	assert_fails client lab0-1 asker 2> /dev/null
+	assert_nothing_lost
+}
+
+case_unanswered_requests() {
+	tapped_lab
+	asks asker timeout=3 --lid 9 --count 3 --depth 3 --timeout 100 --retries 2
+	figures $ASKER msgs_sent 3 pkts_sent 9 retries 6 unanswered 3
+
+	# Only the second of these two waits for half its timeout.
+	asks hasty lost=1 --lid 9 --timeout 10000 --patience 1000
+	asks patient lost=1 --lid 9 --timeout 10000 --patience 6000
+	figures lab0-1/owners/hasty canceled 1 unanswered 0 timeouts 0
+	figures lab0-1/owners/patient canceled 1 unanswered 1 timeouts 0
+
+	# This program stays, so only the silence on the wire tells.
+	peer_start server as server respond -d lab1 --delay 400
+	mkfifo steps
+	(as stayer raw -d lab0 --lid 2 --timeout 200 < steps) &
+	exec {steps}> steps
+	echo "request 01320101$(printf '%066d' 0)001405" >&"$steps"
+	figures lab0-1/owners/stayer unmatched 1 timeouts 1 unanswered 1 msgs_received 0 canceled 0
+	exec {steps}>&-
+	figures lab0-1/tap pending 0
+	assert_nothing_lost
+}
+
+case_error_replies_and_failed_packets() {
+	tapped_lab
+	lab lab0 only 0x32
+	peer_start server as server respond -d lab1 --busy 2 --status 0x1c
+	asks asker 'busy=2 status=3' --lid 2 --count 5
+	figures $ASKER error_replies 5 busy_replies 2 msgs_received 5
+	lab lab0 send_errors 1
+	asks failing =1 --lid 2 --timeout 100 --patience 1000
+	figures lab0-1/owners/failing send_pkt_failed 1 unanswered 0
+}
+
+# 4,320 bytes are 20 segments, and each end acknowledges the first and the last.
+case_rmpp() {
+	tapped_lab
+	lab lab0 only 0x32
+	lab lab1 only 0x32
+	peer_start server as server respond -d lab1
+	asks asker ok=3 --lid 2 --count 3 --size 4320
+	figures $ASKER msgs_sent 3 msgs_received 3 rtt_count 3 rmpp_resends 0 unmatched 0 \
+		pkts_sent "$(lab_stat lab0 sent)" pkts_received "$(lab_stat lab1 sent)"
+	figures $SERVER msgs_sent 3 msgs_received 3 requests_answered 3 timeouts 0 \
+		pkts_sent "$(lab_stat lab1 sent)" pkts_received "$(lab_stat lab0 sent)"
+	assert_ge "$(counter $ASKER pkts_sent)" 66
+
+	# Only the first segment has been acknowledged when the last is lost.
+	lab lab0 drop 1 19
+	asks lossy ok=1 --lid 2 --size 4320 --timeout 5000 --retries 2
+	figures lab0-1/owners/lossy msgs_sent 1 msgs_received 1 rmpp_resends 19 retries 0 unanswered 0
+	figures $SERVER msgs_received 4 msgs_sent 4
+
+	asks lost timeout=1 --lid 9 --size 4320 --timeout 100 --retries 1
+	figures lab0-1/owners/lost msgs_sent 1 pkts_sent 2 rmpp_resends 1 unanswered 1
+	assert_nothing_lost
+}
+
+# A first segment that is not flagged as the first makes ib_mad abort the transfer.
+case_lying_packets() {
+	tapped_lab
+	peer_start server as server respond -d lab1 --rmpp
+	lab lab1 inject mad="01320101$(printf '%040d' 0)0101010000000001$(printf '%010d' 0)001405"
+	figures $SERVER rmpp_errors 1 msgs_received 0
+	lab lab1 inject mad="01320101$(printf '%040d' 0)0109010000000001$(printf '%010d' 0)001405"
+	figures $SERVER malformed 1 msgs_received 0
+	lab lab1 inject sqp=0 dqp=0 mad=01810101000001ff
+	figures lab1-1/owners/driver malformed 1 msgs_received 0
+}
+
+case_agents_older_than_the_tap() {
+	local place
+
+	load ib_umad
+	lab_pair lab0 lab1
+	peer_start server as server respond -d lab1
+	mkfifo steps
+	(as asker raw -d lab0 --lid 2 < steps > answers) &
+	exec {steps}> steps
+	printf 'request %s\nrecv\n' "01320101$(printf '%066d' 0)001405" >&"$steps"
+	wait_for test -s answers
+
+	load ibmf_tap
+	for _ in 1 2 3; do
+		printf 'request %s\nrecv\n' "01320101$(printf '%066d' 0)001405" >&"$steps"
+	done
+	figures $ASKER msgs_sent 3 msgs_received 3 pkts_sent 3
+	figures $SERVER msgs_received 3 msgs_sent 3 requests_answered 3
+	place=$(client lab1-1 server)
+	assert_eq "$(< "$IBMF/$place/pid")" "${PEER_PIDS[server]}"
+	assert_fails test -e "$IBMF/lab1-1/owners/ib_umad"
+
+	peer_stop server
+	wait_for test ! -e "$IBMF/$place"
+	unload ibmf_tap
+	assert_counter $SERVER msgs_sent 3
+	assert_eq "$(cd "$IBMF/lab0-1/clients" && echo *)" '*'
+}
+
+case_backlog_of_a_server() {
+	local module name
+
+	lab_pair lab0 lab1
+	load ibmf_tap
+	for module in ib_umad ibmf_umad; do
+		load $module
+		name=${module%_umad}
+		peer_start server as "$name" respond -d lab1 --hold
+		asks asker ok=7 --lid 2 --count 7 --depth 7 --timeout 2000 --retries 9 &
+		figures "lab1-1/owners/$name" requests_pending 7 msgs_received 14 requests_pending 7
+		peer_release server
+		wait $!
+		figures "lab1-1/owners/$name" requests_pending 0 requests_answered 7
+		assert_ge "$(counter "lab1-1/owners/$name" answer_sum_us)" $((7 * 2000000))
+		peer_stop server
+
+		peer_start server as "$name" respond -d lab1 --silent
+		asks asker timeout=2 --lid 2 --count 2 --timeout 100
+		wait_for -t 40 counter_is "lab1-1/owners/$name" requests_ignored 2
+		figures "lab1-1/owners/$name" requests_pending 0
+		peer_stop server
+		unload $module
+	done
+}
+
+case_own_clients_are_counted_once() {
+	load ibmf_umad
+	load ibmf_tap
+	lab_pair lab0 lab1
+	peer_start server as server respond -d lab1
+	asks asker ok=9 --lid 2 --count 9
+	asks patient lost=1 --lid 9 --timeout 10000 --patience 6000
+	asks hasty lost=1 --lid 9 --timeout 10000 --patience 1000
+	nap 3
+	figures $ASKER msgs_sent 9 pkts_sent 9 pkts_received 9
+	figures $SERVER msgs_sent 9 pkts_sent 9 pkts_received 9
+	figures lab0-1/owners/patient canceled 1 unanswered 1
+	figures lab0-1/owners/hasty canceled 1 unanswered 0
+	assert_eq "$(< "$IBMF/$(client lab1-1 server)/observed")" 0
+	assert_shows 'map(.requests) | add' 20 flows --class 0x32
+}
+
+# directed HOPS ATTRIBUTE: a Get for the port itself, or for its neighbour.
+directed() { printf '01810101000000%02x%016d%04x%028dffffffff%0184d0001' "$1" 0 "$2" 0 0; }
+
+case_directed_routes_and_the_driver() {
+	tapped_lab
+	(as asker raw -d lab0 --class 0x81 --lid 0xffff "request $(directed 1 0x11)" recv \
+		"request $(directed 0 0x10)" recv) > answers
+	assert_eq "$(grep -c '^mad 01810181' answers)" 2
+	figures $ASKER msgs_sent 2 msgs_received 2 rtt_count 2
+	figures lab1-1/owners/driver msgs_received 1 msgs_sent 1 requests_answered 1
+	figures lab0-1/subnet qp0_mads_sent 2 qp0_mads_rcvd 2 qp0_mads_outstanding 0
+	assert_shows 'map([.owner, .direction, .peer, .attr, .replies]) | sort' \
+		'[["asker","out","0",16,1],["asker","out","0,1",17,1],["driver","in","0,1",17,1]]' \
+		flows --class 0x81
+
+	# Nobody takes this one, and nothing answers it.
+	lab lab1 inject mad="01090103"
+	figures lab1-1/owners/driver msgs_received 2 msgs_sent 1
+	assert_nothing_lost
+}
+
+case_limits() {
+	tapped_lab max_pending=8
+	asks asker timeout=7 --lid 9 --count 7 --depth 7 --timeout 100
+	figures $ASKER msgs_sent 7 unanswered 4
+	assert_counter lab0-1/tap lost 3
+
+	unload ibmf_tap
+	load ibmf_tap max_agents=0
+	asks unseen timeout=1 --lid 9 --timeout 100
+	assert_ge "$(counter lab0-1/tap lost)" 2
+	assert_fails test -e "$IBMF/lab0-1/owners/unseen"
+}
+
+# refuses FAULT MESSAGE: the tap's own source, in a world that has that fault.
+refuses() {
+	busybox dmesg -c > /dev/null
+	assert_fails load misfit_tap fault="$1"
+	assert_eq "$(busybox dmesg | sed -n 's/.*ibmf_tap: //p')" \
+		"$2, so ibmf counts only its own clients"
+	assert_fails test -e "$IBMF/lab0-1/tap"
+}
+
+case_refusals() {
+	local layout="ib_mad's structs are not laid out as expected"
+
+	load ibmf
+	lab_pair lab0 lab1
+	refuses tracepoint 'ib_core lacks the tracepoint ib_mad_recv_done_agent'
+	refuses send "$layout"
+	refuses agent "$layout"
+	load misfit_tap
+	test -e "$IBMF/lab0-1/tap"
+	unload misfit_tap
+
+	assert_fails load absent_tap
+	assert_contains "$(busybox dmesg)" "this kernel lacks ib_mad's tracepoints"
+}
+
+# btf_offset STRUCT MEMBER
+btf_offset() { sed -n "/^struct $1 {/,/^}/s|.* $2; */\* *\([0-9]*\) .*|\1|p" layouts | grep .; }
+
+case_layout_agrees_with_btf() {
+	local learnt=/sys/module/ibmf_tap/parameters
+
+	tapped_lab
+	pahole --btf_base /sys/kernel/btf/vmlinux -C ib_mad_agent_private,ib_mad_send_wr_private \
+		/sys/kernel/btf/ib_core > layouts
+	assert_eq "$(< $learnt/agent_offset)" "$(btf_offset ib_mad_agent_private agent)"
+	assert_eq "$(< $learnt/send_offset)" "$(btf_offset ib_mad_send_wr_private send_buf)"
+}
+
+far() { ip netns exec far "$@"; }
+
+case_network_namespaces() {
+	tapped_lab
+	netns_mode exclusive
+	trap 'kill "${PEER_PIDS[@]}"; ip netns del far; netns_mode shared' EXIT
+	ip netns add far
+	rdma dev set lab1 netns far
+	peer_start server ip netns exec far madpeer respond -d lab1
+	asks asker ok=4 --lid 2 --count 4
+	figures $ASKER msgs_sent 4 msgs_received 4
+	wait_for far grep -qx 4 "$IBMF/lab1-1/owners/madpeer/counters/msgs_received"
+
+	assert_shows 'map([.port, .owner, .requests])' '[["lab0-1","asker",4]]' flows --class 0x32
+	assert_eq "$(far ibmfctl flows --class 0x32 --json | jq -c '[.port, .owner, .requests]')" \
+		'["lab1-1","madpeer",4]'
+	assert_exit 4 'no port matches' flows -C lab1
+}
+
+case_ibmfctl_says_when_it_is_blind() {
+	load ibmf
+	lab_pair lab0 lab1
+	assert_exit 0 "run 'modprobe ibmf_tap'" stat
+	assert_eq "$(wc -l < err)" 1
+	assert_exit 0 "run 'modprobe ibmf_tap'" flows
+	ibmfctl export | grep -x 'ibmf_port_watched{device="lab0",port="1"} 0'
+	load ibmf_tap
+	assert_exit 0 '' stat
+	assert_eq "$(wc -c < err)" 0
+	ibmfctl export | grep -x 'ibmf_port_watched{device="lab0",port="1"} 1'
+}
+
+only_on '6.1 6.12 newest' layout_agrees_with_btf
+only_on 6.12 ibmfctl_says_when_it_is_blind
+only_on '6.12 debug' limits lying_packets backlog_of_a_server

@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# The tap, its ports and its agents come and go under traffic, on two CPUs.
+
+. "$SRC/tests/tools/tap.sh"
+
+# until_stopped COMMAND..: over and over in the background, whether it works or not.
+until_stopped() {
+	while [[ ! -e stop ]]; do "$@" || nap 0.1; done &> /dev/null &
+}
+
+serve() { madpeer respond -d lab1 --rmpp; }
+ask() { madpeer request -d lab0 --timeout 200 --patience 500 "$@"; }
+read_tables() { ibmfctl flows --numeric && ibmfctl log --numeric; }
+
+has_sent() { (($(counter lab0-1/totals pkts_sent 2> /dev/null || echo 0) > $1)); }
+
+case_everything_comes_and_goes() {
+	local round sent
+
+	tapped_lab
+	until_stopped serve
+	until_stopped ask --lid 2 --count 40 --depth 8 --size 700
+	until_stopped ask --lid 9 --count 200 --depth 200
+	until_stopped read_tables
+	for round in 1 2 3 4; do
+		sent=$(counter lab0-1/totals pkts_sent)
+		wait_for has_sent $((sent + 50))
+		unload ibmf_tap
+		load ibmf_tap
+		sent=$(counter lab0-1/totals pkts_sent)
+		wait_for has_sent $((sent + 50))
+		lab lab$((round % 2)) unplug
+		lab lab$((round % 2)) plug
+	done
+	: > stop
+	wait_for eval '! pkill madpeer'
+	wait
+
+	# What is left of the tap still counts exactly, and holds nothing.
+	peer_start server as server respond -d lab1
+	asks asker ok=20 --lid 2 --count 20 --depth 4 --timeout 60000
+	figures lab0-1/owners/asker msgs_sent 20 msgs_received 20
+	figures lab0-1/owners/madpeer requests_pending 0
+	wait_for -t 60 counter_is lab0-1/tap pending 0
+}
+
+# Each agent is freed before the next is made, so the allocator hands out the same few addresses.
+case_short_lived_agents() {
+	local turn
+
+	tapped_lab
+	peer_start server as server respond -d lab1
+	for turn in {1..12}; do
+		asks "a$((turn % 2))" ok=3 --lid 2 --count 3 --timeout 60000 &
+		asks b ok=2 --lid 2 --count 2 --timeout 60000
+		wait $!
+	done
+	figures lab0-1/owners/a0 msgs_sent 18 msgs_received 18
+	figures lab0-1/owners/a1 msgs_sent 18 msgs_received 18
+	figures lab0-1/owners/b msgs_sent 24 msgs_received 24
+	figures lab0-1/tap lost 0
+	assert_fails client lab0-1 b 2> /dev/null
+}

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// build: -libumad
+/*
+ * Traffic in bulk, through libibumad.
+ *
+ *   manymads flows DEVICE COUNT [TIMEOUT]   one Get in each of COUNT flows, none of them answered
+ *   manymads paths DEVICE COUNT             that many queries for the path to the SM, all answered
+ *   manymads agents DEVICE COUNT            that many agents with ten requests pending each, until
+ *                                           it is killed
+ */
+#include <endian.h>
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <infiniband/umad.h>
+#include <infiniband/umad_sa.h>
+
+#define FIRST_LID	16
+#define LIDS		40000
+#define DEPTH		16
+#define PATH_LIDS	40
+#define PATH_LID_MASK	0x30
+#define LONG_TIMEOUT	600000
+#define AGENTS_PER_FILE	32
+
+static struct {
+	char header[sizeof(struct ib_user_mad)];
+	struct umad_sa_packet mad;
+} packet, answer __attribute__((aligned(8)));
+
+static int fd, agent;
+
+static void post(int lid, int attr, uint64_t tid, int timeout)
+{
+	packet.mad.mad_hdr = (struct umad_hdr) {
+		.base_version = UMAD_BASE_VERSION,
+		.mgmt_class = UMAD_CLASS_SUBN_ADM,
+		.class_version = UMAD_SA_CLASS_VERSION,
+		.method = UMAD_METHOD_GET,
+		.tid = htobe64(tid),
+		.attr_id = htobe16(attr),
+	};
+	umad_set_addr(&packet, lid, 1, 0, UMAD_QKEY);
+	if (umad_send(fd, agent, &packet, sizeof(packet.mad), timeout, 0))
+		err(1, "send");
+}
+
+static int collect(void)
+{
+	int len = sizeof(answer.mad);
+
+	if (umad_recv(fd, &answer, &len, -1) < 0)
+		err(1, "receive");
+	return umad_status(&answer) ?: answer.mad.mad_hdr.status;
+}
+
+static void ask_for_paths(const char *device, int count)
+{
+	uint16_t lids[2];
+	umad_port_t port;
+
+	if (umad_get_port(device, 1, &port))
+		errx(1, "%s has no port", device);
+	lids[0] = htobe16(port.sm_lid);
+	lids[1] = htobe16(port.base_lid);
+	memcpy(packet.mad.data + PATH_LIDS, lids, sizeof(lids));
+	packet.mad.comp_mask = htobe64(PATH_LID_MASK);
+	for (int i = 0; i < count + DEPTH; i++) {
+		if (i >= DEPTH && collect())
+			errx(1, "a query failed");
+		if (i < count)
+			post(port.sm_lid, UMAD_SA_ATTR_PATH_REC, i, LONG_TIMEOUT);
+	}
+}
+
+static void add_agent(const char *device, int number)
+{
+	if (number % AGENTS_PER_FILE == 0)
+		fd = umad_open_port(device, 1);
+	agent = fd < 0 ? fd : umad_register(fd, UMAD_CLASS_SUBN_ADM, UMAD_SA_CLASS_VERSION, 0, NULL);
+	if (agent < 0 || umad_size() != sizeof(packet.header))
+		errx(1, "cannot use %s", device);
+}
+
+static void hold_agents(const char *device, int count)
+{
+	for (int i = 0; i < count; i++) {
+		add_agent(device, i);
+		for (int j = 0; j < 10; j++)
+			post(FIRST_LID + i, UMAD_SA_ATTR_NODE_REC, 10 * i + j, LONG_TIMEOUT);
+	}
+	puts("ready");
+	fflush(stdout);
+	for (;;)
+		pause();
+}
+
+int main(int argc, char **argv)
+{
+	int count, timeout;
+
+	if (argc < 4)
+		errx(2, "usage: manymads flows|paths|agents DEVICE COUNT [TIMEOUT]");
+	count = atoi(argv[3]);
+	timeout = argc > 4 ? atoi(argv[4]) : 0;
+	if (!strcmp(argv[1], "agents"))
+		hold_agents(argv[2], count);
+	add_agent(argv[2], 0);
+	if (!strcmp(argv[1], "paths")) {
+		ask_for_paths(argv[2], count);
+		return 0;
+	}
+	for (int i = 0; i < count; i++)
+		post(FIRST_LID + i % LIDS, UMAD_SA_ATTR_NODE_REC + i / LIDS, i, timeout);
+	for (int i = 0; timeout && i < count; i++)
+		collect();
+	return 0;
+}
