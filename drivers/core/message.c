@@ -216,9 +216,9 @@ void ibmf_client_fault(struct ibmf_client *client, enum ibmf_log_event fault,
 }
 
 void ibmf_msg_count_drop(struct ibmf_client *client, const struct ibmf_addr *source,
-			 const struct ib_mad_hdr *hdr)
+			 const struct ib_mad_hdr *hdr, u16 detail)
 {
-	ibmf_client_fault(client, IBMF_LOG_DROPPED, source, hdr, false, 0);
+	ibmf_client_fault(client, IBMF_LOG_DROPPED, source, hdr, false, detail);
 	trace_ibmf_drop(client, hdr, "queue full");
 }
 
@@ -226,7 +226,7 @@ void ibmf_msg_drop(struct ibmf_msg *msg)
 {
 	if (IS_ERR_OR_NULL(msg))
 		return;
-	ibmf_msg_count_drop(msg->client, &msg->source, msg->hdr);
+	ibmf_msg_count_drop(msg->client, &msg->source, msg->hdr, 0);
 	ibmf_msg_free(msg);
 }
 EXPORT_SYMBOL_GPL(ibmf_msg_drop);

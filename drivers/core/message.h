@@ -78,6 +78,6 @@ void ibmf_client_fault(struct ibmf_client *client, enum ibmf_log_event fault,
 		       const struct ibmf_addr *peer, const struct ib_mad_hdr *hdr, bool sent,
 		       u16 detail);
 void ibmf_msg_count_drop(struct ibmf_client *client, const struct ibmf_addr *source,
-			 const struct ib_mad_hdr *hdr);
+			 const struct ib_mad_hdr *hdr, u16 detail);
 
 #endif

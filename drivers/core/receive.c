@@ -22,7 +22,7 @@ bool ibmf_arrival_begin(struct ibmf_qp *qp, const struct ibmf_incoming *in)
 	struct ibmf_client *client = qp->client;
 
 	if (!client->attr.recv || unwanted || client->arrivals >= client->attr.recv_queue) {
-		ibmf_msg_count_drop(client, &in->source, in->hdr);
+		ibmf_msg_count_drop(client, &in->source, in->hdr, IBMF_DROPPED_AT_DOOR);
 		return false;
 	}
 	client->arrivals++;

@@ -10,6 +10,7 @@
  * left. So the record lingers, hidden, to count them, and the hi_tid is marked,
  * or else a still later packet would pass for that of an unknown old agent.
  */
+#include <linux/hashtable.h>
 #include <linux/vmalloc.h>
 
 #include "tap.h"
@@ -18,8 +19,9 @@
 /* ib_mad's hi_tids have 24 bits. */
 #define HI_TIDS		BIT(24)
 
-/* Writers hold their port's lock, so interrupts are off. */
-static DEFINE_XARRAY_FLAGS(agents, XA_FLAGS_LOCK_IRQ);
+/* Readers use RCU. Writers hold their port's lock too, so interrupts are off. */
+static DEFINE_HASHTABLE(agents, 12);
+static DEFINE_SPINLOCK(agents_lock);
 static unsigned long *unregistered;
 
 int __init tap_agents_init(void)
@@ -30,26 +32,30 @@ int __init tap_agents_init(void)
 
 void tap_agents_exit(void)
 {
-	xa_destroy(&agents);
 	vfree(unregistered);
 }
 
 /* This and the next need the RCU read lock. The agent may be gone once its port is locked. */
 struct tap_agent *tap_agent_find(u32 hi_tid)
 {
-	return xa_load(&agents, hi_tid);
+	struct tap_agent *agent;
+
+	hash_for_each_possible_rcu(agents, agent, hash, hi_tid)
+		if (agent->hi_tid == hi_tid)
+			break;
+	return agent;
 }
 
 struct tap_agent *tap_agent_find_on_qp0(const void *context)
 {
 	struct tap_agent *agent;
-	unsigned long hi_tid;
+	unsigned int bucket;
 
-	xa_for_each(&agents, hi_tid, agent)
+	hash_for_each_rcu(agents, bucket, agent, hash)
 		if (agent->context == context && agent->on_qp0 &&
 		    READ_ONCE(agent->state) == TAP_OPEN)
-			break;
-	return agent;
+			return agent;
+	return NULL;
 }
 
 static void ask_worker(struct tap_agent *agent)
@@ -115,7 +121,6 @@ struct tap_agent *tap_agent_meet(struct tap_port *port, const struct ib_mad_agen
 	struct ibmf_actor *actor;
 	enum tap_kind kind;
 	pid_t pid;
-	int err;
 
 	lockdep_assert_held(&port->lock);
 	if (tap_is_driver_agent(mad_agent))
@@ -136,10 +141,12 @@ struct tap_agent *tap_agent_meet(struct tap_port *port, const struct ib_mad_agen
 	agent->context = mad_agent->context;
 	agent->kernel_rmpp = ib_mad_kernel_rmpp_agent(mad_agent);
 	agent->on_qp0 = mad_agent->qp->qp_type == IB_QPT_SMI;
-	err = xa_err(xa_store(&agents, agent->hi_tid, agent, IBMF_RECORD_GFP));
+	spin_lock(&agents_lock);
+	hash_add_rcu(agents, &agent->hash, agent->hi_tid);
+	spin_unlock(&agents_lock);
 	/* Another CPU may have begun to unregister the agent, and found no record to close. */
 	smp_mb();
-	if (err || test_bit(agent->hi_tid % HI_TIDS, unregistered))
+	if (test_bit(agent->hi_tid % HI_TIDS, unregistered))
 		close_agent(agent, ktime_get());
 	return agent;
 }
@@ -180,14 +187,19 @@ static void free_agent(struct tap_agent *agent)
 
 	spin_lock_irq(&port->lock);
 	WRITE_ONCE(agent->state, TAP_GONE);
-	xa_cmpxchg(&agents, agent->hi_tid, agent, NULL, 0);
+	spin_lock(&agents_lock);
+	hash_del_rcu(&agent->hash);
+	spin_unlock(&agents_lock);
 	list_del(&agent->node);
 	list_del(&agent->queue);
 	port->agent_count--;
 	spin_unlock_irq(&port->lock);
 
 	ibmf_pending_drain(&port->pending, &agent->pending, tap_send_end);
-	ibmf_event_closed(&agent->account);
+	if (agent->closed_at)
+		ibmf_event_closed(&agent->account);
+	else
+		ibmf_event_unobserved(&agent->account);
 	publish(agent, false);
 	ibmf_account_hide(&agent->account);
 	ibmf_account_exit(&agent->account);

@@ -95,7 +95,8 @@ struct tap_port *tap_port_add(struct ibmf_port *ibmf)
 	INIT_LIST_HEAD(&port->agents);
 	INIT_LIST_HEAD(&port->changed);
 	INIT_LIST_HEAD(&port->lingering);
-	ibmf_pending_init(&port->pending, &port->lock, tap_max_pending, tap_send_expire);
+	ibmf_pending_init(&port->pending, &port->lock, tap_max_pending, sizeof(struct tap_send),
+			  tap_send_expire);
 	port->counters = ibmf_counters_add(ibmf, &attr);
 	err = PTR_ERR_OR_ZERO(port->counters);
 	if (err) {

@@ -114,7 +114,6 @@ static void read_send(struct tap_packet *packet, struct ib_mad_send_buf *buf, bo
 	/* The buffer is never shorter than that, whatever version its header claims. */
 	if (hdr->base_version == OPA_MGMT_BASE_VERSION && !buf->seg_count)
 		packet->len = buf->hdr_len + buf->data_len;
-	read_destination(&packet->peer, buf);
 }
 
 static void count_send(struct ib_mad_send_buf *buf, bool in_senders_task, bool local)
@@ -125,6 +124,7 @@ static void count_send(struct ib_mad_send_buf *buf, bool in_senders_task, bool l
 	if (!buf || ibmf_agent_is_ours(buf->mad_agent))
 		return;
 	read_send(&packet, buf, local);
+	read_destination(&packet.peer, buf);
 	in_senders_task &= !packet.repeat;
 	rcu_read_lock();
 	if (!enter(&visit, buf->mad_agent, in_senders_task))
@@ -169,6 +169,12 @@ static void count_failure(struct ib_mad_send_buf *buf)
 	if (!buf || ibmf_agent_is_ours(buf->mad_agent))
 		return;
 	read_send(&packet, buf, false);
+	/*
+	 * ib_mad's ACKs and mlx4's traps borrow an address handle, which may have gone by now. They
+	 * have no timeout, and no context from which a send handler could free one.
+	 */
+	if (buf->timeout_ms || buf->context[0])
+		read_destination(&packet.peer, buf);
 	rcu_read_lock();
 	if (enter(&visit, buf->mad_agent, false)) {
 		if (visit.agent)

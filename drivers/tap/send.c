@@ -16,18 +16,6 @@
 #define TIMER_ROUNDING_MS	20
 #define AFTERMATH_MS		(10 * MSEC_PER_SEC)
 
-struct tap_send {
-	struct ibmf_pending entry;
-	struct tap_agent *agent;
-	struct ibmf_exchange exchange;	/* not under way for a response */
-	ktime_t runs_out;		/* ib_mad takes no reply to this try after that */
-	u32 timeout_ms;
-	u32 segments;			/* 0 unless RMPP has yet to acknowledge them all */
-	u32 highest_sent;
-	bool local;			/* ib_mad does not time it */
-	bool judged;
-};
-
 /* A response has its requester's TID, which is unique only for that peer. */
 static void make_key(struct ibmf_key *key, const struct ibmf_mad_event *event, bool response)
 {
@@ -137,13 +125,15 @@ static struct tap_send *follow(struct tap_agent *agent, const struct tap_packet 
 			time_out(send);
 		forget(send);
 	}
-	send = ibmf_pending_add(&agent->port->pending, &agent->pending, &key,
-				ibmf_retry_deadline(event->time, timeout_ms), sizeof(*send));
+	send = ibmf_pending_add(&agent->port->pending, &agent->pending, &key, event->time,
+				ibmf_retry_deadline(event->time, timeout_ms));
 	if (!send) {
 		tap_count_lost(agent->port);
 		return NULL;
 	}
 	send->agent = agent;
+	send->exchange.account = NULL;
+	send->judged = false;
 	send->timeout_ms = event->timeout_ms;
 	send->local = packet->local;
 	send->segments = segmented ? packet->buf->seg_count : 0;
@@ -218,14 +208,22 @@ void tap_send_acked(struct tap_agent *agent, const struct ibmf_mad_event *event)
 		forget(send);
 }
 
-/* Returns false if ib_mad has no request for this reply. */
-bool tap_send_answered(struct tap_agent *agent, const struct ibmf_mad_event *event)
+/* NULL if ib_mad has no request for this reply. */
+struct tap_send *tap_send_awaiting(struct tap_agent *agent, const struct ibmf_mad_event *event)
 {
 	struct tap_send *send = find(agent, event, false);
+
+	if (!send || send->agent != agent || !send->exchange.account)
+		return NULL;
+	return send->local || event->time < send->runs_out ? send : NULL;
+}
+
+bool tap_send_answered(struct tap_agent *agent, const struct ibmf_mad_event *event)
+{
+	struct tap_send *send = tap_send_awaiting(agent, event);
 	u16 status = ibmf_mad_status(event->hdr);
 
-	if (!send || send->agent != agent || !send->exchange.account ||
-	    (!send->local && event->time >= send->runs_out))
+	if (!send)
 		return false;
 	if (status)
 		ibmf_event_error_reply(&send->exchange, status);

@@ -88,6 +88,7 @@ enum tap_kind {
 
 struct tap_agent {
 	struct rcu_head rcu;
+	struct hlist_node hash;		/* by hi_tid; the driver's record is not there */
 	struct tap_port *port;
 	enum tap_kind kind;
 	u32 hi_tid;
@@ -108,8 +109,20 @@ struct tap_agent {
 	struct ibmf_account account;
 };
 
-/* The kinds of entry in a port's pending table. */
+/* The kinds of entry in a port's pending table. The first two are sends. */
 enum { TAP_REQUEST, TAP_RESPONSE, TAP_INCOMING };
+
+struct tap_send {
+	struct ibmf_pending entry;
+	struct tap_agent *agent;
+	struct ibmf_exchange exchange;	/* not under way for a response */
+	ktime_t runs_out;		/* ib_mad takes no reply to this try after that */
+	u32 timeout_ms;
+	u32 segments;			/* 0 unless RMPP has yet to acknowledge them all */
+	u32 highest_sent;
+	bool local;			/* ib_mad does not time it */
+	bool judged;
+};
 
 /* main.c */
 extern unsigned int tap_max_agents;
@@ -153,6 +166,7 @@ void tap_wire_received(struct tap_agent *agent, const struct tap_packet *packet)
 void tap_send_posted(struct tap_agent *agent, const struct tap_packet *packet,
 		     const struct ibmf_mad_event *event);
 void tap_send_acked(struct tap_agent *agent, const struct ibmf_mad_event *event);
+struct tap_send *tap_send_awaiting(struct tap_agent *agent, const struct ibmf_mad_event *event);
 bool tap_send_answered(struct tap_agent *agent, const struct ibmf_mad_event *event);
 void tap_send_failed(struct tap_agent *agent, const struct ibmf_mad_event *event);
 void tap_send_aborted(struct tap_agent *agent, const struct ibmf_mad_event *event, bool response);

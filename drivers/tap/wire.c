@@ -19,6 +19,8 @@ struct incoming {
 	u32 last;			/* 0 once the message has been counted */
 };
 
+static_assert(sizeof(struct incoming) <= sizeof(struct tap_send));
+
 static void describe(struct ibmf_mad_event *event, struct tap_agent *agent,
 		     const struct tap_packet *packet, bool sent)
 {
@@ -119,13 +121,18 @@ static void receive_segment(struct tap_agent *agent, const struct ibmf_mad_event
 	struct incoming *incoming;
 	struct ibmf_key key;
 
+	/* Some kernels acknowledge a reply that nothing awaits and some do not, but all drop it. */
+	if (ib_response_mad(event->hdr) && !tap_send_awaiting(agent, event)) {
+		ibmf_account_inc(&agent->account, unmatched);
+		return;
+	}
 	if (!(rmpp->rmpp_rtime_flags & IB_MGMT_RMPP_FLAG_LAST))
 		return;
 	make_incoming_key(&key, event, ib_response_mad(event->hdr));
 	if (ibmf_pending_find(table, &key))
 		return;
-	incoming = ibmf_pending_add(table, &agent->pending, &key,
-				    ktime_add_ms(event->time, INCOMING_MS), sizeof(*incoming));
+	incoming = ibmf_pending_add(table, &agent->pending, &key, event->time,
+				    ktime_add_ms(event->time, INCOMING_MS));
 	if (incoming)
 		incoming->last = be32_to_cpu(rmpp->seg_num);
 	else

@@ -308,5 +308,37 @@ case_lying_connection_manager() {
 		'[["0x1234567812345678",1,{"65535":1},0]]' cm -C lab0
 }
 
+# The connection is followed in one client's name, and another, which then goes, sends its REP.
+case_two_agents_on_one_connection() {
+	lab_pair lab0 lab1
+	! grep -q '^ib_cm ' /proc/modules || modprobe -r rdma_ucm rdma_cm ib_cm
+	puppet own register dev=lab0 class=7 version=2 methods=8
+	puppet own set silent=1
+	puppet other register dev=lab0
+	lab lab0 inject mad="$(cm 0x10 5 0 0000000001060007)"
+	figures lab0-1/owners/own requests_pending 1
+	puppet other send lid=2 wait=1 "mad=$(cm 0x13 1 5)"
+	puppet other unregister
+	lab lab0 inject mad="$(cm 0x14 5 1)"
+	wait_shows 'map([.owner, .service, .attempts, .established])' '[["other",7,1,1]]' cm -C lab0
+}
+
+case_a_full_queue_hides_no_request() {
+	local place=lab1-1/owners/sink
+
+	lab_pair lab0 lab1
+	puppet own register dev=lab0
+	puppet sink register dev=lab1 "methods=$GET_METHOD" recv_queue=1
+	puppet sink set stall=1
+	puppet own request lid=2 timeout=60000
+	wait_puppet sink in_callback 1
+	# The first of these waits in the queue, and all the other tries are dropped.
+	puppet own request lid=2 count=2 timeout=10 retries=1
+	figures $place recv_dropped 3 requests_pending 2
+	puppet sink set stall=0
+	figures $place requests_answered 2 requests_pending 0
+	assert_shows 'map([.requests, .retries, .replies, .unanswered])' '[[4,1,2,2]]' flows -C lab1
+}
+
 only_on 6.12 rates_and_top users_and_cgroups_stay_text fifty_thousand_flows log_since_and_follow \
 	only_for_the_devices_administrator

@@ -95,6 +95,11 @@ case_rmpp() {
 	figures lab0-1/owners/lossy msgs_sent 1 msgs_received 1 rmpp_resends 19 retries 0 unanswered 0
 	figures $SERVER msgs_received 4 msgs_sent 4
 
+	peer_stop server
+	peer_start server as server respond -d lab1 --rmpp --delay 300
+	asks late timeout=2 --lid 2 --count 2 --timeout 200
+	figures lab0-1/owners/late unmatched 1 msgs_received 0 unanswered 2
+
 	asks lost timeout=1 --lid 9 --size 4320 --timeout 100 --retries 1
 	figures lab0-1/owners/lost msgs_sent 1 pkts_sent 2 rmpp_resends 1 unanswered 1
 	assert_nothing_lost
@@ -136,7 +141,13 @@ case_agents_older_than_the_tap() {
 
 	peer_stop server
 	wait_for test ! -e "$IBMF/$place"
+
+	# This server will still answer after the tap has gone, so it has ignored nothing.
+	peer_start slow as slow respond -d lab1 --hold
+	printf 'request %s\n' "01320101$(printf '%066d' 0)001405" >&"$steps"
+	figures lab1-1/owners/slow requests_pending 1
 	unload ibmf_tap
+	figures lab1-1/owners/slow requests_pending 0 requests_ignored 0
 	assert_counter $SERVER msgs_sent 3
 	assert_eq "$(cd "$IBMF/lab0-1/clients" && echo *)" '*'
 }

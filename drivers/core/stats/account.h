@@ -44,6 +44,7 @@ struct ibmf_account {
 	bool observed;
 
 	/* records->lock */
+	struct ibmf_row *recent_flow;	/* held; requests come in runs */
 	struct ibmf_holder requests;
 	struct ibmf_holder handshakes;
 	struct ibmf_holder connections;

@@ -157,9 +157,14 @@ static ktime_t deadline(const struct message *msg)
 /* From here on, the message is the one that awaits an answer. */
 static void await_answer(struct connection *conn, const struct message *msg)
 {
+	struct ibmf_mad_event event = *msg->event;
+
+	/* Any agent can send this message, but only the connection's is sure to outlast it. */
+	event.account = conn->account;
+	event.actor = conn->account->actor;
 	conn->last = msg->fields.type;
-	conn->timeout_ms = msg->event->timeout_ms;
-	ibmf_exchange_begin(&conn->exchange, &msg->as_agent, !msg->sent);
+	conn->timeout_ms = event.timeout_ms;
+	ibmf_exchange_begin(&conn->exchange, &event, !msg->sent);
 	ibmf_pending_postpone(&msg->records->handshakes, &conn->entry, deadline(msg));
 }
 
@@ -175,20 +180,30 @@ static void repeat(struct connection *conn, const struct message *msg)
 		ibmf_pending_postpone(&msg->records->handshakes, &conn->entry, deadline(msg));
 }
 
+static struct connection *connection_new(struct ibmf_pending_table *table,
+					 struct ibmf_holder *holder, struct ibmf_account *account,
+					 const struct ibmf_key *key, ktime_t now)
+{
+	struct connection *conn = ibmf_pending_add(table, holder, key, now, KTIME_MAX);
+
+	if (conn)
+		*conn = (struct connection){ .entry = conn->entry, .account = account };
+	else
+		ibmf_record_inc(account, unrecorded);
+	return conn;
+}
+
 static struct connection *handshake_new(const struct message *msg, const struct ibmf_key *key)
 {
 	struct ibmf_account *account = msg->event->account;
 	struct connection *conn;
 
-	conn = ibmf_pending_add(&msg->records->handshakes, &account->handshakes, key, deadline(msg),
-				sizeof(*conn));
-	if (!conn) {
+	conn = connection_new(&msg->records->handshakes, &account->handshakes, account, key,
+			      msg->event->time);
+	if (conn)
+		await_answer(conn, msg);
+	else
 		ibmf_flow_one_way(&msg->as_agent, !msg->sent);
-		ibmf_record_inc(account, unrecorded);
-		return NULL;
-	}
-	conn->account = account;
-	await_answer(conn, msg);
 	return conn;
 }
 
@@ -263,19 +278,17 @@ static void let_rest(struct connection *conn, const struct message *msg)
 	struct ibmf_holder *holder = &conn->account->connections;
 	struct connection *resting;
 
-	if (!ibmf_pending_has_room(connections, holder) && holder->count) {
+	if (!ibmf_pending_has_room(connections, holder) && ibmf_holder_oldest(holder)) {
 		forget(connections, ibmf_holder_oldest(holder));
 		ibmf_record_inc(conn->account, unrecorded);
 	}
-	resting = ibmf_pending_add(connections, holder, &conn->entry.key, KTIME_MAX, sizeof(*conn));
+	resting = connection_new(connections, holder, conn->account, &conn->entry.key,
+				 msg->event->time);
 	if (resting) {
-		resting->account = conn->account;
 		resting->last = IBMF_CM_RTU;
 		resting->target_id = conn->target_id;
 		resting->pid = conn->pid;
 		swap(resting->row, conn->row);
-	} else {
-		ibmf_record_inc(conn->account, unrecorded);
 	}
 	forget(&msg->records->handshakes, &conn->entry);
 }
@@ -451,8 +464,10 @@ void ibmf_cm_message(const struct ibmf_mad_event *event, bool sent)
 
 void ibmf_cm_init(struct ibmf_records *records)
 {
-	ibmf_pending_init(&records->handshakes, &records->lock, ibmf_limits.max_pending, time_out);
-	ibmf_pending_init(&records->connections, &records->lock, ibmf_limits.max_pending, forget);
+	ibmf_pending_init(&records->handshakes, &records->lock, ibmf_limits.max_pending,
+			  sizeof(struct connection), time_out);
+	ibmf_pending_init(&records->connections, &records->lock, ibmf_limits.max_pending,
+			  sizeof(struct connection), forget);
 }
 
 /* Sleeps. */

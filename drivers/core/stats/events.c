@@ -133,18 +133,32 @@ void ibmf_event_fault(const struct ibmf_mad_event *event, bool sent, enum ibmf_l
 	ibmf_flow_key(&about, event, !sent);
 	spin_lock_irqsave(&records->lock, flags);
 	if (fault == IBMF_LOG_DROPPED)
-		ibmf_server_dropped(event);
-	ibmf_log(records, fault, &about, event->pid, detail);
+		ibmf_server_dropped(event, detail == IBMF_DROPPED_AT_DOOR);
+	ibmf_log(records, fault, &about, event->pid, fault == IBMF_LOG_DROPPED ? 0 : detail);
 	spin_unlock_irqrestore(&records->lock, flags);
 }
 EXPORT_SYMBOL_GPL(ibmf_event_fault);
 
+static void forget(struct ibmf_account *account, bool client_gone)
+{
+	ibmf_server_forget(account, client_gone);
+	ibmf_cm_forget(account);
+	spin_lock_irq(&account->records->lock);
+	ibmf_flow_forget(account);
+	spin_unlock_irq(&account->records->lock);
+}
+
 void ibmf_event_closed(struct ibmf_account *account)
 {
-	ibmf_server_forget(account);
-	ibmf_cm_forget(account);
+	forget(account, true);
 }
 EXPORT_SYMBOL_GPL(ibmf_event_closed);
+
+void ibmf_event_unobserved(struct ibmf_account *account)
+{
+	forget(account, false);
+}
+EXPORT_SYMBOL_GPL(ibmf_event_unobserved);
 
 void ibmf_event_of_port(struct ibmf_port *port, enum ibmf_event event)
 {

@@ -42,6 +42,9 @@ enum ibmf_outcome {
 	IBMF_OUTCOME_ABANDONED,		/* for a reason that says nothing about the other end */
 };
 
+/* The detail of a drop, if the message has not been reported as arrived. Otherwise it is 0. */
+#define IBMF_DROPPED_AT_DOOR 1
+
 static inline void ibmf_event_init(struct ibmf_mad_event *event, struct ibmf_account *account,
 				   const struct ibmf_addr *addr, const struct ib_mad_hdr *hdr,
 				   u32 len, bool sent, ktime_t time)
@@ -91,6 +94,8 @@ void ibmf_event_fault(const struct ibmf_mad_event *event, bool sent, enum ibmf_l
 		      u16 detail);
 /* Sleeps. The account will report no more, so nothing waits for it any longer. */
 void ibmf_event_closed(struct ibmf_account *account);
+/* The same for a client that lives on, and may yet answer what it has been asked. */
+void ibmf_event_unobserved(struct ibmf_account *account);
 
 /* These are for the port's own life, and only the second does not sleep. */
 void ibmf_events_init_port(struct ibmf_port *port);

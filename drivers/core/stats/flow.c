@@ -37,23 +37,39 @@ void ibmf_flow_key(struct ibmf_key *key, const struct ibmf_mad_event *event, boo
 	};
 }
 
-static struct ibmf_row *count_request(const struct ibmf_mad_event *event, bool inbound)
+void ibmf_flow_forget(struct ibmf_account *account)
 {
-	struct ibmf_table *flows = &event->account->records->flows;
-	struct ibmf_row *flow;
+	if (account->recent_flow)
+		ibmf_row_put(account->recent_flow);
+	account->recent_flow = NULL;
+}
+
+/* Counts a request. Returns its flow, for ibmf_row_put(). */
+struct ibmf_row *ibmf_flow_hit(const struct ibmf_mad_event *event, bool inbound)
+{
+	struct ibmf_account *account = event->account;
+	struct ibmf_table *flows = &account->records->flows;
+	struct ibmf_row *flow = account->recent_flow;
 	struct ibmf_key key;
 
-	lockdep_assert_held(&event->account->records->lock);
+	lockdep_assert_held(&account->records->lock);
 	ibmf_flow_key(&key, event, inbound);
+	if (flow && !ibmf_row_is_evicted(flow) && !ibmf_key_compare(&key, &flow->key))
+		return ibmf_row_hit(flows, flow);
+	ibmf_flow_forget(account);
 	flow = ibmf_table_hit(flows, &key, summarise);
-	if (unlikely(flow == &flows->other))
-		ibmf_record_inc(event->account, unrecorded);
+	if (unlikely(flow == &flows->other)) {
+		ibmf_record_inc(account, unrecorded);
+	} else {
+		account->recent_flow = flow;
+		flow->users++;
+	}
 	return flow;
 }
 
 void ibmf_flow_one_way(const struct ibmf_mad_event *event, bool inbound)
 {
-	ibmf_row_put(count_request(event, inbound));
+	ibmf_row_put(ibmf_flow_hit(event, inbound));
 }
 
 void ibmf_exchange_begin(struct ibmf_exchange *exchange, const struct ibmf_mad_event *event,
@@ -61,7 +77,7 @@ void ibmf_exchange_begin(struct ibmf_exchange *exchange, const struct ibmf_mad_e
 {
 	*exchange = (struct ibmf_exchange){
 		.account = event->account,
-		.flow = count_request(event, inbound),
+		.flow = ibmf_flow_hit(event, inbound),
 		.began = event->time,
 		.pid = event->pid,
 		.mgmt_class = event->hdr->mgmt_class,

@@ -49,11 +49,15 @@ struct ibmf_key {
 	struct ibmf_actor *actor;
 };
 
+#define IBMF_KEY_WORDS (offsetofend(struct ibmf_key, actor) / sizeof(long))
+
 static inline int ibmf_key_compare(const struct ibmf_key *a, const struct ibmf_key *b)
 {
 	const unsigned long *x = (const unsigned long *)a, *y = (const unsigned long *)b;
 
-	for (int i = 0; i < offsetofend(struct ibmf_key, actor) / sizeof(long); i++)
+	/* Keys are compared for every packet, and a loop would cost as much again. */
+#pragma GCC unroll 16
+	for (int i = 0; i < IBMF_KEY_WORDS; i++)
 		if (x[i] != y[i])
 			return x[i] < y[i] ? -1 : 1;
 	return 0;

@@ -3,12 +3,23 @@
  * A bounded table of things that wait for a packet: each has a key by which the
  * packet finds it, and a deadline. Callers hold the table's lock, with
  * interrupts off, except where a function says that it sleeps.
+ *
+ * Nearly every entry is gone within a millisecond, so a young one is only on a
+ * list. The table's work sorts those that last by their deadlines, and hands
+ * them to their holders. The index is a hash table of trees, which is quick and
+ * stays so if a peer makes its keys collide.
  */
+#include <linux/hash.h>
+
 #include "../core.h"
 #include "pending.h"
 
 /* Entries to end before interrupts are let in again. */
 #define BUDGET 32
+/* No deadline is nearer than this when its entry is added. */
+#define YOUTH_MS 250
+/* Entries kept for reuse. KASAN has to see each of them freed. */
+#define MAX_SPARE (IS_ENABLED(CONFIG_KASAN) ? 0 : 256)
 /* The work wakes at least this often, so that a far deadline cannot overflow its timer. */
 #define LONGEST_SLEEP (3600LL * NSEC_PER_SEC)
 
@@ -20,6 +31,11 @@ static int compare_key(const void *key, const struct rb_node *node)
 static bool key_is_less(struct rb_node *a, const struct rb_node *b)
 {
 	return compare_key(&rb_entry(a, struct ibmf_pending, by_key)->key, b) < 0;
+}
+
+static struct rb_root *bucket_of(struct ibmf_pending_table *table, const struct ibmf_key *key)
+{
+	return &table->buckets[hash_64(key->subject ^ key->peer.lid, IBMF_PENDING_BITS)];
 }
 
 /* Removing an entry leaves the work as it is: an idle run is cheaper than moving it. */
@@ -34,81 +50,131 @@ static void run_by(struct ibmf_pending_table *table, ktime_t deadline)
 	mod_delayed_work(ibmf_timer_wq, &table->work, wait ? nsecs_to_jiffies(wait) + 1 : 0);
 }
 
-static void expire_entries(struct work_struct *work)
+static struct ibmf_pending *oldest_young(struct ibmf_pending_table *table)
+{
+	return list_first_entry_or_null(&table->young, struct ibmf_pending, link);
+}
+
+static void age(struct ibmf_pending_table *table, struct ibmf_pending *entry)
+{
+	list_move_tail(&entry->link, &entry->holder->entries);
+	timerqueue_add(&table->deadlines, &entry->timer);
+	run_by(table, entry->timer.expires);
+}
+
+static void tend(struct work_struct *work)
 {
 	struct ibmf_pending_table *table = container_of(work, typeof(*table), work.work);
+	int to_age = BUDGET, to_expire = BUDGET;
+	struct ibmf_pending *young;
 	struct timerqueue_node *next;
 	ktime_t now = ktime_get();
-	int budget = BUDGET;
 
 	spin_lock_irq(table->lock);
-	while ((next = timerqueue_getnext(&table->deadlines)) && next->expires <= now && budget--)
+	while ((young = oldest_young(table)) && young->youth_ends <= now && to_age--)
+		age(table, young);
+	while ((next = timerqueue_getnext(&table->deadlines)) && next->expires <= now && to_expire--)
 		table->expire(table, container_of(next, struct ibmf_pending, timer));
 	table->due = KTIME_MAX;
+	if (young)
+		run_by(table, young->youth_ends);
 	if (next)
 		run_by(table, next->expires);
 	spin_unlock_irq(table->lock);
 }
 
+/* For a zeroed table. */
 void ibmf_pending_init(struct ibmf_pending_table *table, spinlock_t *lock, unsigned int limit,
+		       size_t entry_size,
 		       void (*expire)(struct ibmf_pending_table *, struct ibmf_pending *))
 {
-	*table = (struct ibmf_pending_table){
-		.lock = lock,
-		.expire = expire,
-		.limit = limit,
-		.due = KTIME_MAX,
-	};
+	table->lock = lock;
+	table->expire = expire;
+	table->entry_size = entry_size;
+	table->limit = limit;
+	table->due = KTIME_MAX;
+	INIT_LIST_HEAD(&table->young);
+	INIT_LIST_HEAD(&table->spare);
 	timerqueue_init_head(&table->deadlines);
-	INIT_DELAYED_WORK(&table->work, expire_entries);
+	INIT_DELAYED_WORK(&table->work, tend);
 }
 EXPORT_SYMBOL_GPL(ibmf_pending_init);
+
+/* Sleeps. For a table that is empty, and stays so. */
+void ibmf_pending_exit(struct ibmf_pending_table *table)
+{
+	struct ibmf_pending *entry, *next;
+
+	cancel_delayed_work_sync(&table->work);
+	list_for_each_entry_safe(entry, next, &table->spare, link)
+		kfree(entry);
+}
+EXPORT_SYMBOL_GPL(ibmf_pending_exit);
 
 /* Sleeps. Calls @end, which must remove the entry, under the lock for each of the holder's. */
 void ibmf_pending_drain(struct ibmf_pending_table *table, struct ibmf_holder *holder,
 			void (*end)(struct ibmf_pending_table *, struct ibmf_pending *))
 {
 	struct ibmf_pending *entry;
+	bool more;
 
 	do {
 		spin_lock_irq(table->lock);
 		entry = ibmf_holder_oldest(holder);
 		if (entry)
 			end(table, entry);
+		else if (holder->count)
+			age(table, oldest_young(table));
+		more = holder->count;
 		spin_unlock_irq(table->lock);
 		cond_resched();
-	} while (entry);
+	} while (more);
 }
 EXPORT_SYMBOL_GPL(ibmf_pending_drain);
 
 void *ibmf_pending_find(struct ibmf_pending_table *table, const struct ibmf_key *key)
 {
 	lockdep_assert_held(table->lock);
-	return rb_entry_safe(rb_find(key, &table->by_key, compare_key), struct ibmf_pending,
-			     by_key);
+	return rb_entry_safe(rb_find(key, bucket_of(table, key), compare_key),
+			     struct ibmf_pending, by_key);
 }
 EXPORT_SYMBOL_GPL(ibmf_pending_find);
 
-/* Returns a zeroed struct of @size that begins with the entry, or NULL if there is no room. */
+static struct ibmf_pending *entry_alloc(struct ibmf_pending_table *table)
+{
+	struct ibmf_pending *entry = list_first_entry_or_null(&table->spare, typeof(*entry), link);
+
+	if (!entry) {
+		entry = kmalloc(table->entry_size, IBMF_RECORD_GFP);
+		if (entry)
+			list_add_tail(&entry->link, &table->young);
+		return entry;
+	}
+	table->spare_count--;
+	list_move_tail(&entry->link, &table->young);
+	return entry;
+}
+
+/* Returns the entry, or NULL if there is no room. The caller fills in all that follows it. */
 void *ibmf_pending_add(struct ibmf_pending_table *table, struct ibmf_holder *holder,
-		       const struct ibmf_key *key, ktime_t deadline, size_t size)
+		       const struct ibmf_key *key, ktime_t now, ktime_t deadline)
 {
 	struct ibmf_pending *entry;
 
 	lockdep_assert_held(table->lock);
-	entry = ibmf_pending_has_room(table, holder) ? kzalloc(size, IBMF_RECORD_GFP) : NULL;
+	entry = ibmf_pending_has_room(table, holder) ? entry_alloc(table) : NULL;
 	if (!entry)
 		return NULL;
 	entry->key = *key;
 	entry->holder = holder;
-	rb_add(&entry->by_key, &table->by_key, key_is_less);
-	list_add_tail(&entry->link, &holder->entries);
+	entry->bucket = bucket_of(table, key);
+	rb_add(&entry->by_key, entry->bucket, key_is_less);
 	holder->count++;
 	table->count++;
 	timerqueue_init(&entry->timer);
 	entry->timer.expires = deadline;
-	timerqueue_add(&table->deadlines, &entry->timer);
-	run_by(table, deadline);
+	entry->youth_ends = ktime_add_ms(now, YOUTH_MS);
+	run_by(table, entry->youth_ends);
 	return entry;
 }
 EXPORT_SYMBOL_GPL(ibmf_pending_add);
@@ -117,6 +183,10 @@ void ibmf_pending_postpone(struct ibmf_pending_table *table, struct ibmf_pending
 			   ktime_t deadline)
 {
 	lockdep_assert_held(table->lock);
+	if (!timerqueue_node_queued(&entry->timer)) {
+		entry->timer.expires = deadline;
+		return;
+	}
 	timerqueue_del(&table->deadlines, &entry->timer);
 	entry->timer.expires = deadline;
 	timerqueue_add(&table->deadlines, &entry->timer);
@@ -127,11 +197,17 @@ EXPORT_SYMBOL_GPL(ibmf_pending_postpone);
 void ibmf_pending_remove(struct ibmf_pending_table *table, struct ibmf_pending *entry)
 {
 	lockdep_assert_held(table->lock);
-	timerqueue_del(&table->deadlines, &entry->timer);
-	rb_erase(&entry->by_key, &table->by_key);
-	list_del(&entry->link);
+	if (timerqueue_node_queued(&entry->timer))
+		timerqueue_del(&table->deadlines, &entry->timer);
+	rb_erase(&entry->by_key, entry->bucket);
 	entry->holder->count--;
 	table->count--;
-	kfree(entry);
+	if (table->spare_count == MAX_SPARE) {
+		list_del(&entry->link);
+		kfree(entry);
+		return;
+	}
+	table->spare_count++;
+	list_move(&entry->link, &table->spare);
 }
 EXPORT_SYMBOL_GPL(ibmf_pending_remove);

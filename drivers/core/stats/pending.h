@@ -9,29 +9,37 @@
 
 /* The entries that one account has in one table. */
 struct ibmf_holder {
-	struct list_head entries;	/* oldest first */
+	struct list_head entries;	/* those that are no longer young, oldest first */
 	unsigned int count;
 };
 
 /* The first member of a larger struct, which the table allocates and frees. */
 struct ibmf_pending {
 	struct rb_node by_key;
-	struct timerqueue_node timer;
-	struct list_head link;
+	struct rb_root *bucket;
+	struct timerqueue_node timer;	/* not queued while it is young */
+	struct list_head link;		/* in the table's young or spare, or in its holder */
+	ktime_t youth_ends;
 	struct ibmf_holder *holder;
 	struct ibmf_key key;
 };
+
+#define IBMF_PENDING_BITS 8
 
 struct ibmf_pending_table {
 	spinlock_t *lock;		/* the rest, the holders and the entries */
 	/* Called under the lock. It must remove the entry or give it a later deadline. */
 	void (*expire)(struct ibmf_pending_table *table, struct ibmf_pending *entry);
-	struct rb_root by_key;
+	size_t entry_size;
+	struct list_head young;
+	struct list_head spare;
+	unsigned int spare_count;
 	struct timerqueue_head deadlines;
 	unsigned int count;
 	unsigned int limit;
 	ktime_t due;			/* when the work will run, or KTIME_MAX */
 	struct delayed_work work;
+	struct rb_root buckets[1 << IBMF_PENDING_BITS];
 };
 
 static inline void ibmf_holder_init(struct ibmf_holder *holder)
@@ -52,21 +60,17 @@ static inline bool ibmf_pending_has_room(const struct ibmf_pending_table *table,
 }
 
 void ibmf_pending_init(struct ibmf_pending_table *table, spinlock_t *lock, unsigned int limit,
+		       size_t entry_size,
 		       void (*expire)(struct ibmf_pending_table *, struct ibmf_pending *));
+void ibmf_pending_exit(struct ibmf_pending_table *table);
 void ibmf_pending_drain(struct ibmf_pending_table *table, struct ibmf_holder *holder,
 			void (*end)(struct ibmf_pending_table *, struct ibmf_pending *));
 
 void *ibmf_pending_find(struct ibmf_pending_table *table, const struct ibmf_key *key);
 void *ibmf_pending_add(struct ibmf_pending_table *table, struct ibmf_holder *holder,
-		       const struct ibmf_key *key, ktime_t deadline, size_t size);
+		       const struct ibmf_key *key, ktime_t now, ktime_t deadline);
 void ibmf_pending_postpone(struct ibmf_pending_table *table, struct ibmf_pending *entry,
 			   ktime_t deadline);
 void ibmf_pending_remove(struct ibmf_pending_table *table, struct ibmf_pending *entry);
-
-/* For a table that is empty, and stays so. */
-static inline void ibmf_pending_exit(struct ibmf_pending_table *table)
-{
-	cancel_delayed_work_sync(&table->work);
-}
 
 #endif

@@ -39,14 +39,16 @@ void ibmf_exchange_begin(struct ibmf_exchange *exchange, const struct ibmf_mad_e
 void ibmf_exchange_retried(struct ibmf_exchange *exchange);
 void ibmf_exchange_refused(struct ibmf_exchange *exchange);
 void ibmf_exchange_end(struct ibmf_exchange *exchange, enum ibmf_outcome outcome);
+struct ibmf_row *ibmf_flow_hit(const struct ibmf_mad_event *event, bool inbound);
+void ibmf_flow_forget(struct ibmf_account *account);
 void ibmf_flow_one_way(const struct ibmf_mad_event *event, bool inbound);
 
 /* server.c */
 void ibmf_server_init(struct ibmf_records *records);
 void ibmf_server_asked(const struct ibmf_mad_event *event);
 void ibmf_server_answered(const struct ibmf_mad_event *event);
-void ibmf_server_dropped(const struct ibmf_mad_event *event);
-void ibmf_server_forget(struct ibmf_account *account);
+void ibmf_server_dropped(const struct ibmf_mad_event *event, bool at_door);
+void ibmf_server_forget(struct ibmf_account *account, bool client_gone);
 
 /* cm.c */
 void ibmf_cm_init(struct ibmf_records *records);

@@ -47,7 +47,8 @@ static void end_ignored(struct ibmf_pending_table *table, struct ibmf_pending *e
 
 void ibmf_server_init(struct ibmf_records *records)
 {
-	ibmf_pending_init(&records->requests, &records->lock, ibmf_limits.max_pending, end_ignored);
+	ibmf_pending_init(&records->requests, &records->lock, ibmf_limits.max_pending,
+			  sizeof(struct request), end_ignored);
 }
 
 void ibmf_server_asked(const struct ibmf_mad_event *event)
@@ -63,8 +64,8 @@ void ibmf_server_asked(const struct ibmf_mad_event *event)
 		ibmf_exchange_retried(&request->exchange);
 		return;
 	}
-	request = ibmf_pending_add(requests, &account->requests, &key,
-				   ktime_add_ms(event->time, ANSWER_TIMEOUT_MS), sizeof(*request));
+	request = ibmf_pending_add(requests, &account->requests, &key, event->time,
+				   ktime_add_ms(event->time, ANSWER_TIMEOUT_MS));
 	if (request) {
 		ibmf_exchange_begin(&request->exchange, event, true);
 	} else {
@@ -84,19 +85,39 @@ void ibmf_server_answered(const struct ibmf_mad_event *event)
 	end(request, IBMF_OUTCOME_ANSWERED);
 }
 
-/* The server will never see this request, which has been logged as dropped. */
-void ibmf_server_dropped(const struct ibmf_mad_event *event)
+/*
+ * The server will never see this request, which has been logged as dropped. One that is dropped at
+ * the door has not been reported as arrived, and may be the retry of one that is still queued.
+ */
+void ibmf_server_dropped(const struct ibmf_mad_event *event, bool at_door)
 {
-	struct request *request = ib_response_mad(event->hdr) ? NULL : find(event);
+	struct ibmf_table *flows = &event->account->records->flows;
+	struct request *request;
+	struct ibmf_row *flow;
 
-	if (!request)
+	if (ib_response_mad(event->hdr) || ibmf_mad_continues(event->hdr))
 		return;
-	ibmf_row_add(&event->account->records->flows, request->exchange.flow, IBMF_UNANSWERED, 1);
-	end(request, IBMF_OUTCOME_ABANDONED);
+	request = find(event);
+	if (at_door && request) {
+		ibmf_exchange_retried(&request->exchange);
+	} else if (at_door) {
+		flow = ibmf_flow_hit(event, true);
+		ibmf_row_add(flows, flow, IBMF_UNANSWERED, ibmf_mad_wants_reply(event->hdr));
+		ibmf_row_put(flow);
+	} else if (request) {
+		ibmf_row_add(flows, request->exchange.flow, IBMF_UNANSWERED, 1);
+		end(request, IBMF_OUTCOME_ABANDONED);
+	}
+}
+
+static void end_unseen(struct ibmf_pending_table *table, struct ibmf_pending *entry)
+{
+	end(container_of(entry, struct request, entry), IBMF_OUTCOME_ABANDONED);
 }
 
 /* Sleeps. */
-void ibmf_server_forget(struct ibmf_account *account)
+void ibmf_server_forget(struct ibmf_account *account, bool client_gone)
 {
-	ibmf_pending_drain(&account->records->requests, &account->requests, end_ignored);
+	ibmf_pending_drain(&account->records->requests, &account->requests,
+			   client_gone ? end_ignored : end_unseen);
 }

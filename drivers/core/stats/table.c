@@ -161,21 +161,24 @@ static struct ibmf_row *admit(struct ibmf_table *table, const struct ibmf_key *k
 	return row;
 }
 
-/* Adds 1 to a key's count. Returns its row, or else that of the others, for ibmf_row_put(). */
-struct ibmf_row *ibmf_table_hit(struct ibmf_table *table, const struct ibmf_key *key,
-				void (*summarise)(struct ibmf_key *key))
+/* Adds 1 to the count of a row that has not been evicted. Returns it, for ibmf_row_put(). */
+struct ibmf_row *ibmf_row_hit(struct ibmf_table *table, struct ibmf_row *row)
 {
-	struct ibmf_row *row = find(&table->by_key, key) ?: admit(table, key, summarise);
-
-	if (likely(row)) {
+	if (likely(row != &table->other))
 		ibmf_table_rerank(table, row, row->rank + 1);
-	} else {
-		row = &table->other;
+	else
 		table->floor++;
-	}
 	ibmf_row_add(table, row, IBMF_COUNT, 1);
 	row->users++;
 	return row;
+}
+
+/* The same for a key's row, or for lack of memory that of the others. */
+struct ibmf_row *ibmf_table_hit(struct ibmf_table *table, const struct ibmf_key *key,
+				void (*summarise)(struct ibmf_key *key))
+{
+	return ibmf_row_hit(table, find(&table->by_key, key) ?: admit(table, key, summarise) ?:
+				   &table->other);
 }
 
 void ibmf_row_fade(struct ibmf_row *row)

@@ -42,7 +42,7 @@ struct ibmf_row {
 		} log;
 	};
 	struct ibmf_row *summary;	/* gets every addition too; may be NULL */
-	u32 users;			/* the table, and each exchange that adds to the row */
+	u32 users;			/* the table, and whatever will add to the row */
 	u32 minute;			/* when recent was last halved */
 	u32 recent[IBMF_RECENT_FIGURES];
 };
@@ -69,6 +69,7 @@ void ibmf_table_remove(struct ibmf_table *table, struct ibmf_row *row);
 
 struct ibmf_row *ibmf_table_hit(struct ibmf_table *table, const struct ibmf_key *key,
 				void (*summarise)(struct ibmf_key *key));
+struct ibmf_row *ibmf_row_hit(struct ibmf_table *table, struct ibmf_row *row);
 void ibmf_row_fade(struct ibmf_row *row);
 void ibmf_row_put(struct ibmf_row *row);
 
@@ -80,12 +81,17 @@ static inline struct ibmf_row *ibmf_table_lowest(struct ibmf_table *table)
 	return rb_entry_safe(rb_first(&table->by_rank), struct ibmf_row, by_rank);
 }
 
+static inline bool ibmf_row_is_evicted(const struct ibmf_row *row)
+{
+	return RB_EMPTY_NODE(&row->by_rank);
+}
+
 static inline void ibmf_row_add(struct ibmf_table *table, struct ibmf_row *row,
 				enum ibmf_figure figure, u64 amount)
 {
 	if (row->summary)
 		row->summary->figure[figure] += amount;
-	if (unlikely(RB_EMPTY_NODE(&row->by_rank)))
+	if (unlikely(ibmf_row_is_evicted(row)))
 		row = &table->other;
 	row->figure[figure] += amount;
 	if (figure < IBMF_RECENT_FIGURES) {
