@@ -28,11 +28,9 @@ static struct hook {
 	{ "ib_umad_read_recv", tap_probe_read, .optional = true },
 };
 
-#define for_each_hook(hook) for (struct hook *hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++)
-
 static void attach(struct tracepoint *tracepoint, void *unused)
 {
-	for_each_hook(hook) {
+	for (struct hook *hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++) {
 		if (hook->attached || strcmp(tracepoint->name, hook->name))
 			continue;
 		hook->error = tracepoint_probe_register(tracepoint, hook->probe, NULL);
@@ -43,7 +41,7 @@ static void attach(struct tracepoint *tracepoint, void *unused)
 
 static void detach(struct tracepoint *tracepoint, void *unused)
 {
-	for_each_hook(hook) {
+	for (struct hook *hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++) {
 		if (hook->attached != tracepoint)
 			continue;
 		tracepoint_probe_unregister(tracepoint, hook->probe, NULL);
@@ -79,7 +77,7 @@ int tap_hooks_attach(void)
 
 	for_each_kernel_tracepoint(attach, NULL);
 	err = register_tracepoint_module_notifier(&notifier);
-	for_each_hook(hook) {
+	for (struct hook *hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++) {
 		if (err || hook->optional || hook->attached)
 			continue;
 		if (!hook->error)

@@ -25,14 +25,18 @@ static bool enter_port(struct visit *visit, struct tap_port *port)
 		return false;
 	visit->port = port;
 	spin_lock_irqsave(&port->lock, visit->flags);
-	if (likely(!port->gone))
-		return true;
-	spin_unlock_irqrestore(&port->lock, visit->flags);
-	return false;
+	if (unlikely(port->gone)) {
+		spin_unlock_irqrestore(&port->lock, visit->flags);
+		return false;
+	}
+	/* Sparse cannot follow a lock that is held on only one return. */
+	__release(&port->lock);
+	return true;
 }
 
 static void leave(struct visit *visit)
 {
+	__acquire(&visit->port->lock);
 	spin_unlock_irqrestore(&visit->port->lock, visit->flags);
 }
 
@@ -153,7 +157,7 @@ void tap_probe_dequeued(void *data, struct ib_mad_send_wr_private *wr, struct ib
 	count_send(tap_layout_send_buf(wr), false, false);
 }
 
-/* It fires for every directed route that leaves, and the others are counted when they are posted. */
+/* It fires for every directed route that leaves. The others are counted when posted. */
 void tap_probe_routed(void *data, struct ib_smp *smp)
 {
 	if (!smp->hop_cnt && smp->hop_ptr <= 1 && smp->dr_slid == IB_LID_PERMISSIVE &&

@@ -80,7 +80,7 @@ static void print_json(const struct record *record, const struct decoded_mad *ma
 
 static void print_line(const struct record *record, const struct decoded_mad *mad)
 {
-	name_buffer class, method, attr;
+	char class[NAME_SIZE], method[NAME_SIZE], attr[NAME_SIZE];
 	char moment[MOMENT_SIZE];
 
 	printf("%s.%06" PRIu64, moment_text(moment, record->time_ns, "%T"),
@@ -241,7 +241,7 @@ const struct command capture_command = {
 	.details = "Keys are zeroed. For Wireshark's view: ibmfctl capture -w - | tshark -r -",
 	.groups = {
 		{ OPTIONS(options, parse_option) },
-		QUERY_OPTIONS(&capture.query),
+		{ &query_argp, &capture.query },
 		{ &subject_argp, &capture.query },
 	},
 	.run = run,

@@ -92,7 +92,7 @@ static void print_json(const struct outcome *outcome)
 
 static char *reasons_in_words(const struct outcome *outcome)
 {
-	name_buffer buffer;
+	char buffer[NAME_SIZE];
 	char *text;
 	size_t size;
 	FILE *out = must(open_memstream(&text, &size));
@@ -178,6 +178,6 @@ const struct command cm_command = {
 	.summary = "Show how attempts to connect have ended",
 	.details = "Failures come first. A SERVICE is rdma_cm's port number, or else a service ID. "
 		   "'ibmfctl log --class CM' says when they happened.",
-	.groups = { { OPTIONS(options, parse_option) }, QUERY_OPTIONS(&cm.query) },
+	.groups = { { OPTIONS(options, parse_option) }, { &query_argp, &cm.query } },
 	.run = run,
 };

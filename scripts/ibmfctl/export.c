@@ -152,7 +152,8 @@ static void write_saturation(FILE *out, const struct subjects *ports)
 static void write_watched(FILE *out, const struct subjects *ports)
 {
 	if (ports->count)
-		metric_header(out, WATCHED, "gauge", "Whether ibmf_tap sees all of the port's MADs.");
+		metric_header(out, WATCHED, "gauge",
+			      "Whether ibmf_tap sees all of the port's MADs.");
 	for (size_t i = 0; i < ports->count; i++)
 		metric_u64(out, WATCHED, ports->items[i].labels,
 			   !!node_find(ports->items[i].dir, "tap"));

@@ -56,7 +56,7 @@ static const struct family peer_families[] = {
 
 static char *own_labels(const struct record *record)
 {
-	name_buffer buffer;
+	char buffer[NAME_SIZE];
 	char code[16];
 
 	if (record->peer)
@@ -156,7 +156,8 @@ void export_records(FILE *out, const struct snapshot *snapshot)
 
 		cause = netlink_dump(netlink, name, IBMF_CMD_GET_FLOWS, true, 0, &attributes) ?:
 			netlink_dump(netlink, name, IBMF_CMD_GET_CONNECTIONS, true, 0, &attempts) ?:
-			netlink_dump(netlink, name, IBMF_CMD_GET_REJECTIONS, true, 0, &rejections) ?:
+			netlink_dump(netlink, name, IBMF_CMD_GET_REJECTIONS, true, 0,
+				     &rejections) ?:
 			add_leaders(netlink, name, &leaders);
 	}
 	netlink_close(netlink);

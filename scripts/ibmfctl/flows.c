@@ -149,7 +149,7 @@ const struct command flows_command = {
 		   "  ibmfctl flows --class SA --by peer,attr",
 	.groups = {
 		{ OPTIONS(options, parse_option) },
-		QUERY_OPTIONS(&flows.query),
+		{ &query_argp, &flows.query },
 		{ &subject_argp, &flows.query },
 		{ &interval_argp, &flows.interval },
 	},

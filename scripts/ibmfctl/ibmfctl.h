@@ -13,7 +13,16 @@
 #define CLASS_DIR "/sys/class/ibmf"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static inline int compare_signed(int64_t a, int64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+static inline int compare_unsigned(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
 
 /* Scripts rely on these numbers; the manual lists them. Fatal errors go through error(3). */
 enum status {

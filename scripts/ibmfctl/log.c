@@ -70,7 +70,7 @@ static const char *event_name(const struct record *entry)
 }
 
 /* NULL for an event that has no reason. */
-static const char *reason(name_buffer buffer, const struct record *entry)
+static const char *reason(char buffer[NAME_SIZE], const struct record *entry)
 {
 	switch (entry->owner ? entry->event : 0) {
 	case IBMF_LOG_ERROR_REPLY:
@@ -86,7 +86,7 @@ static const char *reason(name_buffer buffer, const struct record *entry)
 static void print_json(const struct record *entry)
 {
 	struct json_object *object = json_new();
-	name_buffer buffer;
+	char buffer[NAME_SIZE];
 
 	json_add_real(object, "time", entry->time_ns / 1e9);
 	json_add_real(object, "last", entry->last_ns / 1e9);
@@ -108,7 +108,7 @@ static void print_json(const struct record *entry)
 
 static void print_exchange(const struct record *entry)
 {
-	name_buffer class, method, attr, buffer;
+	char class[NAME_SIZE], method[NAME_SIZE], attr[NAME_SIZE], buffer[NAME_SIZE];
 
 	print_text(" %s", entry->owner);
 	if (entry->pid > 0)
@@ -181,7 +181,8 @@ static int read_port(struct netlink *netlink, const char *port, struct records *
 {
 	struct cursor *cursor = cursor_of(port);
 	struct records entries = {};
-	int cause = netlink_dump(netlink, port, IBMF_CMD_GET_LOG, false, cursor->sequence, &entries);
+	int cause = netlink_dump(netlink, port, IBMF_CMD_GET_LOG, false, cursor->sequence,
+				 &entries);
 
 	for (size_t i = 0; i < entries.count; i++)
 		if (is_news(cursor, &entries.items[i]))
@@ -195,8 +196,8 @@ static int by_beginning(const void *first, const void *second)
 {
 	const struct record *a = first, *b = second;
 
-	return COMPARE(a->time_ns, b->time_ns) ?: COMPARE(a->id, b->id) ?:
-	       COMPARE(a->sequence, b->sequence);
+	return compare_unsigned(a->time_ns, b->time_ns) ?: compare_unsigned(a->id, b->id) ?:
+	       compare_unsigned(a->sequence, b->sequence);
 }
 
 /* Frees @ports. */
@@ -242,7 +243,7 @@ const struct command log_command = {
 		   "entry, which --follow prints again with its new count.",
 	.groups = {
 		{ OPTIONS(options, parse_option) },
-		QUERY_OPTIONS(&settings.query),
+		{ &query_argp, &settings.query },
 		{ &subject_argp, &settings.query },
 	},
 	.run = run,

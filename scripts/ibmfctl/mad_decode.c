@@ -58,7 +58,9 @@ static void say_gid(struct decoded_mad *out, const char *label, const uint8_t *g
 static void decode_smp(struct decoded_mad *out, const uint8_t *data)
 {
 	static const char * const port_states[16] = { "", "down", "init", "armed", "active" };
-	static const char * const sm_states[16] = { "inactive", "discovering", "standby", "master" };
+	static const char * const sm_states[16] = {
+		"inactive", "discovering", "standby", "master"
+	};
 	const char *state;
 
 	switch (out->attr) {
@@ -121,7 +123,7 @@ static void decode_perf(struct decoded_mad *out, const uint8_t *data)
 
 static void decode_cm(struct decoded_mad *out, const uint8_t *body)
 {
-	name_buffer buffer;
+	char buffer[NAME_SIZE];
 
 	if (out->attr < 0x10 || out->attr > 0x1a)
 		return;
@@ -146,7 +148,7 @@ static bool has_rmpp(int mgmt_class)
 static bool decode_rmpp(struct decoded_mad *out, const uint8_t *rmpp)
 {
 	uint64_t segment = number(rmpp + 4, 4), length = number(rmpp + 8, 4);
-	name_buffer buffer;
+	char buffer[NAME_SIZE];
 
 	if (!has_rmpp(out->mgmt_class) || !(rmpp[2] & 1))
 		return true;

@@ -158,43 +158,43 @@ const char *attr_name(int mgmt_class, int attr)
 	return name_of(common_attrs, attr) ?: name_of(attrs_of(mgmt_class), attr);
 }
 
-static const char *or_hex(name_buffer buffer, const char *name, int digits, int number)
+static const char *or_hex(char buffer[NAME_SIZE], const char *name, int digits, int number)
 {
 	if (name)
 		return name;
-	snprintf(buffer, sizeof(name_buffer), "0x%0*x", digits, number);
+	snprintf(buffer, NAME_SIZE, "0x%0*x", digits, number);
 	return buffer;
 }
 
-const char *class_text(name_buffer buffer, int mgmt_class)
+const char *class_text(char buffer[NAME_SIZE], int mgmt_class)
 {
 	return or_hex(buffer, class_name(mgmt_class), 2, mgmt_class);
 }
 
-const char *method_text(name_buffer buffer, int method)
+const char *method_text(char buffer[NAME_SIZE], int method)
 {
 	return or_hex(buffer, name_of(methods, method), 2, method);
 }
 
-const char *attr_text(name_buffer buffer, int mgmt_class, int attr)
+const char *attr_text(char buffer[NAME_SIZE], int mgmt_class, int attr)
 {
 	return or_hex(buffer, attr_name(mgmt_class, attr), 4, attr);
 }
 
-const char *status_text(name_buffer buffer, int mgmt_class, int status)
+const char *status_text(char buffer[NAME_SIZE], int mgmt_class, int status)
 {
 	const char *own = mgmt_class == CLASS_SA ? name_of(sa_statuses, status) : NULL;
 
 	return or_hex(buffer, own ?: name_of(statuses, status), 4, status);
 }
 
-const char *reject_text(name_buffer buffer, int reason)
+const char *reject_text(char buffer[NAME_SIZE], int reason)
 {
-	snprintf(buffer, sizeof(name_buffer), "reason %d", reason);
+	snprintf(buffer, NAME_SIZE, "reason %d", reason);
 	return name_of(rejects, reason) ?: buffer;
 }
 
-const char *rmpp_status_text(name_buffer buffer, int status)
+const char *rmpp_status_text(char buffer[NAME_SIZE], int status)
 {
 	return or_hex(buffer, name_of(rmpp_statuses, status), 2, status);
 }
@@ -205,12 +205,12 @@ int service_port(uint64_t service)
 	return service >> 24 == 1 ? (int)(service & 0xffff) : -1;
 }
 
-const char *service_text(name_buffer buffer, uint64_t service)
+const char *service_text(char buffer[NAME_SIZE], uint64_t service)
 {
 	if (service_port(service) < 0)
-		snprintf(buffer, sizeof(name_buffer), "0x%016" PRIx64, service);
+		snprintf(buffer, NAME_SIZE, "0x%016" PRIx64, service);
 	else
-		snprintf(buffer, sizeof(name_buffer), "%d", service_port(service));
+		snprintf(buffer, NAME_SIZE, "%d", service_port(service));
 	return buffer;
 }
 

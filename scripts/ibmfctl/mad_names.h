@@ -15,21 +15,21 @@ enum {
 };
 
 /* Room for any of the texts below. */
-typedef char name_buffer[48];
+#define NAME_SIZE 48
 
 /* These give NULL for a number that has no name. */
 const char *class_name(int mgmt_class);
 const char *attr_name(int mgmt_class, int attr);
 
 /* These give the name, or else the number in hex, for which they use @buffer. */
-const char *class_text(name_buffer buffer, int mgmt_class);
-const char *method_text(name_buffer buffer, int method);
-const char *attr_text(name_buffer buffer, int mgmt_class, int attr);
-const char *status_text(name_buffer buffer, int mgmt_class, int status);
-const char *reject_text(name_buffer buffer, int reason);
-const char *rmpp_status_text(name_buffer buffer, int status);
+const char *class_text(char buffer[NAME_SIZE], int mgmt_class);
+const char *method_text(char buffer[NAME_SIZE], int method);
+const char *attr_text(char buffer[NAME_SIZE], int mgmt_class, int attr);
+const char *status_text(char buffer[NAME_SIZE], int mgmt_class, int status);
+const char *reject_text(char buffer[NAME_SIZE], int reason);
+const char *rmpp_status_text(char buffer[NAME_SIZE], int status);
 /* rdma_cm's port number, or else the service ID. */
-const char *service_text(name_buffer buffer, uint64_t service);
+const char *service_text(char buffer[NAME_SIZE], uint64_t service);
 
 /* rdma_cm's port number in a service ID, or -1 if it is another kind. */
 int service_port(uint64_t service);

@@ -37,11 +37,16 @@ static char *peer_as_shown(char *text)
 	return format("%s", inet_ntop(AF_INET6, &gid, shown, sizeof(shown)));
 }
 
-static error_t parse_peer(int key, char *arg, struct argp_state *state)
+static error_t parse_query(int key, char *arg, struct argp_state *state)
 {
 	struct query *query = state->input;
 
 	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &query->selection;
+		state->child_inputs[1] = &query->selection;
+		state->child_inputs[2] = &query->json;
+		break;
 	case OPTION_PEER:
 		patterns_add(&query->peers, peer_as_shown(arg));
 		break;
@@ -63,7 +68,7 @@ static error_t parse_peer(int key, char *arg, struct argp_state *state)
 	return 0;
 }
 
-static const struct argp_option peer_options[] = {
+static const struct argp_option query_options[] = {
 	{ .name = "peer", .key = OPTION_PEER, .arg = "PEER",
 	  .doc = "Only this LID, route, address or node; repeatable, with wildcards" },
 	{ .name = "direction", .key = OPTION_DIRECTION, .arg = "WAY",
@@ -74,7 +79,13 @@ static const struct argp_option peer_options[] = {
 	{}
 };
 
-const struct argp peer_argp = { .options = peer_options, .parser = parse_peer };
+const struct argp query_argp = {
+	.options = query_options,
+	.parser = parse_query,
+	.children = (const struct argp_child[]) {
+		{ .argp = &port_argp }, { .argp = &name_argp }, { .argp = &json_argp }, {}
+	},
+};
 
 /* A number is kept in decimal, and a name as it is. */
 static char *subject_word(const struct argp_state *state, char *word, bool is_class)
@@ -266,7 +277,7 @@ static void add_number(struct json_object *object, const char *key, int64_t valu
 
 static void add_service(struct json_object *object, const struct record *record)
 {
-	name_buffer buffer;
+	char buffer[NAME_SIZE];
 
 	if (record->has_service && service_port(record->service) >= 0)
 		json_add_u64(object, "service", service_port(record->service));

@@ -18,15 +18,8 @@ struct query {
 	struct port_names *names;
 };
 
-/* --peer, --direction, --numeric and --node-name-map; and --class and --attr. */
-extern const struct argp peer_argp, subject_argp;
-
-/* For a command's list of option groups. */
-#define QUERY_OPTIONS(query)					\
-	{ &port_argp, &(query)->selection },			\
-	{ &name_argp, &(query)->selection },			\
-	{ &peer_argp, (query) },				\
-	{ &json_argp, &(query)->json }
+/* One has the options that fill a query, except --class and --attr, which the other has. */
+extern const struct argp query_argp, subject_argp;
 
 /* The selected ports, to free. If there are none, it says why and exits. */
 struct snapshot *query_ports(struct query *query);

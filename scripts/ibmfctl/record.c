@@ -3,6 +3,7 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "record.h"
 
@@ -42,12 +43,12 @@ int record_compare(const void *first, const void *second)
 {
 	const struct record *a = first, *b = second;
 
-	return compare_names(a->port, b->port) ?: COMPARE(a->other, b->other) ?:
-	       compare_names(a->owner, b->owner) ?: COMPARE(a->uid, b->uid) ?:
-	       compare_names(a->cgroup, b->cgroup) ?: COMPARE(a->inbound, b->inbound) ?:
-	       compare_names(a->peer, b->peer) ?: COMPARE(a->mgmt_class, b->mgmt_class) ?:
-	       COMPARE(a->attr, b->attr) ?: COMPARE(a->method, b->method) ?:
-	       COMPARE(a->service, b->service) ?: COMPARE(a->detail, b->detail);
+	return compare_names(a->port, b->port) ?: compare_signed(a->other, b->other) ?:
+	       compare_names(a->owner, b->owner) ?: compare_signed(a->uid, b->uid) ?:
+	       compare_names(a->cgroup, b->cgroup) ?: compare_signed(a->inbound, b->inbound) ?:
+	       compare_names(a->peer, b->peer) ?: compare_signed(a->mgmt_class, b->mgmt_class) ?:
+	       compare_signed(a->attr, b->attr) ?: compare_signed(a->method, b->method) ?:
+	       compare_unsigned(a->service, b->service) ?: compare_signed(a->detail, b->detail);
 }
 
 static void keep_only(struct record *record, unsigned int keys)
@@ -106,7 +107,7 @@ struct records records_rise(const struct records *now, const struct records *bef
 		for (enum figure figure = 0; figure < FIGURE_RECENT_COUNT; figure++) {
 			uint64_t then = old ? old->figure[figure] : 0;
 
-			rise.figure[figure] -= then < rise.figure[figure] ? then : rise.figure[figure];
+			rise.figure[figure] -= MIN(then, rise.figure[figure]);
 			moved |= rise.figure[figure] != 0;
 		}
 		if (moved)
@@ -120,7 +121,8 @@ static int compare_ranks(const void *first, const void *second, void *context)
 	const struct record *a = first, *b = second;
 	enum figure figure = *(enum figure *)context;
 
-	return COMPARE(a->other, b->other) ?: COMPARE(b->figure[figure], a->figure[figure]) ?:
+	return compare_signed(a->other, b->other) ?:
+	       compare_unsigned(b->figure[figure], a->figure[figure]) ?:
 	       record_compare(a, b);
 }
 

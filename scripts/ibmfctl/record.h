@@ -29,7 +29,7 @@ enum figure {
 /* What a record does not have is NULL or ABSENT. Its strings are raw, and are never freed. */
 struct record {
 	const char *port;
-	const char *via;	/* the port too, even in a sum that does not keep it, if there is one */
+	const char *via;	/* the port, even in a sum that does not keep it, if there is one */
 	bool other;		/* it stands for all that the kernel had no room for */
 	const char *owner;
 	const char *cgroup;

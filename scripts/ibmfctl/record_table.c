@@ -47,7 +47,7 @@ uint64_t flow_columns(unsigned int keys)
 }
 
 /* NULL if the record lacks the key. */
-static const char *key_text(name_buffer buffer, const struct record *record, enum key key)
+static const char *key_text(char buffer[NAME_SIZE], const struct record *record, enum key key)
 {
 	switch (key) {
 	case KEY_PORT:
@@ -77,7 +77,7 @@ void row_set_keys(struct row *row, struct query *query, const struct record *rec
 		  unsigned int keys)
 {
 	const char *absent = record->other ? OTHERS : "-";
-	name_buffer buffer;
+	char buffer[NAME_SIZE];
 
 	for (size_t i = 0; i < ARRAY_SIZE(key_places); i++) {
 		enum key key = key_places[i].key;

@@ -20,7 +20,8 @@ static void add_port(struct patterns *ports, char *text)
 
 	patterns_add(ports, text);
 	if (separator)
-		patterns_add(ports, format("%.*s-%s", (int)(separator - text), text, separator + 1));
+		patterns_add(ports,
+			     format("%.*s-%s", (int)(separator - text), text, separator + 1));
 }
 
 /* The kernel shows a program called "my.tool" as "my_tool". */

@@ -242,7 +242,8 @@ static void draw(struct top *top)
 		draw_line(1, A_NORMAL, format("%s", advice));
 	if (LINES >= OTHER_LINES)
 		draw_line(LINES - 1, A_DIM,
-			  format("q quit  p/o/c/n/a/u port/owner/client/peer/attr/user  </> sort  t %s",
+			  format("q quit  p/o/c/n/a/u port/owner/client/peer/attr/user  "
+				 "</> sort  t %s",
 				 top->totals ? "rates" : "totals"));
 	refresh();
 }
@@ -370,7 +371,7 @@ const struct command top_command = {
 		   "quits.",
 	.groups = {
 		{ OPTIONS(options, parse_option), &top },
-		QUERY_OPTIONS(&top.query),
+		{ &query_argp, &top.query },
 		{ &subject_argp, &top.query },
 	},
 	.run = run,

@@ -120,7 +120,7 @@ static void set_identity(struct row *row, enum view view, const struct source *s
 		row->text[COLUMN_NAME] = text_for_terminal(dir->name);
 	} else {
 		uint64_t pid = node_value(dir, "pid"), class = node_value(dir, "mgmt_class");
-		name_buffer buffer;
+		char buffer[NAME_SIZE];
 
 		row->text[COLUMN_NAME] = text_for_terminal(node_text(dir, "name"));
 		row_set_number(row, COLUMN_ID, strtod(dir->name, NULL));

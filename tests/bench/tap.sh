@@ -53,6 +53,7 @@ with_flows() {
 		ibmfctl flows --numeric --port "${ENDS[0]}" > /dev/null
 		took+=($(((${EPOCHREALTIME/[.,]/} - start) * 1000)))
 	done
+	# shellcheck disable=SC2034 # measure.sh reads it.
 	FIGURE=$(printf '%s\n' "${took[@]}" | sort -n | sed -n 1p)
 	unload ibmf_tap ibmf
 }

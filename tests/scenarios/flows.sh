@@ -51,14 +51,13 @@ case_flows() {
 
 case_rates_and_top() {
 	mixed_traffic
-	: > lines
-	ibmfctl flows --json --rates-only --by owner -C lab0 --class 0x32 0.5 >> lines &
+	ibmfctl flows --json --rates-only --by owner -C lab0 --class 0x32 0.5 > rates.json &
 	ibmfctl top --json --show peers -C lab0 --class 0x32 --delay 0.5 > peers &
 	nap 2
 	asks busy ok=25 --lid 2 --count 25
 	nap 2
 	kill %2 %3
-	assert_eq "$(jq -sc '[(map(.requests) | add), (map(.owner) | unique)]' lines)" '[25,["busy"]]'
+	assert_eq "$(jq -sc '[(map(.requests) | add), (map(.owner) | unique)]' rates.json)" '[25,["busy"]]'
 	assert_eq "$(jq -sc '[(map(.requests) | add), (map(.peer) | unique)]' peers)" '[25,["2"]]'
 
 	(as busy request -d lab0 --lid 9 --class 4 --attr 0x12 --count 1000 --timeout 10) &
@@ -125,7 +124,7 @@ case_full_table_keeps_the_heaviest_and_adds_up() {
 	grep -E '^ibmf_attribute_requests_total.*"lab0".*class="SA",attr="NodeRecord"\} 1000$' metrics
 	assert_eq "$(grep -c '^ibmf_peer_requests_total{device="lab0"' metrics)" 10
 	grep -E '^ibmf_peer_requests_total.*"lab0".*peer="9"\} 500$' metrics
-	promtool check metrics < metrics
+	promtool check metrics < ./metrics
 }
 
 slab_kb() { awk '/^(Slab|VmallocUsed):/ { sum += $2 } END { print sum }' /proc/meminfo; }

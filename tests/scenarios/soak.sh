@@ -117,7 +117,7 @@ read_everything() {
 
 # Prints a total that fell, or a gauge that went below 0.
 check_totals() {
-	awk '$2 > 2^62 || ($2 < last[$1] && $1 !~ /alloced$|active$|backlog$/) { print }
+	awk '$2 > 2^62 || ($2 < last[$1] && $1 !~ /alloced$|active$|backlog$|pending$/) { print }
 		{ last[$1] = $2 }' totals
 }
 

@@ -80,7 +80,8 @@ static void add_agent(const char *device, int number)
 {
 	if (number % AGENTS_PER_FILE == 0)
 		fd = umad_open_port(device, 1);
-	agent = fd < 0 ? fd : umad_register(fd, UMAD_CLASS_SUBN_ADM, UMAD_SA_CLASS_VERSION, 0, NULL);
+	agent = fd < 0 ? fd :
+			 umad_register(fd, UMAD_CLASS_SUBN_ADM, UMAD_SA_CLASS_VERSION, 0, NULL);
 	if (agent < 0 || umad_size() != sizeof(packet.header))
 		errx(1, "cannot use %s", device);
 }

@@ -116,10 +116,13 @@ void ibmf_actor_put(struct ibmf_actor *actor)
 {
 	unsigned long flags;
 
-	if (!actor || !refcount_dec_and_lock_irqsave(&actor->ref, &actors_lock, &flags))
+	if (!actor || refcount_dec_not_one(&actor->ref))
 		return;
-	hash_del(&actor->node);
+	spin_lock_irqsave(&actors_lock, flags);
+	if (refcount_dec_and_test(&actor->ref)) {
+		hash_del(&actor->node);
+		kfree(actor);
+	}
 	spin_unlock_irqrestore(&actors_lock, flags);
-	kfree(actor);
 }
 EXPORT_SYMBOL_GPL(ibmf_actor_put);

@@ -73,7 +73,8 @@ static void tend(struct work_struct *work)
 	spin_lock_irq(table->lock);
 	while ((young = oldest_young(table)) && young->youth_ends <= now && to_age--)
 		age(table, young);
-	while ((next = timerqueue_getnext(&table->deadlines)) && next->expires <= now && to_expire--)
+	while ((next = timerqueue_getnext(&table->deadlines)) && next->expires <= now &&
+	       to_expire--)
 		table->expire(table, container_of(next, struct ibmf_pending, timer));
 	table->due = KTIME_MAX;
 	if (young)

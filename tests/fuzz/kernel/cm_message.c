@@ -16,7 +16,8 @@ static void check_cm(struct ib_mad_hdr *hdr, u32 len)
 
 	if (!ibmf_cm_decode(&fields, hdr, len))
 		return;
-	REQUIRE(len >= IB_MGMT_MAD_SIZE && fields.type >= IBMF_CM_REQ && fields.type <= IBMF_CM_APR);
+	REQUIRE(len >= IB_MGMT_MAD_SIZE);
+	REQUIRE(fields.type >= IBMF_CM_REQ && fields.type <= IBMF_CM_APR);
 	REQUIRE(fields.wait_ms <= IBMF_CM_LONGEST_WAIT_MS);
 	REQUIRE(fields.reason <= LAST_REASON || fields.reason == IBMF_CM_UNKNOWN_REASON);
 	REQUIRE(fields.reason || fields.type != IBMF_CM_REJ);
