@@ -13,28 +13,6 @@
 #include "reply.h"
 #include "sa.h"
 
-enum sa_state {
-	SA_HELD,
-	SA_POSTED,
-	SA_RECALLED,
-};
-
-struct sa_request {
-	struct list_head node;
-	struct ibmf_sa *sa;
-	struct ibmf_msg *msg;
-	struct sa_expected expected;
-	enum sa_state state;
-	bool canceled;
-	u32 id;
-	/* A reply or an error pointer. */
-	struct ibmf_sa_reply *outcome;
-	/* Without a callback, a task waits for @finished. */
-	ibmf_sa_done_t done;
-	void *context;
-	struct completion finished;
-};
-
 static void finish(struct sa_request *request, struct ibmf_sa_reply *outcome)
 {
 	struct ibmf_sa *sa = request->sa;
@@ -90,20 +68,6 @@ static void post_held(struct ibmf_sa *sa)
 		err = sa->client ? post(request) : -ECANCELED;
 		if (err)
 			finish(request, ERR_PTR(err));
-	}
-}
-
-void sa_recall_all(struct ibmf_sa *sa)
-{
-	struct sa_request *request;
-
-	/* From the back, or each cancel would let the next one out to the old address. */
-	list_for_each_entry_reverse(request, &sa->pending, node) {
-		if (request->state != SA_POSTED)
-			continue;
-		request->state = SA_RECALLED;
-		sa->recalled++;
-		ibmf_cancel(request->msg);
 	}
 }
 
@@ -168,7 +132,7 @@ static struct ibmf_msg *build(struct ibmf_sa *sa, const struct ibmf_sa_query *qu
 	mad->mad_hdr.method = query->method;
 	mad->mad_hdr.attr_id = cpu_to_be16(query->attr_id);
 	mad->mad_hdr.attr_mod = cpu_to_be32(query->attr_mod);
-	mad->sa_hdr.sm_key = cpu_to_be64(query->sm_key);
+	mad->sa_hdr.sm_key = cpu_to_be64(query->sm_key ?: sa->sm_key);
 	mad->sa_hdr.attr_offset = cpu_to_be16(words);
 	mad->sa_hdr.comp_mask = query->comp_mask;
 	if (query->template_len)

@@ -5,10 +5,36 @@
 #include <linux/xarray.h>
 #include <rdma/ibmf_sa.h>
 
+#include "wire.h"
+
+enum sa_state {
+	SA_HELD,
+	SA_POSTED,
+	SA_RECALLED,
+};
+
+struct sa_request {
+	struct list_head node;
+	struct ibmf_sa *sa;
+	struct ibmf_msg *msg;
+	struct sa_expected expected;
+	enum sa_state state;
+	bool canceled;
+	u32 id;
+	/* A reply or an error pointer. */
+	struct ibmf_sa_reply *outcome;
+	/* Without a callback, a task waits for @finished. */
+	ibmf_sa_done_t done;
+	void *context;
+	struct completion finished;
+};
+
 struct ibmf_sa {
 	struct ib_device *device;
 	u32 port_num;
 	struct ibmf_send_attr send;
+	u64 sm_key;
+	struct workqueue_struct *wq;
 	struct work_struct deliver;
 	struct delayed_work retry;
 	void (*changed)(struct ibmf_sa *sa, const struct ibmf_addr *sm, void *context);
@@ -33,13 +59,16 @@ struct ibmf_sa {
 	u32 next_id;
 };
 
-/* handle.c; all need the lock. */
-void sa_deliver_soon(struct ibmf_sa *sa);
+static inline void sa_deliver_soon(struct ibmf_sa *sa)
+{
+	queue_work(sa->wq, &sa->deliver);
+}
+
+/* sm.c; both need the lock. */
 int sa_follow_sm(struct ibmf_sa *sa);
 void sa_recheck_sm(struct ibmf_sa *sa);
 
-/* query.c; only the first needs the lock. */
-void sa_recall_all(struct ibmf_sa *sa);
+/* query.c; both take the lock. */
 void sa_deliver_outcomes(struct ibmf_sa *sa);
 void sa_request_done(struct ibmf_msg *msg, struct ibmf_msg *reply, int status, void *context);
 

@@ -30,6 +30,8 @@ struct ibmf_sa_reply;
  *	as &ibmf_sa_done_t describes them, and can start before ibmf_sa_bind()
  *	returns. Reasons that arise before it runs merge into one call.
  * @context: Passed to @changed.
+ * @sm_key: The key for every query that has none of its own. OpenSM calls it
+ *	sa_key, and drops a query whose key is neither that nor 0.
  */
 struct ibmf_sa_attr {
 	const char *name;
@@ -40,6 +42,7 @@ struct ibmf_sa_attr {
 	u32 window;
 	void (*changed)(struct ibmf_sa *sa, const struct ibmf_addr *sm, void *context);
 	void *context;
+	u64 sm_key;
 };
 
 /**
@@ -47,8 +50,9 @@ struct ibmf_sa_attr {
  * @port: the port, which need not be up yet
  * @attr: the caller
  *
- * Queries go wherever the subnet manager is. When it moves, those that are
- * unanswered go to the new one, in their order and with all of their tries.
+ * Queries go wherever the subnet manager is, on the SL that it has set for the
+ * port. When it moves, those that are unanswered go to the new one, in their
+ * order and with all of their tries.
  *
  * Context: Blocks.
  * Return: a handle for ibmf_sa_release(), -EPROTONOSUPPORT if the port's link
@@ -74,7 +78,7 @@ int ibmf_sa_release(struct ibmf_sa *sa);
  * @attr_id: The attribute, in host order like %IB_SA_ATTR_NODE_REC.
  * @attr_mod: Its modifier.
  * @comp_mask: Which fields of @template count, made with IB_SA_COMP_MASK().
- * @sm_key: The key that makes a query trusted.
+ * @sm_key: The key that makes a query trusted; the handle's by default.
  * @template: A record as on the wire. It is copied, and padded with zeroes.
  * @template_len: Its length: at most %IB_MGMT_SA_DATA, except for GetMulti.
  * @min_record_size: How much of each record the caller will read. A reply with
