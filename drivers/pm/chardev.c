@@ -5,10 +5,11 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "pm.h"
+#include "call.h"
 
 struct pm_file {
-	/* Guards both. @pm is set once, and lasts as long as the file. */
+	struct pm_calls calls;
+	/* Guards the rest. @pm is set once, and lasts as long as the file. */
 	struct mutex lock;
 	struct ibmf_pm *pm;
 	struct ibmf_pm_ioc_progress progress;
@@ -51,6 +52,9 @@ static int bind_port(struct pm_file *file, const void __user *user, size_t size)
 		.node_window = arg.node_window,
 		.progress = note_progress,
 		.context = file,
+		.flags = arg.flags,
+		.sa_key = arg.sa_key,
+		.pm_key = arg.pm_key,
 	});
 	if (!IS_ERR(pm))
 		file->pm = pm;
@@ -59,18 +63,24 @@ static int bind_port(struct pm_file *file, const void __user *user, size_t size)
 	return PTR_ERR_OR_ZERO(pm);
 }
 
-static int get_sets(struct ibmf_pm *pm, struct ibmf_pm_target *targets, size_t count, u64 sets)
+static int set_key(struct ibmf_pm *pm, const void __user *user, size_t size)
 {
-	if (!sets || sets & ~(u64)(IBMF_PM_SET_BASIC | IBMF_PM_SET_EXTENDED))
-		return -EINVAL;
-	return pm_run(pm, (struct pm_job){ .sets = sets }, targets, count);
+	struct ibmf_pm_ioc_key arg;
+	int err = copy_struct_from_user(&arg, sizeof(arg), user, size);
+
+	if (err)
+		return err;
+	return arg.reserved ? -EINVAL : ibmf_pm_set_key(pm, arg.lid, arg.key);
 }
 
-static int run_list(struct ibmf_pm *pm, const void __user *user, size_t size, bool clear)
+static bool are_sets(u64 select)
 {
-	struct ibmf_pm_target *targets;
+	return select && !(select & ~(u64)(IBMF_PM_SET_BASIC | IBMF_PM_SET_EXTENDED));
+}
+
+static int run_list(struct pm_file *file, const void __user *user, size_t size, bool clear)
+{
 	struct ibmf_pm_ioc_list arg;
-	size_t bytes;
 	int err;
 
 	err = copy_struct_from_user(&arg, sizeof(arg), user, size);
@@ -80,21 +90,9 @@ static int run_list(struct ibmf_pm *pm, const void __user *user, size_t size, bo
 		return -EINVAL;
 	if (arg.count > IBMF_PM_MAX_TARGETS)
 		return -E2BIG;
-
-	bytes = arg.count * sizeof(*targets);
-	targets = vmemdup_user(u64_to_user_ptr(arg.targets), bytes);
-	if (IS_ERR(targets))
-		return PTR_ERR(targets);
-	note_progress(0, arg.count, pm->attr.context);
-	if (clear)
-		err = ibmf_pm_clear_list(pm, targets, arg.count, arg.select);
-	else
-		err = get_sets(pm, targets, arg.count, arg.select);
-	/* Even after an early end, the caller learns which ports were cleared. */
-	if (copy_to_user(u64_to_user_ptr(arg.targets), targets, bytes))
-		err = -EFAULT;
-	kvfree(targets);
-	return err;
+	if (clear ? !pm_are_counters(arg.select) : !are_sets(arg.select))
+		return -EINVAL;
+	return pm_call_list(&file->calls, file->pm, &arg, clear);
 }
 
 /* A newer caller's longer struct gets zeroes in the fields that are unknown here. */
@@ -107,7 +105,7 @@ static int copy_result(void __user *user, size_t user_size, const void *result, 
 	return 0;
 }
 
-static int fetch_table(struct ibmf_pm *pm, void __user *user, size_t size)
+static int fetch_table(struct pm_file *file, void __user *user, size_t size)
 {
 	struct ibmf_pm_ioc_table arg;
 	struct ibmf_sa_reply *reply;
@@ -119,10 +117,7 @@ static int fetch_table(struct ibmf_pm *pm, void __user *user, size_t size)
 		return err;
 	if (arg.reserved)
 		return -EINVAL;
-	reply = ibmf_sa_query_wait(pm->sa, &(struct ibmf_sa_query){
-		.method = IB_SA_METHOD_GET_TABLE,
-		.attr_id = arg.attr_id,
-	});
+	reply = pm_call_table(&file->calls, file->pm, arg.attr_id);
 	if (IS_ERR(reply))
 		return PTR_ERR(reply);
 
@@ -157,15 +152,17 @@ static long pm_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
 	case WITHOUT_SIZE(IBMF_PM_IOC_BIND):
 		return bind_port(file, user, size);
 	case WITHOUT_SIZE(IBMF_PM_IOC_GET):
-		return pm ? run_list(pm, user, size, false) : -EBADFD;
+		return pm ? run_list(file, user, size, false) : -EBADFD;
 	case WITHOUT_SIZE(IBMF_PM_IOC_CLEAR):
 		if (!(filp->f_mode & FMODE_WRITE))
 			return -EBADF;
-		return pm ? run_list(pm, user, size, true) : -EBADFD;
+		return pm ? run_list(file, user, size, true) : -EBADFD;
 	case WITHOUT_SIZE(IBMF_PM_IOC_PROGRESS):
 		return pm ? copy_result(user, size, &progress, sizeof(progress)) : -EBADFD;
 	case WITHOUT_SIZE(IBMF_PM_IOC_TABLE):
-		return pm ? fetch_table(pm, user, size) : -EBADFD;
+		return pm ? fetch_table(file, user, size) : -EBADFD;
+	case WITHOUT_SIZE(IBMF_PM_IOC_KEY):
+		return pm ? set_key(pm, user, size) : -EBADFD;
 	default:
 		return -ENOTTY;
 	}
@@ -180,6 +177,7 @@ static int pm_open(struct inode *inode, struct file *filp)
 	file = kzalloc(sizeof(*file), GFP_KERNEL);
 	if (!file)
 		return -ENOMEM;
+	pm_calls_init(&file->calls);
 	mutex_init(&file->lock);
 	filp->private_data = file;
 	return nonseekable_open(inode, filp);
@@ -189,6 +187,7 @@ static int pm_release(struct inode *inode, struct file *filp)
 {
 	struct pm_file *file = filp->private_data;
 
+	pm_calls_destroy(&file->calls);
 	ibmf_pm_release(file->pm);
 	mutex_destroy(&file->lock);
 	kfree(file);

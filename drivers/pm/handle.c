@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A handle, what it remembers of the fabric's agents, and the calls on it. */
+/* A handle, and the calls on it. */
 #include <linux/slab.h>
 
 #include "pm.h"
@@ -10,54 +10,10 @@
 #define DEFAULT_WINDOW		128
 #define DEFAULT_NODE_WINDOW	4
 
-void pm_recall(struct ibmf_pm *pm, u16 lid, struct pm_agent *agent)
-{
-	struct pm_agent *known;
-
-	mutex_lock(&pm->lock);
-	known = xa_load(&pm->agents, lid);
-	*agent = known ? *known : (struct pm_agent){ .address.lid = lid, .epoch = pm->epoch };
-	mutex_unlock(&pm->lock);
-}
-
-/* Without memory the agent is only asked again next time. */
-void pm_remember(struct ibmf_pm *pm, u16 lid, const struct pm_agent *agent)
-{
-	struct pm_agent *copy = kmemdup(agent, sizeof(*agent), GFP_KERNEL);
-	struct pm_agent *old = copy;
-
-	mutex_lock(&pm->lock);
-	/* A call that began before an event must not bring the old fabric back. */
-	if (agent->epoch == pm->epoch)
-		old = xa_store(&pm->agents, lid, copy, GFP_KERNEL);
-	mutex_unlock(&pm->lock);
-	kfree(xa_is_err(old) ? copy : old);
-}
-
-void pm_forget(struct ibmf_pm *pm, u16 lid)
-{
-	mutex_lock(&pm->lock);
-	kfree(xa_erase(&pm->agents, lid));
-	mutex_unlock(&pm->lock);
-}
-
-static void forget_all(struct ibmf_pm *pm)
-{
-	struct pm_agent *agent;
-	unsigned long lid;
-
-	mutex_lock(&pm->lock);
-	xa_for_each(&pm->agents, lid, agent)
-		kfree(agent);
-	xa_destroy(&pm->agents);
-	pm->epoch++;
-	mutex_unlock(&pm->lock);
-}
-
 /* After nearly any event, LIDs may have been handed out anew. */
 static void port_event(struct ibmf_client *client, enum ibmf_event event, void *context)
 {
-	forget_all(context);
+	pm_forget_all(context);
 }
 
 static int attach(struct ibmf_pm *pm, struct ibmf_port *port, const char *name)
@@ -70,6 +26,7 @@ static int attach(struct ibmf_pm *pm, struct ibmf_port *port, const char *name)
 		.pid = pm->attr.pid,
 		.timeout_ms = max_t(u32, pm->attr.timeout_ms, DEFAULT_TIMEOUT_MS),
 		.tries = pm->attr.tries,
+		.sm_key = pm->attr.sa_key,
 	});
 	if (IS_ERR(pm->sa))
 		return PTR_ERR(pm->sa);
@@ -113,7 +70,8 @@ struct ibmf_pm *ibmf_pm_bind(struct ibmf_port *port, const struct ibmf_pm_attr *
 	int err;
 
 	if (attr->timeout_ms > IBMF_PM_MAX_TIMEOUT_MS || attr->tries > IBMF_PM_MAX_TRIES ||
-	    attr->window > IBMF_PM_MAX_WINDOW || attr->node_window > IBMF_PM_MAX_WINDOW)
+	    attr->window > IBMF_PM_MAX_WINDOW || attr->node_window > IBMF_PM_MAX_WINDOW ||
+	    attr->flags & ~(u64)IBMF_PM_NO_PATHS)
 		return ERR_PTR(-EINVAL);
 	if (needs_gids(ibmf_port_device(port), ibmf_port_num(port)))
 		return ERR_PTR(-EOPNOTSUPP);
@@ -129,9 +87,13 @@ struct ibmf_pm *ibmf_pm_bind(struct ibmf_port *port, const struct ibmf_pm_attr *
 		.node_window = attr->node_window ?: DEFAULT_NODE_WINDOW,
 		.progress = attr->progress,
 		.context = attr->context,
+		.flags = attr->flags,
+		.sa_key = attr->sa_key,
+		.pm_key = attr->pm_key,
 	};
-	mutex_init(&pm->lock);
-	xa_init(&pm->agents);
+	pm->device = ibmf_port_device(port);
+	pm->port_num = ibmf_port_num(port);
+	pm_agents_init(pm);
 
 	err = attach(pm, port, attr->name);
 	if (err) {
@@ -150,8 +112,7 @@ void ibmf_pm_release(struct ibmf_pm *pm)
 	pm_stats_put(pm->stats);
 	ibmf_unregister(pm->client);
 	ibmf_sa_release(pm->sa);
-	forget_all(pm);
-	mutex_destroy(&pm->lock);
+	pm_agents_destroy(pm);
 	kfree(pm);
 }
 EXPORT_SYMBOL_GPL(ibmf_pm_release);
@@ -189,7 +150,7 @@ EXPORT_SYMBOL_GPL(ibmf_pm_get);
 int ibmf_pm_clear_list(struct ibmf_pm *pm, struct ibmf_pm_target *targets, size_t count,
 		       u64 select)
 {
-	if (!select || select & ~(IBMF_PM_ERRORS | IBMF_PM_TRAFFIC))
+	if (!pm_are_counters(select))
 		return -EINVAL;
 	return pm_run(pm, (struct pm_job){ .clear = select }, targets, count);
 }

@@ -2,12 +2,14 @@
 #ifndef IBMF_PM_PM_H
 #define IBMF_PM_PM_H
 
+#include <linux/sockptr.h>
 #include <linux/xarray.h>
 #include <rdma/ibmf_pm.h>
 #include <rdma/ibmf_sa.h>
 
 #include "wire.h"
 
+struct pm_run;
 struct pm_stats;
 
 /* What is known of the PMA behind a LID. */
@@ -17,19 +19,27 @@ struct pm_agent {
 	struct pm_caps caps;
 	/* A last port of 0: not known yet. */
 	struct pm_port_range ports;
+	u64 key;
 	/* The handle's, when this was recalled. */
 	unsigned int epoch;
 };
 
 struct ibmf_pm {
+	struct ib_device *device;
+	u32 port_num;
 	struct ibmf_client *client;
 	struct ibmf_sa *sa;
 	struct pm_stats *stats;
 	/* With the defaults filled in, and without the name. */
 	struct ibmf_pm_attr attr;
-	/* Guards @agents, by LID, what they point to, and @epoch. */
+	/* Guards all that follows, and what the arrays point to. They are indexed by LID. */
 	struct mutex lock;
 	struct xarray agents;
+	struct xarray keys;
+	/* The SLs that are not 0. */
+	struct xarray paths;
+	/* In jiffies_64: when to ask the SA for them again. */
+	u64 paths_expire;
 	/* Moves when all is forgotten. */
 	unsigned int epoch;
 };
@@ -48,12 +58,31 @@ enum pm_stat {
 	PM_STATS,
 };
 
-/* handle.c */
+static inline bool pm_is_unicast(u32 lid)
+{
+	return lid && lid <= PM_MAX_UNICAST_LID;
+}
+
+static inline bool pm_are_counters(u64 select)
+{
+	return select && !(select & ~(IBMF_PM_ERRORS | IBMF_PM_TRAFFIC));
+}
+
+/* agents.c */
+void pm_agents_init(struct ibmf_pm *pm);
+void pm_agents_destroy(struct ibmf_pm *pm);
 void pm_recall(struct ibmf_pm *pm, u16 lid, struct pm_agent *agent);
 void pm_remember(struct ibmf_pm *pm, u16 lid, const struct pm_agent *agent);
 void pm_forget(struct ibmf_pm *pm, u16 lid);
+void pm_forget_all(struct ibmf_pm *pm);
+bool pm_needs_paths(struct ibmf_pm *pm, unsigned int *epoch);
+int pm_remember_paths(struct ibmf_pm *pm, const struct ibmf_sa_reply *reply, unsigned int epoch);
 
 /* run.c */
+struct pm_run *pm_run_start(struct ibmf_pm *pm, struct pm_job job, sockptr_t targets, size_t count);
+bool pm_run_wait(struct pm_run *run, bool interruptible);
+int pm_run_finish(struct pm_run *run);
+void pm_run_abandon(struct pm_run *run);
 int pm_run(struct ibmf_pm *pm, struct pm_job job, struct ibmf_pm_target *targets, size_t count);
 
 /* stats.c */

@@ -19,6 +19,7 @@ struct field {
 #define MAD_METHOD		HEADER(24, 8)
 #define MAD_STATUS		HEADER(32, 16)
 #define MAD_ATTR_ID		HEADER(128, 16)
+#define MAD_PM_KEY		HEADER(192, 64)
 
 #define PORT_SELECT		DATA(8, 8)
 #define COUNTER_SELECT		DATA(16, 16)
@@ -37,6 +38,15 @@ struct field {
 #define NODE_PORTS		HEADER(56, 8)
 #define NODE_LOCAL_PORT		HEADER(320, 8)
 #define NODE_TYPE_SWITCH	2
+
+#define PATH_SGID_PREFIX	HEADER(192, 64)
+#define PATH_SGID_GUID		HEADER(256, 64)
+#define PATH_DLID		HEADER(320, 16)
+#define PATH_REVERSIBLE_COUNT	HEADER(392, 8)
+#define PATH_PKEY		HEADER(400, 16)
+#define PATH_SL			HEADER(428, 4)
+#define ONE_REVERSIBLE_PATH	0x81
+#define DEFAULT_PKEY		0xffff
 
 enum {
 	METHOD_GET		= 0x01,
@@ -118,18 +128,19 @@ static u64 get(const u8 *bytes, struct field field)
 }
 
 /* For fields of whole bytes. */
-static void put(u8 *bytes, struct field field, u32 value)
+static void put(u8 *bytes, struct field field, u64 value)
 {
 	for (unsigned int i = field.width / 8; i--; value >>= 8)
 		bytes[field.start / 8 + i] = value;
 }
 
-void pm_build(u8 *mad, enum pm_attribute attribute, u8 port, u64 clear)
+void pm_build(u8 *mad, enum pm_attribute attribute, u8 port, u64 clear, u64 key)
 {
 	u32 select = 0;
 
 	put(mad, MAD_METHOD, clear ? METHOD_SET : METHOD_GET);
 	put(mad, MAD_ATTR_ID, attr_ids[attribute]);
+	put(mad, MAD_PM_KEY, key);
 	if (attribute == PM_CLASS_PORT_INFO)
 		return;
 
@@ -230,4 +241,17 @@ int pm_parse_ports(const u8 *record, struct pm_port_range *ports)
 	ports->last = get(record, is_switch ? NODE_PORTS : NODE_LOCAL_PORT);
 	ports->first = is_switch ? 1 : ports->last;
 	return ports->last && ports->last != IBMF_PM_ALL_PORTS ? 0 : -EBADMSG;
+}
+
+void pm_build_path(u8 *record, u64 subnet_prefix, u64 guid)
+{
+	put(record, PATH_SGID_PREFIX, subnet_prefix);
+	put(record, PATH_SGID_GUID, guid);
+	put(record, PATH_REVERSIBLE_COUNT, ONE_REVERSIBLE_PATH);
+	put(record, PATH_PKEY, DEFAULT_PKEY);
+}
+
+struct pm_address pm_parse_path(const u8 *record)
+{
+	return (struct pm_address){ .lid = get(record, PATH_DLID), .sl = get(record, PATH_SL) };
 }

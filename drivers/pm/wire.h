@@ -7,6 +7,7 @@
 
 #define PM_MAD_SIZE		256
 #define PM_NODE_RECORD_SIZE	44
+#define PM_PATH_RECORD_SIZE	56
 #define PM_MAX_UNICAST_LID	0xbfff
 
 enum pm_attribute {
@@ -39,7 +40,7 @@ struct pm_port_range {
 };
 
 /* Fills in a zeroed MAD: a Set if there are counters to @clear, or else a Get. */
-void pm_build(u8 *mad, enum pm_attribute attribute, u8 port, u64 clear);
+void pm_build(u8 *mad, enum pm_attribute attribute, u8 port, u64 clear, u64 key);
 
 /* Returns 0, a target's error, or -EREMCHG for a redirection. */
 int pm_check_reply(const u8 *mad, size_t len, enum pm_attribute attribute, u16 *mad_status);
@@ -52,5 +53,10 @@ void pm_add_counters(const u8 *mad, enum pm_attribute set, u64 wanted,
 
 /* Which ports IBMF_PM_ALL_PORTS stands for, from PM_NODE_RECORD_SIZE bytes of a NodeRecord. */
 int pm_parse_ports(const u8 *record, struct pm_port_range *ports);
+
+/* Fills in a zeroed PathRecord: from this GID, one reversible path in the default partition. */
+void pm_build_path(u8 *record, u64 subnet_prefix, u64 guid);
+/* The destination and the SL, from PM_PATH_RECORD_SIZE bytes. */
+struct pm_address pm_parse_path(const u8 *record);
 
 #endif

@@ -27,6 +27,9 @@ struct ibmf_pm;
  * @progress: Called in the task that gets or clears, whenever another of the
  *	call's @count targets is @done.
  * @context: Passed to @progress.
+ * @flags: See &enum ibmf_pm_flags.
+ * @sa_key: The SM_Key of the handle's queries to the SA.
+ * @pm_key: The PM_Key for nodes that ibmf_pm_set_key() gives none.
  */
 struct ibmf_pm_attr {
 	const char *name;
@@ -37,6 +40,9 @@ struct ibmf_pm_attr {
 	u32 node_window;
 	void (*progress)(size_t done, size_t count, void *context);
 	void *context;
+	u64 flags;
+	u64 sa_key;
+	u64 pm_key;
 };
 
 /**
@@ -47,9 +53,13 @@ struct ibmf_pm_attr {
  * The handle remembers each node's capabilities and redirection, until a
  * request to that node fails or something happens to the local port.
  *
+ * Requests use the SL of the path to their node. A call first asks the SA for
+ * all of the port's paths, unless the handle has asked within the last minute
+ * and nothing has happened to the port since. Without a path, the SL is 0.
+ *
  * Context: Blocks.
  * Return: a handle for ibmf_pm_release(), or
- * * -EINVAL		- a number is past its IBMF_PM_MAX_ limit
+ * * -EINVAL		- a number is past its IBMF_PM_MAX_ limit, or a flag is unknown
  * * -EPROTONOSUPPORT	- the port is not InfiniBand
  * * -EOPNOTSUPP	- it cannot send by LID alone, as mlx5's virtual functions
  * * an error of ibmf_register()
@@ -63,6 +73,17 @@ struct ibmf_pm *ibmf_pm_bind(struct ibmf_port *port, const struct ibmf_pm_attr *
  * Context: Blocks.
  */
 void ibmf_pm_release(struct ibmf_pm *pm);
+
+/**
+ * ibmf_pm_set_key() - give one node a PM_Key of its own
+ * @pm: the handle
+ * @lid: the node; the key stays with this LID even if the node gets another
+ * @key: the key, for calls that start later
+ *
+ * Context: Blocks.
+ * Return: 0, -EINVAL if @lid is not unicast, or -ENOMEM.
+ */
+int ibmf_pm_set_key(struct ibmf_pm *pm, u32 lid, u64 key);
 
 /**
  * ibmf_pm_get() - read one port's PortCounters

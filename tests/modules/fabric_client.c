@@ -24,6 +24,7 @@ static struct dentry *file;
 
 static struct ibmf_pm *pm;
 static struct ibmf_sa *sa;
+static u64 sa_key, pm_key;
 static struct ibmf_client *listener;
 static struct ibmf_qp *listener_qp;
 
@@ -53,9 +54,10 @@ static int do_bind(const u64 *args, const char *text)
 	if (IS_ERR(port))
 		return PTR_ERR(port);
 	pm = ibmf_pm_bind(port, &(struct ibmf_pm_attr){
-		.name = "pm_test", .timeout_ms = args[0], .tries = args[1] });
+		.name = "pm_test", .timeout_ms = args[0], .tries = args[1],
+		.sa_key = sa_key, .pm_key = pm_key });
 	sa = ibmf_sa_bind(port, &(struct ibmf_sa_attr){
-		.name = "sa_test", .timeout_ms = args[0], .tries = args[1] });
+		.name = "sa_test", .timeout_ms = args[0], .tries = args[1], .sm_key = sa_key });
 	ibmf_port_put(port);
 
 	err = PTR_ERR_OR_ZERO(pm) ?: PTR_ERR_OR_ZERO(sa);
@@ -66,6 +68,20 @@ static int do_bind(const u64 *args, const char *text)
 		sa = NULL;
 	}
 	return err;
+}
+
+/* sa_key pm_key: for the next bind. */
+static int do_keys(const u64 *args, const char *text)
+{
+	sa_key = args[0];
+	pm_key = args[1];
+	return 0;
+}
+
+/* lid key */
+static int do_node_key(const u64 *args, const char *text)
+{
+	return ibmf_pm_set_key(pm, args[0], args[1]);
 }
 
 static int do_release(const u64 *args, const char *text)
@@ -255,6 +271,8 @@ static const struct command {
 	bool needs_bind;
 } commands[] = {
 	{ "bind", do_bind, 2 },
+	{ "keys", do_keys, 2 },
+	{ "node_key", do_node_key, 2, true },
 	{ "release", do_release, 0, true },
 	{ "get", do_get, 2, true },
 	{ "clear", do_clear, 3, true },

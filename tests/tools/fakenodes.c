@@ -29,6 +29,8 @@
 #define SA_DATA		56
 #define NODE_RECORD	112
 #define LINK_RECORD	8
+#define PORT_RECORD	72
+#define PATH_RECORD	64
 #define GUID_BASE	0x0002c90300000000ULL
 
 enum { CLASS_PORT_INFO = 0x01, COUNTERS = 0x12, COUNTERS_EXT = 0x1d };
@@ -57,13 +59,18 @@ struct node {
 	/* Malformed replies: this attribute, or this record size in words. */
 	long attr;
 	long words;
+	/* The SL of the path to it, and the key without which it is silent. */
+	long sl;
+	long key;
+	/* With 1 its links run at XDR; with 2 they have that enabled, but run at NDR. */
+	long xdr;
 	const char *name;
 	long heard;
 };
 
 static char *const keys[] = {
 	"lid", "caps", "caps2", "ports", "fill", "data", "mute", "busy", "info_status", "status",
-	"to", "qp", "qkey", "pkey", "attr", "words", "name", NULL
+	"to", "qp", "qkey", "pkey", "attr", "words", "sl", "key", "xdr", "name", NULL
 };
 
 static struct node nodes[MAX_NODES];
@@ -157,21 +164,60 @@ static uint8_t *put_links(uint8_t *record, const struct node *node)
 	return record;
 }
 
+/* Every link is active, and 4X SDR unless @xdr says otherwise. */
+static uint8_t *put_ports(uint8_t *record, const struct node *node)
+{
+	for (int port = node->ports == 1; port <= node->ports; port++, record += PORT_RECORD) {
+		uint8_t *info = record + 4;
+
+		memset(record, 0, PORT_RECORD);
+		put(record, 3, node->lid << 8 | port);
+		put(info + 29, 7, 0x03030214500011);
+		if (!node->xdr)
+			continue;
+		put(info + 20, 4, 0xc000);
+		info[56] = node->xdr == 1 ? 0x29 : 0x09;
+		put(info + 60, 4, 0x18008f0f);
+	}
+	return record;
+}
+
+static uint8_t *put_path(uint8_t *record, const struct node *node)
+{
+	memset(record, 0, PATH_RECORD);
+	put(record + 40, 2, node->lid);
+	record[53] = node->sl;
+	return record + PATH_RECORD;
+}
+
+static const struct table {
+	int attr;
+	int size;
+	uint8_t *(*put)(uint8_t *record, const struct node *node);
+} tables[] = {
+	{ UMAD_SA_ATTR_NODE_REC, NODE_RECORD, put_node },
+	{ UMAD_SA_ATTR_LINK_REC, LINK_RECORD, put_links },
+	{ UMAD_SA_ATTR_PORT_INFO_REC, PORT_RECORD, put_ports },
+	{ UMAD_SA_ATTR_PATH_REC, PATH_RECORD, put_path },
+	{}
+};
+
 static int answer_sa(const struct node *node, int attr, struct umad_sa_packet *mad, int *len)
 {
 	bool table = mad->mad_hdr.method == UMAD_SA_METHOD_GET_TABLE;
 	uint8_t *data = (uint8_t *)mad + SA_DATA, *end = data;
 	long lid = get(data, 2);
+	const struct table *kind = tables;
 
-	if (attr == UMAD_SA_ATTR_NODE_REC || attr == UMAD_SA_ATTR_LINK_REC) {
-		bool links = attr == UMAD_SA_ATTR_LINK_REC;
-
+	while (kind->put && kind->attr != attr)
+		kind++;
+	if (kind->put && (table || attr == UMAD_SA_ATTR_NODE_REC)) {
 		for (const struct node *each = nodes; each < nodes + MAX_NODES; each++)
 			if (each->lid && (table || each->lid == lid))
-				end = links ? put_links(end, each) : put_node(end, each);
+				end = kind->put(end, each);
 		if (end == data)
 			return UMAD_SA_STATUS_NO_RECORDS << 8;
-		mad->attr_offset = htobe16((links ? LINK_RECORD : NODE_RECORD) / 8);
+		mad->attr_offset = htobe16(kind->size / 8);
 	}
 	if (node->words)
 		mad->attr_offset = htobe16(node->words);
@@ -184,7 +230,7 @@ static int answer_sa(const struct node *node, int attr, struct umad_sa_packet *m
 	return node->status;
 }
 
-static void log_arrival(long lid, const struct umad_hdr *hdr)
+static void log_arrival(long lid, int sl, const struct umad_hdr *hdr)
 {
 	const uint8_t *data = (const uint8_t *)hdr + PMA_DATA;
 	int attr = be16toh(hdr->attr_id);
@@ -199,7 +245,7 @@ static void log_arrival(long lid, const struct umad_hdr *hdr)
 	else
 		printf(" port=%u select=0x%lx,0x%lx", data[1], get(data + 2, 2),
 		       attr == COUNTERS ? get(data + 18, 1) : get(data + 4, 4));
-	printf(" ms %ld\n", now.tv_sec * 1000 + now.tv_nsec / 1000000);
+	printf(" sl=%d ms %ld\n", sl, now.tv_sec * 1000 + now.tv_nsec / 1000000);
 }
 
 /* Returns the reply's length, or 0 for none. */
@@ -210,9 +256,12 @@ static int answer(struct ib_user_mad *umad)
 	int attr = be16toh(hdr->attr_id);
 	int len = MAD_SIZE, status;
 
-	log_arrival(base_lid + umad->addr.path_bits, hdr);
+	log_arrival(base_lid + umad->addr.path_bits, umad->addr.sl, hdr);
 	node->heard++;
 	if (!node->lid || (!released && node->mute >= 0 && node->heard > node->mute))
+		return 0;
+	if (node->key && (uint64_t)node->key !=
+	    get((uint8_t *)hdr + (hdr->mgmt_class == UMAD_CLASS_SUBN_ADM ? 36 : 24), 8))
 		return 0;
 	if (!released && node->heard <= node->busy)
 		status = UMAD_STATUS_BUSY;
@@ -254,7 +303,7 @@ int main(int argc, char **argv)
 	if (port < 0 || umad_register(port, UMAD_CLASS_PERF_MGMT, 1, 0, methods) < 0 ||
 	    umad_register(port, UMAD_CLASS_SUBN_ADM, 2, UMAD_RMPP_VERSION, methods) < 0)
 		error(1, 0, "cannot listen on %s", argv[1]);
-	umad = umad_alloc(1, umad_size() + MAD_SIZE + MAX_NODES * 256 * LINK_RECORD);
+	umad = umad_alloc(1, umad_size() + MAD_SIZE + MAX_NODES * 256 * PORT_RECORD);
 	signal(SIGUSR1, release);
 	setlinebuf(stdout);
 	puts("ready");

@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * pmioctl DEVICE LID: tries /dev/ibmf_pm with right and wrong arguments. The node at LID must
- * answer, and so must the SA.
+ * answer, and so must the SA. Nothing may answer at the next LID.
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <setjmp.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/time.h>
+#include <unistd.h>
 
 #include <rdma/ibmf_user_pm.h>
 
@@ -19,6 +23,8 @@
 #define GIVES(expected, ...) CHECK(ioctl(__VA_ARGS__) ? errno : 0, expected)
 
 static int failures;
+static sig_atomic_t ticks;
+static sigjmp_buf escape;
 
 static void check(int line, long actual, long expected)
 {
@@ -49,6 +55,9 @@ static int try_bind(const char *device, int flags)
 	bind->window = IBMF_PM_MAX_WINDOW + 1;
 	GIVES(EINVAL, fd, IBMF_PM_IOC_BIND, bind);
 	bind->window = 0;
+	bind->flags = IBMF_PM_NO_PATHS << 1;
+	GIVES(EINVAL, fd, IBMF_PM_IOC_BIND, bind);
+	bind->flags = 0;
 	GIVES(E2BIG, fd, RESIZED(IBMF_PM_IOC_BIND, sizeof(grown)), &grown);
 	grown.future = 0;
 	GIVES(0, fd, RESIZED(IBMF_PM_IOC_BIND, sizeof(grown)), &grown);
@@ -104,6 +113,79 @@ static void try_table(int fd, uint32_t lid)
 	CHECK(record[0] << 8 | record[1], lid);
 }
 
+static void try_keys(int fd)
+{
+	GIVES(EINVAL, fd, IBMF_PM_IOC_KEY, &(struct ibmf_pm_ioc_key) { .key = 1 });
+	GIVES(EINVAL, fd, IBMF_PM_IOC_KEY, &((struct ibmf_pm_ioc_key) { .lid = 9, .reserved = 1 }));
+	GIVES(0, fd, IBMF_PM_IOC_KEY, &(struct ibmf_pm_ioc_key) { .lid = 9 });
+}
+
+/* The struct as it was before it had flags and keys. */
+static void try_first_bind(const char *device)
+{
+	struct ibmf_pm_ioc_bind bind = { .port = 1, .flags = UINT64_MAX };
+	int fd = open(IBMF_PM_DEVICE, O_RDONLY);
+
+	snprintf(bind.device, sizeof(bind.device), "%s", device);
+	GIVES(0, fd, RESIZED(IBMF_PM_IOC_BIND, 88), &bind);
+	close(fd);
+}
+
+static void tick(int signal_number)
+{
+	ticks++;
+}
+
+static void leave(int signal_number)
+{
+	siglongjmp(escape, 1);
+}
+
+/* Without SA_RESTART. */
+static void every(int ms, void (*handler)(int))
+{
+	struct timeval period = { .tv_usec = ms * 1000 };
+
+	sigaction(SIGALRM, &(struct sigaction) { .sa_handler = handler }, NULL);
+	setitimer(ITIMER_REAL, &(struct itimerval) { period, period }, NULL);
+}
+
+static void leave_a_call(int fd, struct ibmf_pm_ioc_list *list)
+{
+	if (!sigsetjmp(escape, 1)) {
+		every(500, leave);
+		CHECK(ioctl(fd, IBMF_PM_IOC_GET, list), EINTR);
+	}
+	every(0, SIG_IGN);
+}
+
+/* Signals that come faster than the timeout must neither end a call nor keep it from ending. */
+static void try_signals(int fd, uint32_t lid)
+{
+	struct ibmf_pm_target targets[] = { { .lid = lid, .port = 1 }, { .lid = lid + 1, .port = 1 } };
+	struct ibmf_pm_ioc_list list = {
+		.targets = (uintptr_t)targets,
+		.select = IBMF_PM_SET_BASIC,
+		.count = 2,
+	};
+
+	every(100, tick);
+	GIVES(0, fd, IBMF_PM_IOC_CLEAR, &list);
+	CHECK(ticks > 2, 1);
+	CHECK(targets[0].status, 0);
+	CHECK(targets[1].status, -ETIMEDOUT);
+
+	/* A call that its thread has left ends with the thread's next, or with the file. */
+	leave_a_call(fd, &list);
+	targets[1].status = 1;
+	list.count = 1;
+	GIVES(0, fd, IBMF_PM_IOC_GET, &list);
+	CHECK(targets[1].status, 1);
+	list.count = 2;
+	leave_a_call(fd, &list);
+	close(fd);
+}
+
 int main(int argc, char **argv)
 {
 	int fd;
@@ -113,5 +195,8 @@ int main(int argc, char **argv)
 	fd = try_bind(argv[1], O_RDWR);
 	try_lists(fd, try_bind(argv[1], O_RDONLY), atoi(argv[2]));
 	try_table(fd, atoi(argv[2]));
+	try_keys(fd);
+	try_first_bind(argv[1]);
+	try_signals(fd, atoi(argv[2]));
 	return !!failures;
 }

@@ -107,6 +107,15 @@ struct ibmf_pm_target {
 #define IBMF_PM_MAX_WINDOW	4096
 
 /**
+ * enum ibmf_pm_flags - how a handle works
+ * @IBMF_PM_NO_PATHS: Send on SL 0, and do not ask the SA for the SL of each
+ *	path. It saves the wait for an SA that is known to be dead.
+ */
+enum ibmf_pm_flags {
+	IBMF_PM_NO_PATHS	= 1 << 0,
+};
+
+/**
  * struct ibmf_pm_ioc_bind - IBMF_PM_IOC_BIND: choose the file's local port
  * @device: The device's name, with a NUL, in the caller's network namespace.
  * @port: The port's number on it.
@@ -115,6 +124,9 @@ struct ibmf_pm_target {
  * @window: Requests in flight at once; 128 by default.
  * @node_window: The same for one LID; 4 by default.
  * @reserved: 0.
+ * @flags: See &enum ibmf_pm_flags.
+ * @sa_key: The SM_Key of every query to the SA.
+ * @pm_key: The PM_Key for nodes that IBMF_PM_IOC_KEY gives none.
  *
  * It comes first and once: EBADFD for other ioctls before it, EISCONN for a
  * second one. ENODEV: no such port. EPROTONOSUPPORT: it is not InfiniBand.
@@ -127,6 +139,21 @@ struct ibmf_pm_ioc_bind {
 	__u32 tries;
 	__u32 window;
 	__u32 node_window;
+	__u32 reserved;
+	__aligned_u64 flags;
+	__aligned_u64 sa_key;
+	__aligned_u64 pm_key;
+};
+
+/**
+ * struct ibmf_pm_ioc_key - IBMF_PM_IOC_KEY: give one node a PM_Key of its own
+ * @key: The key, for the file's later gets and clears.
+ * @lid: The node: a unicast LID.
+ * @reserved: 0.
+ */
+struct ibmf_pm_ioc_key {
+	__aligned_u64 key;
+	__u32 lid;
 	__u32 reserved;
 };
 
@@ -143,8 +170,14 @@ enum ibmf_pm_sets {
  * @count: The array's length; E2BIG past %IBMF_PM_MAX_TARGETS.
  * @reserved: 0.
  *
- * Each succeeds once every target has its status, whatever that is. Only a fatal
- * signal ends the wait. A clear needs a file that is open for writing (EBADF).
+ * Each succeeds once every target has its status, whatever that is. A result is
+ * written as soon as it is whole. A clear needs a file that is open for writing
+ * (EBADF).
+ *
+ * Only a fatal signal ends the wait. For any other, and for the freezer, the call
+ * is suspended and then goes on where it was. A handler that leaves by longjmp()
+ * should close the file: the thread's next call with the same argument would pass
+ * for the rest of the suspended one.
  */
 struct ibmf_pm_ioc_list {
 	__aligned_u64 targets;
@@ -173,7 +206,7 @@ struct ibmf_pm_ioc_progress {
  * @count: Out: how many there are.
  *
  * ENOSPC, with both results set, if they do not fit. Other errors are those of
- * ibmf_sa_query_wait().
+ * ibmf_sa_query_wait(). Signals act as for &struct ibmf_pm_ioc_list.
  */
 struct ibmf_pm_ioc_table {
 	__aligned_u64 records;
@@ -191,5 +224,6 @@ struct ibmf_pm_ioc_table {
 #define IBMF_PM_IOC_CLEAR	_IOW(IBMF_PM_IOC_MAGIC, 0xa2, struct ibmf_pm_ioc_list)
 #define IBMF_PM_IOC_PROGRESS	_IOR(IBMF_PM_IOC_MAGIC, 0xa3, struct ibmf_pm_ioc_progress)
 #define IBMF_PM_IOC_TABLE	_IOWR(IBMF_PM_IOC_MAGIC, 0xa4, struct ibmf_pm_ioc_table)
+#define IBMF_PM_IOC_KEY		_IOW(IBMF_PM_IOC_MAGIC, 0xa5, struct ibmf_pm_ioc_key)
 
 #endif

@@ -17,6 +17,9 @@ void fuzz(struct input *input)
 	if (!pm_parse_ports(fuzz_bytes(&(struct input){ input->bytes, input->len },
 				       PM_NODE_RECORD_SIZE), &ports))
 		REQUIRE(ports.first && ports.first <= ports.last);
+	address = pm_parse_path(fuzz_bytes(&(struct input){ input->bytes, input->len },
+					   PM_PATH_RECORD_SIZE));
+	REQUIRE(address.sl < 16 && !address.qpn);
 	mad = fuzz_bytes(input, PM_MAD_SIZE);
 	err = pm_check_reply(mad, PM_MAD_SIZE, set, &status);
 	if (err == -EREMCHG && !pm_parse_redirect(mad, &address))

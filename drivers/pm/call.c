@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The ioctls that wait for the fabric.
+ *
+ * A task stops, freezes or runs a handler only on its way back to user space,
+ * so a waiting call has to return and be restarted. To begin again each time
+ * would clear ports twice, and under a periodic signal a dead node's tries would
+ * never run out. So the call is suspended on its file, with its requests still
+ * in flight, and the restarted ioctl finds it by its thread and its arguments.
+ */
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "call.h"
+
+struct pm_call_args {
+	u64 targets;
+	u64 select;
+	u32 count;
+	u16 attr_id;
+	u16 clear;
+};
+
+struct pm_call {
+	struct list_head node;
+	struct pid *thread;
+	struct pm_call_args args;
+
+	/* A get or a clear. */
+	struct pm_run *run;
+
+	/* A table. @reply may be an error pointer, and is set once @answered is complete. */
+	struct ibmf_sa *sa;
+	int sa_id;
+	struct completion answered;
+	struct ibmf_sa_reply *reply;
+};
+
+/* Ends whatever the call still has in flight. */
+static void free_call(struct pm_call *call)
+{
+	if (call->run)
+		pm_run_abandon(call->run);
+	if (call->sa_id > 0) {
+		ibmf_sa_cancel(call->sa, call->sa_id);
+		wait_for_completion(&call->answered);
+		ibmf_sa_reply_free(call->reply);
+	}
+	put_pid(call->thread);
+	kfree(call);
+}
+
+static struct pm_call *take_suspended(struct pm_calls *calls)
+{
+	struct pm_call *call, *found = NULL;
+
+	spin_lock(&calls->lock);
+	list_for_each_entry(call, &calls->suspended, node) {
+		if (call->thread == task_pid(current)) {
+			list_del(&call->node);
+			found = call;
+			break;
+		}
+	}
+	spin_unlock(&calls->lock);
+	return found;
+}
+
+static struct pm_call *resume_or_make(struct pm_calls *calls, const struct pm_call_args *args)
+{
+	struct pm_call *call = take_suspended(calls);
+
+	if (call && !memcmp(&call->args, args, sizeof(*args)))
+		return call;
+	if (call)
+		free_call(call);
+
+	call = kzalloc(sizeof(*call), GFP_KERNEL);
+	if (!call)
+		return NULL;
+	call->thread = get_pid(task_pid(current));
+	call->args = *args;
+	init_completion(&call->answered);
+	return call;
+}
+
+static int suspend(struct pm_calls *calls, struct pm_call *call)
+{
+	spin_lock(&calls->lock);
+	list_add(&call->node, &calls->suspended);
+	spin_unlock(&calls->lock);
+	return -ERESTARTNOINTR;
+}
+
+int pm_call_list(struct pm_calls *calls, struct ibmf_pm *pm, const struct ibmf_pm_ioc_list *list,
+		 bool clear)
+{
+	struct pm_job job = { .sets = clear ? 0 : list->select, .clear = clear ? list->select : 0 };
+	struct pm_call *call;
+	int err = -ENOMEM;
+
+	call = resume_or_make(calls, &(struct pm_call_args){
+		.targets = list->targets,
+		.select = list->select,
+		.count = list->count,
+		.clear = clear,
+	});
+	if (!call)
+		return -ENOMEM;
+	if (!call->run) {
+		pm->attr.progress(0, list->count, pm->attr.context);
+		call->run = pm_run_start(pm, job, USER_SOCKPTR(u64_to_user_ptr(list->targets)),
+					 list->count);
+	}
+	if (call->run) {
+		if (!pm_run_wait(call->run, true))
+			return suspend(calls, call);
+		err = pm_run_finish(call->run);
+		call->run = NULL;
+	}
+	free_call(call);
+	return err;
+}
+
+static void table_done(struct ibmf_sa_reply *reply, int status, void *context)
+{
+	struct pm_call *call = context;
+
+	call->reply = status ? ERR_PTR(status) : reply;
+	complete(&call->answered);
+}
+
+struct ibmf_sa_reply *pm_call_table(struct pm_calls *calls, struct ibmf_pm *pm, u16 attr_id)
+{
+	struct pm_call *call = resume_or_make(calls, &(struct pm_call_args){ .attr_id = attr_id });
+	const struct ibmf_sa_query query = { .method = IB_SA_METHOD_GET_TABLE, .attr_id = attr_id };
+	struct ibmf_sa_reply *reply;
+
+	if (!call)
+		return ERR_PTR(-ENOMEM);
+	if (!call->sa_id) {
+		call->sa = pm->sa;
+		call->sa_id = ibmf_sa_submit(pm->sa, &query, table_done, call);
+	}
+
+	if (call->sa_id < 0) {
+		reply = ERR_PTR(call->sa_id);
+	} else if (!wait_for_completion_interruptible(&call->answered)) {
+		reply = call->reply;
+		call->sa_id = 0;
+	} else if (fatal_signal_pending(current)) {
+		reply = ERR_PTR(-EINTR);
+	} else {
+		return ERR_PTR(suspend(calls, call));
+	}
+	free_call(call);
+	return reply;
+}
+
+void pm_calls_init(struct pm_calls *calls)
+{
+	spin_lock_init(&calls->lock);
+	INIT_LIST_HEAD(&calls->suspended);
+}
+
+/* The file is being released, so no thread is in a call or can come back to one. */
+void pm_calls_destroy(struct pm_calls *calls)
+{
+	struct pm_call *call, *next;
+
+	list_for_each_entry_safe(call, next, &calls->suspended, node)
+		free_call(call);
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IBMF_PM_CALL_H
+#define IBMF_PM_CALL_H
+
+#include "pm.h"
+
+/* A file's suspended calls: at most one for each thread. */
+struct pm_calls {
+	/* Guards @suspended. A call that is off the list belongs to its thread. */
+	spinlock_t lock;
+	struct list_head suspended;
+};
+
+void pm_calls_init(struct pm_calls *calls);
+void pm_calls_destroy(struct pm_calls *calls);
+
+/* Both fail with -ERESTARTNOINTR when they have suspended the call. */
+int pm_call_list(struct pm_calls *calls, struct ibmf_pm *pm, const struct ibmf_pm_ioc_list *list,
+		 bool clear);
+struct ibmf_sa_reply *pm_call_table(struct pm_calls *calls, struct ibmf_pm *pm, u16 attr_id);
+
+#endif

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a reply, or the lack of one, means for its target, its node and the run. */
+#include "run.h"
+
+#define MAX_REDIRECTS 4
+
+static void give_up(struct pm_run *run, struct pm_node *node, int error, u16 mad_status)
+{
+	struct pm_request *request;
+
+	if (error == -ENODEV || error == -ENOMEM)
+		pm_run_fail(run, error);
+	if (node->error)
+		return;
+	node->error = error;
+	node->mad_status = mad_status;
+	pm_forget(run->pm, node->lid);
+	list_for_each_entry(request, &run->flying, flying)
+		if (request->node == node)
+			pm_request_cancel(request);
+}
+
+/* A run can do without the SA, and like a node, a dead one is waited for once. */
+static void sa_failed(struct pm_run *run, int error)
+{
+	struct pm_request *request;
+
+	if (error == -ENODEV || error == -ENOMEM)
+		pm_run_fail(run, error);
+	if (error != -ETIMEDOUT || run->sa_dead)
+		return;
+	run->sa_dead = true;
+	/* From the back, or each cancel would let the next one out. */
+	list_for_each_entry_reverse(request, &run->flying, flying)
+		if (!request->msg)
+			pm_request_cancel(request);
+}
+
+static void handle_paths(struct pm_run *run, struct pm_request *request)
+{
+	sa_failed(run, request->status);
+	if (!run->error)
+		pm_run_fail(run, pm_remember_paths(run->pm, request->sa_reply, run->paths_epoch));
+}
+
+static void handle_ports(struct pm_run *run, struct pm_request *request)
+{
+	struct pm_node *node = request->node;
+	struct pm_port_range ports;
+
+	if (request->status) {
+		sa_failed(run, request->status);
+	} else if (!pm_parse_ports(ibmf_sa_next_record(request->sa_reply, NULL), &ports)) {
+		node->agent.ports = ports;
+		pm_remember(run->pm, node->lid, &node->agent);
+	}
+}
+
+static int follow_redirect(struct pm_run *run, struct pm_request *request)
+{
+	struct pm_node *node = request->node;
+	struct pm_address address;
+	int err;
+
+	if (++request->redirects > MAX_REDIRECTS)
+		return -ELOOP;
+	err = pm_parse_redirect((const u8 *)ibmf_msg_hdr(request->reply), &address);
+	if (err)
+		return err;
+
+	node->agent.address = address;
+	pm_remember(run->pm, node->lid, &node->agent);
+	ibmf_msg_free(request->reply);
+	request->reply = NULL;
+	err = pm_request_send(request);
+	if (err)
+		return err == -ENOKEY || err == -EINVAL ? -EDESTADDRREQ : err;
+	pm_count(run->pm->stats, PM_STAT_REDIRECTS);
+	return 0;
+}
+
+static void take_result(struct pm_run *run, struct pm_request *request, const u8 *mad)
+{
+	struct pm_node *node = request->node;
+	struct ibmf_pm_counters *counters;
+	u64 mask;
+
+	if (!request->result) {
+		pm_parse_caps(mad, &node->agent.caps);
+		pm_remember(run->pm, node->lid, &node->agent);
+		return;
+	}
+	counters = &request->result->counters;
+	mask = pm_wanted(run, node, request->attribute);
+	if (run->job.clear)
+		counters->present |= mask;
+	else
+		pm_add_counters(mad, request->attribute, mask, counters);
+}
+
+/* Returns whether the request is in flight again. */
+static bool handle_pma(struct pm_run *run, struct pm_request *request)
+{
+	struct pm_node *node = request->node;
+	int err = request->status;
+	const u8 *mad = NULL;
+	u16 mad_status = 0;
+	bool whole_node;
+
+	if (!err) {
+		mad = (const u8 *)ibmf_msg_hdr(request->reply);
+		err = pm_check_reply(mad, ibmf_msg_len(request->reply), request->attribute,
+				     &mad_status);
+		node->answers += err != -EBUSY;
+	}
+	/* ClassPortInfo is mandatory, yet PortCounters can be read without it. */
+	if (!err || (err == -EOPNOTSUPP && mad && !request->result)) {
+		take_result(run, request, err ? NULL : mad);
+		return false;
+	}
+
+	if (run->error || node->error) {
+		err = node->error ?: run->error;
+		mad_status = node->mad_status;
+		whole_node = false;
+	} else if (err == -EREMCHG) {
+		err = follow_redirect(run, request);
+		if (!err)
+			return true;
+		whole_node = true;
+	} else if (err == -ETIMEDOUT || err == -EBUSY) {
+		whole_node = !request->result || node->answers == request->answers_before;
+	} else {
+		whole_node = !request->result || !mad;
+	}
+
+	if (request->result)
+		pm_result_fail(request->result, err, mad_status);
+	if (whole_node)
+		give_up(run, node, err, mad_status);
+	else if (!run->error)
+		pm_forget(run->pm, node->lid);
+	return false;
+}
+
+void pm_handle_landed(struct pm_run *run, struct pm_request *request)
+{
+	struct pm_node *node = request->node;
+
+	if (!node)
+		handle_paths(run, request);
+	else if (!request->msg)
+		handle_ports(run, request);
+	else if (handle_pma(run, request))
+		return;
+	pm_request_free(request);
+	if (!node)
+		return;
+
+	while (node->error && node->slot)
+		pm_next_target(run, node, node->error);
+	/* At the front, so that the place in the window stays with this node. */
+	list_move(&node->ready, &run->ready);
+}
