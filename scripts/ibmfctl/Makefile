@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# Builds $(O)/ibmfctl from every C file here. It needs json-c, ncursesw and libmnl, but no kernel.
+# Builds $(O)/ibmfctl from every C file here. It needs these libraries, and no kernel headers.
 
 O ?= .
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-libraries := json-c ncursesw libmnl
+libraries := json-c libibumad libmnl ncursesw
 version := $(file < ../packaging/version)
 objects := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)))
 flags := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes -D_GNU_SOURCE \
@@ -22,9 +22,9 @@ $(O)/%.o: %.c Makefile ../packaging/version | prepare
 .PHONY: prepare
 prepare:
 	@$(PKG_CONFIG) --exists $(libraries) || { \
-		echo 'ibmfctl needs pkg-config, json-c, ncurses and libmnl. Install one of these sets:'; \
-		echo '  apt install pkgconf libjson-c-dev libncurses-dev libmnl-dev'; \
-		echo '  dnf install pkgconf json-c-devel ncurses-devel libmnl-devel'; false; } >&2
+		echo 'ibmfctl needs pkg-config, json-c, libibumad, libmnl and ncurses. Install them:'; \
+		echo '  apt install pkgconf libjson-c-dev libibumad-dev libmnl-dev libncurses-dev'; \
+		echo '  dnf install pkgconf json-c-devel rdma-core-devel libmnl-devel ncurses-devel'; false; } >&2
 	@mkdir -p $(O)
 
 -include $(objects:.o=.d)

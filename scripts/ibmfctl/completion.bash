@@ -29,6 +29,9 @@ _ibmfctl_values() {
 			active rtt p99 backlog answer
 		[[ $1 != top ]] || echo user cgroup direction peer attr requests replies
 		;;
+	*:--discover) echo auto sa direct ;;
+	sweep:--expect-width) echo 1X 2X 4X 8X 12X ;;
+	sweep:--expect-speed) echo SDR DDR QDR FDR10 FDR EDR HDR NDR XDR ;;
 	clear:-c | clear:--counters) echo errors traffic all ;;
 	*) return 1 ;;
 	esac

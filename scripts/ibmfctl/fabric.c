@@ -1,196 +1,164 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Turns targets into ports with the SA's help, and has the kernel visit them. */
+/* Chooses how to discover the fabric, and has the kernel visit its ports. */
 #include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "fabric.h"
-#include "snapshot.h"
+#include "fabric_discover.h"
 
-#define LIDS		(UINT16_MAX + 1)
-#define PORT_WORDS	(256 / 64)
+#define CAPABILITY_IS_SM 0x2
 
-/* What the SA says, by LID. */
-struct place {
-	const struct node_record *node;
-	uint64_t linked[PORT_WORDS];
-};
+/* Only LID:PORT can be read without knowing the fabric. */
+static bool needs_discovery(const struct fabric *fabric)
+{
+	for (size_t i = 0; i < fabric->target_count; i++) {
+		const struct target *target = &fabric->targets[i].address;
 
-static void complain_of_sa(const struct fabric *fabric, int cause)
+		if (!target->lid || target->port == EVERY_LINKED_PORT)
+			return true;
+	}
+	return !fabric->has_targets;
+}
+
+static void complain(const struct fabric *fabric, const char *action, const char *reason,
+		     const char *outcome)
 {
 	char *via = text_for_terminal(fabric->via);
+
+	error(0, 0, "cannot %s on %s: %s; %s", action, via, reason, outcome);
+	free(via);
+}
+
+static const char *outcome_of_failure(const struct fabric *fabric)
+{
+	return needs_discovery(fabric) ? "only LID:PORT targets work without it" :
+					 "nodes go unnamed";
+}
+
+static void complain_of_sa(const struct fabric *fabric, int cause, bool will_walk)
+{
 	const char *reason = strerror(cause);
 
 	if (cause == ETIMEDOUT)
 		reason = "it does not answer";
-	else if (cause == ENXIO)
+	else if (cause == ENXIO || cause == ENETDOWN)
 		reason = "the port knows of no subnet manager";
-	error(0, 0, "cannot ask the subnet administrator on %s: %s; %s", via, reason,
-	      fabric->undiscovered ? "only LID:PORT targets work without it" : "nodes go unnamed");
-	free(via);
+	complain(fabric, "ask the subnet administrator", reason,
+		 will_walk ? "turning to directed routes" : outcome_of_failure(fabric));
 }
 
-static bool take_node(struct fabric *fabric, struct place *places, const uint8_t *bytes,
-		      size_t size)
+/* On failure, the topology stays as it was. */
+static bool walk(struct fabric *fabric, const char *otherwise)
 {
-	struct node_record record;
+	struct topology found = {};
+	int cause = discover_by_walk(&fabric->bind, &fabric->keys, &found);
+	char *reason;
 
-	if (!parse_node_record(bytes, size, &record))
-		return false;
-	fabric->nodes = fabric_grow(fabric->nodes, fabric->node_count, sizeof(record));
-	fabric->nodes[fabric->node_count++] = record;
-	return true;
+	if (!cause) {
+		topology_free(&fabric->topology);
+		fabric->topology = found;
+		fabric->walked = true;
+		return true;
+	}
+	if (cause == ETIMEDOUT)
+		reason = format("the port does not answer, or wants an M_Key");
+	else
+		reason = format("%s (is ib_umad or ibmf_umad loaded?)", strerror(cause));
+	complain(fabric, "use directed routes", reason, otherwise);
+	free(reason);
+	topology_free(&found);
+	return false;
 }
 
-static bool take_link(struct fabric *fabric, struct place *places, const uint8_t *bytes,
-		      size_t size)
+static bool has_sm(const struct topology *topology)
 {
-	struct link_end ends[2];
-
-	if (!parse_link_record(bytes, size, ends))
-		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(ends); i++)
-		if (ends[i].port && ends[i].port != IBMF_PM_ALL_PORTS)
-			places[ends[i].lid].linked[ends[i].port / 64] |= 1ULL << ends[i].port % 64;
-	return true;
+	for (size_t i = 0; i < topology->count; i++)
+		for (struct topo_port *port = port_first(topology->nodes[i]); port;
+		     port = port_next(port))
+			if (port == topology_station(port) &&
+			    port->info.capabilities & CAPABILITY_IS_SM)
+				return true;
+	return false;
 }
 
-static int read_table(struct fabric *fabric, struct place *places, uint16_t attr_id)
+/* Returns whether the SA is worth asking for paths. */
+static bool learn_topology(struct fabric *fabric)
 {
-	typeof(take_node) *take = attr_id == NODE_RECORD ? take_node : take_link;
-	struct ibmf_pm_ioc_table table;
-	int cause = fabric_fetch(fabric, attr_id, &table);
-	uint8_t *records = (uint8_t *)(uintptr_t)table.records;
-
-	if (cause)
-		return cause;
-	for (size_t i = 0; i < table.count && !cause; i++)
-		if (!take(fabric, places, records + i * table.record_size, table.record_size))
-			cause = EBADMSG;
-	free(records);
-	return cause;
-}
-
-static void ask_sa(struct fabric *fabric, struct place *places)
-{
-	bool needs_links = !fabric->has_targets, needs_guids = false;
+	static const char partly[] = "the subnet administrator shows only part of the fabric";
+	bool may_walk = fabric->discovery == DISCOVER_AUTO;
 	int cause;
 
-	for (size_t i = 0; i < fabric->target_count; i++) {
-		needs_links |= fabric->targets[i].port == EVERY_LINKED_PORT;
-		needs_guids |= !fabric->targets[i].lid;
+	if (fabric->discovery == DISCOVER_DIRECT) {
+		fabric->undiscovered = !walk(fabric, outcome_of_failure(fabric)) &&
+				       needs_discovery(fabric);
+		return !fabric->walked || has_sm(&fabric->topology);
 	}
-	cause = read_table(fabric, places, NODE_RECORD);
-	if (!cause && needs_links)
-		cause = read_table(fabric, places, LINK_RECORD);
-	fabric->undiscovered = cause && (needs_links || needs_guids);
-	if (cause)
-		complain_of_sa(fabric, cause);
 
-	for (size_t i = 0; i < fabric->node_count; i++)
-		if (fabric->nodes[i].lid)
-			places[fabric->nodes[i].lid].node = &fabric->nodes[i];
-}
-
-static void add_port(struct fabric *fabric, const struct node_record *node, struct target address,
-		     bool missing)
-{
-	struct fabric_port *port;
-
-	if (fabric->count == IBMF_PM_MAX_TARGETS)
-		error(STATUS_USAGE, 0, "that makes more than %d ports", IBMF_PM_MAX_TARGETS);
-	fabric->ports = fabric_grow(fabric->ports, fabric->count, sizeof(*port));
-	port = &fabric->ports[fabric->count++];
-	*port = (struct fabric_port) { .address = address, .node = node, .missing = missing };
-	if (node)
-		port->address.guid = node->guid;
-	port->name = name_map_find(&fabric->names, port->address.guid);
-	if (!port->name && node)
-		port->name = node->description;
-}
-
-static void add_lid(struct fabric *fabric, const struct place *places, uint16_t lid, int port)
-{
-	const struct place *place = &places[lid];
-
-	if (port != EVERY_LINKED_PORT) {
-		add_port(fabric, place->node, (struct target) { .lid = lid, .port = port }, false);
-		return;
-	}
-	for (int word = 0; word < PORT_WORDS; word++)
-		for (uint64_t left = place->linked[word]; left; left &= left - 1)
-			add_port(fabric, place->node, (struct target) {
-				.lid = lid,
-				.port = word * 64 + __builtin_ctzll(left),
-			}, false);
-}
-
-static void add_guid(struct fabric *fabric, const struct place *places, const struct target *target)
-{
-	bool any_port = target->port == EVERY_LINKED_PORT || target->port == IBMF_PM_ALL_PORTS;
-
-	for (size_t i = 0; i < fabric->node_count; i++) {
-		const struct node_record *node = &fabric->nodes[i];
-
-		if ((node->guid == target->guid || node->port_guid == target->guid) &&
-		    (any_port || node->is_switch || node->port == target->port) && node->lid)
-			add_lid(fabric, places, node->lid, target->port);
-	}
-}
-
-static int by_address(const void *left, const void *right)
-{
-	const struct target *a = &((const struct fabric_port *)left)->address;
-	const struct target *b = &((const struct fabric_port *)right)->address;
-
-	return a->lid - b->lid ?: (a->guid > b->guid) - (a->guid < b->guid) ?: a->port - b->port;
-}
-
-static void sort_and_merge(struct fabric *fabric)
-{
-	size_t kept = 1;
-
-	qsort(fabric->ports, fabric->count, sizeof(*fabric->ports), by_address);
-	for (size_t i = 1; i < fabric->count; i++)
-		if (by_address(&fabric->ports[kept - 1], &fabric->ports[i]))
-			fabric->ports[kept++] = fabric->ports[i];
-	fabric->count = kept;
-}
-
-static void find_ports(struct fabric *fabric, const struct place *places)
-{
-	for (size_t i = 0; i < fabric->target_count; i++) {
-		const struct target *target = &fabric->targets[i];
-		size_t before = fabric->count;
-
-		if (target->lid)
-			add_lid(fabric, places, target->lid, target->port);
+	cause = discover_by_sa(fabric->fd, &fabric->topology);
+	if (cause) {
+		may_walk &= needs_discovery(fabric);
+		complain_of_sa(fabric, cause, may_walk);
+		if (may_walk)
+			walk(fabric, outcome_of_failure(fabric));
+		fabric->undiscovered = !fabric->walked && needs_discovery(fabric);
+	} else if (topology_has_gaps(&fabric->topology)) {
+		if (may_walk)
+			walk(fabric, partly);
 		else
-			add_guid(fabric, places, target);
-		if (fabric->count == before)
-			add_port(fabric, places[target->lid].node, *target, true);
+			error(0, 0, "%s; try --discover direct", partly);
 	}
-	if (!fabric->has_targets)
-		for (int lid = 0; lid < LIDS; lid++)
-			add_lid(fabric, places, lid, EVERY_LINKED_PORT);
-
-	if (!fabric->count)
-		error(STATUS_NO_MATCH, 0, "the subnet administrator tells of no linked port");
-	sort_and_merge(fabric);
+	return cause != ETIMEDOUT;
 }
 
-static void visit_ports(struct fabric *fabric, unsigned long request, uint64_t select)
+static void set_keys(const struct fabric *fabric)
+{
+	for (size_t i = 0; i < fabric->count; i++) {
+		const struct fabric_port *port = &fabric->ports[i];
+		uint64_t key;
+
+		if (!port->station || !port->address.lid ||
+		    (i && port[-1].address.lid == port->address.lid))
+			continue;
+		key = keys_own(&fabric->keys, KEY_PM, port->station->guid, port->address.guid,
+			       fabric->bind.pm_key);
+		if (key != fabric->bind.pm_key)
+			fabric_set_key(fabric, port->address.lid, key);
+	}
+}
+
+void fabric_find(struct fabric *fabric, int flags)
+{
+	fabric->bind.sa_key = keys_common(&fabric->keys, KEY_SA, 0);
+	fabric->bind.pm_key = keys_common(&fabric->keys, KEY_PM, 0);
+	fabric_open(fabric, flags);
+	if (!learn_topology(fabric) && !fabric->undiscovered) {
+		fabric->bind.flags = IBMF_PM_NO_PATHS;
+		fabric_open(fabric, flags);
+	}
+	if (fabric->undiscovered)
+		return;
+
+	fabric->incomplete = !fabric->has_targets && topology_has_gaps(&fabric->topology);
+	topology_name(&fabric->topology, &fabric->names);
+	topology_name(&fabric->earlier, &fabric->names);
+	fabric_list_ports(fabric);
+	set_keys(fabric);
+}
+
+void fabric_visit(struct fabric *fabric, unsigned long request, uint64_t select,
+		  bool (*wanted)(const struct fabric_port *port))
 {
 	struct ibmf_pm_ioc_list list = { .select = select };
 
-	fabric->results = must(calloc(fabric->count, sizeof(*fabric->results)));
+	free(fabric->results);
+	fabric->results = must(calloc(fabric->count + 1, sizeof(*fabric->results)));
 	for (size_t i = 0; i < fabric->count; i++) {
 		struct fabric_port *port = &fabric->ports[i];
 		struct ibmf_pm_target *result = &fabric->results[list.count];
 
-		if (port->missing)
+		port->result = NULL;
+		if (port->missing || (wanted && !wanted(port)))
 			continue;
 		result->lid = port->address.lid;
 		result->port = port->address.port;
@@ -198,36 +166,26 @@ static void visit_ports(struct fabric *fabric, unsigned long request, uint64_t s
 		list.count++;
 	}
 	list.targets = (uintptr_t)fabric->results;
-	fabric_call(fabric, request, &list);
-	for (size_t i = 0; i < fabric->count; i++)
-		fabric->failed += !fabric_ok(&fabric->ports[i]);
+	if (list.count)
+		fabric_call(fabric, request, &list);
 }
 
-void fabric_run(struct fabric *fabric, unsigned long request, uint64_t select)
+enum status fabric_finish(struct fabric *fabric, size_t failed)
 {
-	struct place *places = must(calloc(LIDS, sizeof(*places)));
-	double start = monotonic_seconds();
-
-	fabric_open(fabric, request == IBMF_PM_IOC_CLEAR ? O_RDWR : O_RDONLY);
-	ask_sa(fabric, places);
-	if (!fabric->undiscovered) {
-		find_ports(fabric, places);
-		visit_ports(fabric, request, select);
-	}
 	close(fabric->fd);
-	free(places);
-	fabric->seconds = monotonic_seconds() - start;
-}
-
-enum status fabric_finish(struct fabric *fabric)
-{
-	name_map_free(&fabric->names);
+	for (size_t i = 0; i < fabric->target_count; i++) {
+		free(fabric->targets[i].name);
+		free(fabric->targets[i].origin);
+	}
 	free(fabric->targets);
+	name_map_free(&fabric->names);
+	keys_free(&fabric->keys);
+	topology_free(&fabric->earlier);
+	topology_free(&fabric->topology);
 	free(fabric->via);
-	free(fabric->nodes);
 	free(fabric->ports);
 	free(fabric->results);
 	if (fabric->undiscovered)
 		return STATUS_NO_SA;
-	return fabric->failed ? STATUS_INCOMPLETE : STATUS_OK;
+	return failed || fabric->incomplete ? STATUS_INCOMPLETE : STATUS_OK;
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The way into the fabric: a local port, and the character device. */
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,9 +11,10 @@
 #include <unistd.h>
 
 #include "fabric.h"
+#include "fabric_progress.h"
 
-/* Three times a full subnet's NodeRecords. Only the pages that are filled cost anything. */
-#define TABLE_BYTES	(16 << 20)
+/* Not /sys/class/ibmf, which a network namespace that only shares the device does not see. */
+#define DEVICES_DIR	"/sys/class/infiniband"
 #define REDRAW_NS	100000000
 #define NS_PER_SECOND	1000000000
 
@@ -24,84 +25,119 @@ struct call {
 	int error;
 };
 
-/* Not by link_layer, in which Omni-Path says "InfiniBand" too. */
-static bool is_infiniband(const char *device, const char *number)
-{
-	char *path = format(CLASS_DIR "/%s-%s/pm", device, number);
-	bool served = !access(path, F_OK);
+struct local_port {
+	char *name;
+	int state;
+};
 
-	free(path);
-	return served;
-}
-
-static bool is_active(const char *device, const char *number)
+static int read_state(const char *path)
 {
-	char *path = format("/sys/class/infiniband/%s/ports/%s/state", device, number);
 	FILE *in = fopen(path, "r");
 	char line[32];
-	bool active = in && fgets(line, sizeof(line), in) && strstr(line, "ACTIVE");
+	int state = in && fgets(line, sizeof(line), in) ? atoi(line) : 0;
 
 	if (in)
 		fclose(in);
-	free(path);
-	return active;
+	return state;
 }
 
-/* Other tools write a port as mlx5_0:1 or mlx5_0/1. */
-static bool is_wanted(const char *wanted, const char *device, const char *number)
+static int by_preference(const void *left, const void *right)
 {
-	size_t len = strlen(device);
+	const struct local_port *a = left, *b = right;
 
-	if (!wanted || !strcmp(wanted, device))
-		return true;
-	return !strncmp(wanted, device, len) && strchr("-:/", wanted[len]) &&
-	       !strcmp(wanted + len + 1, number);
+	return b->state - a->state ?: strverscmp(a->name, b->name);
 }
 
-static void choose_port(struct fabric *fabric)
+/* The ports that the user allows, the active ones first. */
+static size_t list_ports(const struct selection *selection, struct local_port **ports)
 {
-	const char *wanted = fabric->wanted_port;
-	bool matched = false, infiniband = false;
-	struct dirent **entries = NULL;
-	int count = scandir(CLASS_DIR, &entries, NULL, versionsort);
+	size_t count = 0;
+	glob_t paths = {};
 
-	if (count < 0)
-		error(STATUS_FAILED, errno, "cannot read " CLASS_DIR);
-	for (int i = 0; i < count; free(entries[i++])) {
-		char *device = entries[i]->d_name, *number = strrchr(device, '-');
+	glob(DEVICES_DIR "/*/ports/*/state", GLOB_NOSORT, NULL, &paths);
+	for (size_t i = 0; i < paths.gl_pathc; i++) {
+		const char *device = paths.gl_pathv[i] + sizeof(DEVICES_DIR);
+		const char *end = strchr(device, '/');
+		char *name = format("%.*s-%d", (int)(end - device), device,
+				    atoi(end + strlen("/ports/")));
 
-		if (fabric->via || !number)
+		if (!selection_has_port(selection, name)) {
+			free(name);
 			continue;
-		*number++ = '\0';
-		if (!is_wanted(wanted, device, number))
-			continue;
-		matched = true;
-		if (!is_infiniband(device, number))
-			continue;
-		infiniband = true;
-		if (!is_active(device, number))
-			continue;
-		fabric->via = format("%s-%s", device, number);
-		fabric->bind.port = atoi(number);
-		snprintf(fabric->bind.device, sizeof(fabric->bind.device), "%.63s", device);
+		}
+		*ports = fabric_grow(*ports, count, sizeof(**ports));
+		(*ports)[count++] = (struct local_port) { name, read_state(paths.gl_pathv[i]) };
 	}
-	free(entries);
+	globfree(&paths);
+	if (count)
+		qsort(*ports, count, sizeof(**ports), by_preference);
+	return count;
+}
 
-	if (fabric->via)
-		return;
+/* Returns false if the port is not InfiniBand. Its link_layer would not tell it from Omni-Path. */
+static bool bind_port(struct fabric *fabric, const char *name)
+{
+	struct ibmf_pm_ioc_bind *bind = &fabric->bind;
+	const char *dash = strrchr(name, '-');
+
+	snprintf(bind->device, sizeof(bind->device), "%.*s", (int)(dash - name), name);
+	bind->port = atoi(dash + 1);
+	if (!ioctl(fabric->fd, IBMF_PM_IOC_BIND, bind))
+		return true;
+	/* A module from before the flag asks for no paths anyway. */
+	if (errno == E2BIG && bind->flags) {
+		bind->flags = 0;
+		return bind_port(fabric, name);
+	}
+	if (errno == EPROTONOSUPPORT || (errno == ENODEV && !fabric->via))
+		return false;
+	if (errno == EOPNOTSUPP)
+		error(STATUS_UNAVAILABLE, 0,
+		      "%s cannot send by LID alone: use a physical function's port",
+		      text_for_terminal(name));
+	if (errno == E2BIG)
+		error(STATUS_UNAVAILABLE, 0, "the ibmf_pm that is loaded is too old to send keys");
+	error(STATUS_FAILED, errno, "cannot use %s", text_for_terminal(name));
+	return false;
+}
+
+static void refuse_port(const struct selection *selection, bool exists, bool infiniband)
+{
+	const char *wanted = selection->ports.count ? selection->ports.items[0] :
+			     selection->device ?: selection->number;
+
 	if (!wanted)
 		error(STATUS_UNAVAILABLE, 0, infiniband ?
 		      "no InfiniBand port is active: check the cable and the subnet manager" :
 		      "there is no InfiniBand port, and other kinds have no fabric counters");
-	if (!matched)
-		error(STATUS_NO_MATCH, 0, "there is no port %s in " CLASS_DIR,
+	if (!exists)
+		error(STATUS_NO_MATCH, 0, "no port in " DEVICES_DIR " matches %s",
 		      text_for_terminal(wanted));
 	error(STATUS_UNAVAILABLE, 0, "%s is not %s", text_for_terminal(wanted),
 	      infiniband ? "active: check the cable and the subnet manager" : "InfiniBand");
 }
 
+static void choose_port(struct fabric *fabric)
+{
+	/* Directed routes need only a cable. */
+	int least = fabric->discovery == DISCOVER_SA ? STATE_ACTIVE : STATE_INIT;
+	struct local_port *ports = NULL;
+	size_t count = list_ports(&fabric->local, &ports), i = 0;
+
+	while (i < count && !bind_port(fabric, ports[i].name))
+		i++;
+	if (i == count || ports[i].state < least)
+		refuse_port(&fabric->local, count, i < count);
+	fabric->via = format("%s", ports[i].name);
+	while (count--)
+		free(ports[count].name);
+	free(ports);
+}
+
 void fabric_open(struct fabric *fabric, int flags)
 {
+	int old = fabric->fd;
+
 	fabric->fd = open(IBMF_PM_DEVICE, flags | O_CLOEXEC);
 	if (fabric->fd < 0 && (errno == ENOENT || errno == ENODEV))
 		error(STATUS_UNAVAILABLE, 0, "there is no %s: run 'modprobe ibmf_pm'",
@@ -109,30 +145,21 @@ void fabric_open(struct fabric *fabric, int flags)
 	if (fabric->fd < 0)
 		error(STATUS_FAILED, errno, "cannot open %s%s", IBMF_PM_DEVICE,
 		      errno == EACCES || errno == EPERM ? ", which is for root" : "");
-	choose_port(fabric);
-	if (!ioctl(fabric->fd, IBMF_PM_IOC_BIND, &fabric->bind))
+	if (!fabric->via) {
+		choose_port(fabric);
 		return;
-	if (errno == EOPNOTSUPP)
-		error(STATUS_UNAVAILABLE, 0,
-		      "%s cannot send by LID alone: use a physical function's port",
-		      text_for_terminal(fabric->via));
-	error(STATUS_FAILED, errno, "cannot use %s", text_for_terminal(fabric->via));
+	}
+	close(old);
+	bind_port(fabric, fabric->via);
 }
 
-int fabric_fetch(const struct fabric *fabric, uint16_t attr_id, struct ibmf_pm_ioc_table *table)
+void fabric_set_key(const struct fabric *fabric, uint16_t lid, uint64_t key)
 {
-	void *records = must(malloc(TABLE_BYTES));
-	int cause;
+	struct ibmf_pm_ioc_key arg = { .key = key, .lid = lid };
 
-	*table = (struct ibmf_pm_ioc_table) {
-		.records = (uintptr_t)records,
-		.size = TABLE_BYTES,
-		.attr_id = attr_id,
-	};
-	cause = ioctl(fabric->fd, IBMF_PM_IOC_TABLE, table) ? errno : 0;
-	if (cause)
-		free(records);
-	return cause;
+	/* A LID that is not unicast fails again, and by itself, when it is visited. */
+	if (ioctl(fabric->fd, IBMF_PM_IOC_KEY, &arg) && errno != EINVAL)
+		error(STATUS_FAILED, errno, "cannot set the PM_Key of LID %u", lid);
 }
 
 static void *make_call(void *context)
@@ -146,19 +173,18 @@ static void *make_call(void *context)
 static void show_progress(const struct call *call, pthread_t thread)
 {
 	struct timespec until;
-	int width;
 
 	do {
 		struct ibmf_pm_ioc_progress progress = {};
 
 		ioctl(call->fd, IBMF_PM_IOC_PROGRESS, &progress);
-		width = fprintf(stderr, "\r%u of %u ports", progress.done, call->list->count);
+		progress_show("%u of %u ports", progress.done, call->list->count);
 		clock_gettime(CLOCK_REALTIME, &until);
 		until.tv_nsec += REDRAW_NS;
 		until.tv_sec += until.tv_nsec / NS_PER_SECOND;
 		until.tv_nsec %= NS_PER_SECOND;
 	} while (pthread_timedjoin_np(thread, NULL, &until));
-	fprintf(stderr, "\r%*s\r", width, "");
+	progress_clear();
 }
 
 void fabric_call(const struct fabric *fabric, unsigned long request, struct ibmf_pm_ioc_list *list)
@@ -166,7 +192,7 @@ void fabric_call(const struct fabric *fabric, unsigned long request, struct ibmf
 	struct call call = { .fd = fabric->fd, .request = request, .list = list };
 	pthread_t thread;
 
-	if (isatty(STDERR_FILENO) && !pthread_create(&thread, NULL, make_call, &call))
+	if (progress_is_shown() && !pthread_create(&thread, NULL, make_call, &call))
 		show_progress(&call, thread);
 	else
 		make_call(&call);

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "fabric_input.h"
+#include "fabric_span.h"
 
 struct input_file {
 	/* For messages. */

@@ -33,6 +33,7 @@ enum status {
 	STATUS_NO_MATCH		= 4,	/* no such port or name */
 	STATUS_INCOMPLETE	= 5,	/* some of the fabric's ports failed */
 	STATUS_NO_SA		= 6,	/* the ports could not be found, so none was tried */
+	STATUS_FINDINGS		= 7,	/* sweep --check has found something */
 };
 
 /* Some options, and the struct that their parser finds in state->input. */

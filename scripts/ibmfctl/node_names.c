@@ -8,6 +8,7 @@
 
 #include "fabric_array.h"
 #include "fabric_file.h"
+#include "fabric_input.h"
 #include "fabric_records.h"
 #include "fabric_table.h"
 #include "node_names.h"

@@ -1,21 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* ibmfctl sweep: read the counters of a fabric's ports. */
-#include <stdlib.h>
+/* ibmfctl sweep: find what is wrong with a fabric's links. */
+#include <fcntl.h>
+#include <string.h>
 
-#include "fabric.h"
+#include "fabric_file.h"
+#include "snapshot.h"
+#include "sweep.h"
+#include "sweep_history.h"
 
-enum { OPTION_PROMETHEUS = 0x200 };
+/* Every busy port waits a little, so unlike an error, a wait is no finding by itself. */
+#define CONGESTED_TICKS 1000000000
 
-struct sweep {
-	struct fabric fabric;
-	const char *output;
-	bool prometheus;
-	bool verbose;
+enum {
+	OPTION_PROMETHEUS = 0x200,
+	OPTION_SINCE,
+	OPTION_THRESHOLDS,
+	OPTION_WIDTH,
+	OPTION_SPEED,
+	OPTION_CHECK,
 };
 
-static struct sweep sweep;
+static struct sweep sweep = { .thresholds[IBMF_PM_XMIT_WAIT_TICKS] = CONGESTED_TICKS };
 
 static const struct argp_option options[] = {
+	{ .name = "since", .key = OPTION_SINCE, .arg = "FILE",
+	  .doc = "Compare with the --json output of an earlier sweep, and judge the rise" },
+	{ .name = "threshold-file", .key = OPTION_THRESHOLDS, .arg = "FILE",
+	  .doc = "Tolerate counters up to the values in this file: SymbolErrorCounter=10" },
+	{ .name = "expect-width", .key = OPTION_WIDTH, .arg = "WIDTH",
+	  .doc = "Report links narrower than this (4X), not than the best that both ends enable" },
+	{ .name = "expect-speed", .key = OPTION_SPEED, .arg = "SPEED",
+	  .doc = "Likewise, links slower than this (SDR to XDR)" },
+	{ .name = "check", .key = OPTION_CHECK, .doc = "Exit with status 7 if there is a finding" },
 	{ .name = "verbose", .key = 'v', .doc = "Show every port, with all of its counters" },
 	{ .name = "prometheus", .key = OPTION_PROMETHEUS, .doc = "Print Prometheus metrics" },
 	{ .name = "output", .key = 'o', .arg = "PATH",
@@ -23,11 +39,73 @@ static const struct argp_option options[] = {
 	{}
 };
 
+static void read_history(struct topology *earlier, const char *path)
+{
+	struct input_file file = input_open(path);
+	struct input_error mistake;
+
+	if (!parse_history(file.stream, earlier, &mistake) || ferror(file.stream))
+		input_reject(&file, &mistake);
+	input_close(&file);
+}
+
+/* ibqueryerrors passes over a name that it does not know, so that is only worth a warning. */
+static void set_threshold(struct span name, uint64_t value, size_t line, void *context)
+{
+	const struct input_file *file = context;
+	char *warning;
+
+	for (int i = 0; i < FABRIC_COUNTERS; i++) {
+		const char *field = fabric_field_names[i];
+
+		if (field && (span_is(name, field) || span_is(name, fabric_counters[i].name))) {
+			sweep.thresholds[i] = value;
+			return;
+		}
+	}
+	warning = input_describe(&(struct input_error) {
+		.text = name,
+		.problem = "is no counter that a sweep judges, and is ignored",
+	});
+	error(0, 0, "%s: line %zu: %s", file->name, line, warning);
+	free(warning);
+}
+
+static void read_thresholds(const char *path)
+{
+	struct input_file file = input_read(path);
+	struct input_error mistake;
+
+	if (!parse_thresholds(file.text, set_threshold, &file, &mistake))
+		input_reject(&file, &mistake);
+	input_close(&file);
+}
+
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
 	struct sweep *sweep = state->input;
 
 	switch (key) {
+	case OPTION_SINCE:
+		read_history(&sweep->fabric.earlier, arg);
+		break;
+	case OPTION_THRESHOLDS:
+		read_thresholds(arg);
+		break;
+	case OPTION_WIDTH:
+		sweep->width = link_lookup(link_widths, LINK_WIDTHS, arg);
+		if (!sweep->width)
+			argp_error(state, "--expect-width takes 1X, 2X, 4X, 8X or 12X");
+		break;
+	case OPTION_SPEED:
+		sweep->speed = link_lookup(link_speeds, LINK_SPEEDS, arg);
+		if (!sweep->speed)
+			argp_error(state, "--expect-speed takes %s",
+				   "SDR, DDR, QDR, FDR10, FDR, EDR, HDR, NDR or XDR");
+		break;
+	case OPTION_CHECK:
+		sweep->check = true;
+		break;
 	case 'v':
 		sweep->verbose = true;
 		break;
@@ -50,92 +128,13 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	return 0;
 }
 
-static uint64_t with_errors(const struct ibmf_pm_counters *counters)
-{
-	uint64_t mask = 0;
-
-	for (int i = 0; i < FABRIC_COUNTERS; i++)
-		if (counters->value[i])
-			mask |= IBMF_PM_BIT(i);
-	return mask & IBMF_PM_ERRORS;
-}
-
-static uint64_t all_present(const struct ibmf_pm_counters *counters)
-{
-	return counters->present;
-}
-
-static void print_table(const struct sweep *sweep)
-{
-	const struct fabric *fabric = &sweep->fabric;
-	size_t erring = 0;
-
-	for (size_t i = 0; i < fabric->count; i++)
-		if (fabric_ok(&fabric->ports[i]))
-			erring += !!with_errors(&fabric->ports[i].result->counters);
-	fabric_table(stdout, fabric, sweep->verbose ? all_present : with_errors);
-	printf("%zu port%s in %.2f s: %zu clean, %zu with errors, %zu failed\n",
-	       fabric->count, fabric_plural(fabric->count), fabric->seconds,
-	       fabric->count - erring - fabric->failed, erring, fabric->failed);
-}
-
-/* The "counters" of the last line. They are kept, since building them is dear. */
-struct json_counters {
-	struct json_object *object;
-	struct json_object *values[FABRIC_COUNTERS];
-	uint64_t present;
-};
-
-static void reshape(struct json_counters *kept, uint64_t present)
-{
-	if (kept->object && kept->present == present)
-		return;
-	json_object_put(kept->object);
-	kept->object = json_new();
-	kept->present = present;
-	for (int i = 0; i < FABRIC_COUNTERS; i++)
-		if (present & IBMF_PM_BIT(i))
-			kept->values[i] = json_add_u64(kept->object, fabric_counters[i].name, 0);
-}
-
-static void print_port(const struct fabric_port *port, struct json_counters *kept)
-{
-	static const struct ibmf_pm_counters none;
-	const struct ibmf_pm_counters *counters = port->result ? &port->result->counters : &none;
-	struct json_object *object = fabric_json(port);
-
-	reshape(kept, counters->present);
-	if (json_object_object_add(object, "counters", json_object_get(kept->object)))
-		must(NULL);
-	for (int i = 0; i < FABRIC_COUNTERS; i++) {
-		const char *in_bytes = fabric_counters[i].in_bytes;
-
-		if (!(counters->present & IBMF_PM_BIT(i)))
-			continue;
-		json_object_set_uint64(kept->values[i], counters->value[i]);
-		if (in_bytes)
-			json_add_u64(object, in_bytes, fabric_bytes(counters->value[i]));
-	}
-	fabric_json_names(object, "saturated", counters->saturated);
-	json_print(stdout, object);
-}
-
-static void print_json(const struct fabric *fabric)
-{
-	struct json_counters kept = {};
-
-	for (size_t i = 0; i < fabric->count; i++)
-		print_port(&fabric->ports[i], &kept);
-	json_object_put(kept.object);
-}
-
 /* Only after the sweep: output_open() catches SIGINT, which then could not end the wait. */
 static void write_metrics(const struct sweep *sweep)
 {
 	char *name = format("ibmf_sweep_%s.prom", sweep->fabric.via);
 	FILE *out = output_open(sweep->output, name);
 
-	sweep_metrics(out, &sweep->fabric);
+	sweep_metrics(out, sweep);
 	output_commit(out);
 	free(name);
 }
@@ -143,29 +142,38 @@ static void write_metrics(const struct sweep *sweep)
 static int run(void)
 {
 	struct fabric *fabric = &sweep.fabric;
+	double start = monotonic_seconds();
+	enum status status;
 
-	fabric_run(fabric, IBMF_PM_IOC_GET, IBMF_PM_SET_BASIC | IBMF_PM_SET_EXTENDED);
+	fabric_find(fabric, O_RDONLY);
+	if (!fabric->undiscovered) {
+		fabric_visit(fabric, IBMF_PM_IOC_GET, IBMF_PM_SET_BASIC | IBMF_PM_SET_EXTENDED,
+			     NULL);
+		sweep_judge(&sweep);
+	}
+	sweep.seconds = monotonic_seconds() - start;
 
 	/* Even with no ports, or node_exporter would go on serving the last sweep's. */
 	if (sweep.prometheus)
 		write_metrics(&sweep);
 	else if (fabric->json)
-		print_json(fabric);
+		sweep_json(&sweep);
 	else if (!fabric->undiscovered)
-		print_table(&sweep);
-	if (fabric->failed && (sweep.prometheus || fabric->json))
-		error(0, 0, "%zu of %zu port%s failed", fabric->failed, fabric->count,
-		      fabric_plural(fabric->count));
-	return fabric_finish(fabric);
+		sweep_table(&sweep);
+	if (sweep.failed && (sweep.prometheus || fabric->json))
+		error(0, 0, "%zu of %zu port%s failed", sweep.failed, sweep.ports,
+		      fabric_plural(sweep.ports));
+	status = fabric_finish(fabric, sweep.failed);
+	return sweep.check && sweep.failed + sweep.faulty ? STATUS_FINDINGS : status;
 }
 
 const struct command sweep_command = {
 	.name = "sweep",
 	.arguments = "[TARGET...]",
-	.summary = "Read the counters of the fabric's ports",
-	.details = "A TARGET is a LID or a GUID, for all of its linked ports, or LID:PORT or "
-		   "GUID:PORT. Port 'all' sums a node's ports. With no target, every linked port "
-		   "is read.",
+	.summary = "Find the fabric's bad links and missing nodes",
+	.details = "A TARGET is a LID, a GUID or a node's name, for all of its ports, or any of "
+		   "them with :PORT. Port 'all' sums a node's ports. With no target, the whole "
+		   "fabric is read.",
 	.groups = { { OPTIONS(options, parse_option), &sweep }, { &fabric_argp, &sweep.fabric } },
 	.run = run,
 };

@@ -11,8 +11,8 @@ tree=$out/ibmf-$version
 
 if ! dpkg-checkbuilddeps scripts/packaging/debian/control; then
 	echo 'To build the packages, first:' >&2
-	echo '  apt install build-essential debhelper dh-dkms libjson-c-dev libmnl-dev' \
-		'libncurses-dev pkgconf' >&2
+	echo '  apt install build-essential debhelper dh-dkms libibumad-dev libjson-c-dev' \
+		'libmnl-dev libncurses-dev pkgconf' >&2
 	exit 1
 fi
 

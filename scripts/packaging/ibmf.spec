@@ -11,7 +11,7 @@ Summary:        InfiniBand management datagram layer
 License:        GPL-2.0-only
 Source0:        ibmf-%{version}.tar.gz
 BuildRequires:  gcc make pkgconfig(json-c) >= 0.14 pkgconfig(ncursesw) pkgconfig(libmnl)
-BuildRequires:  systemd-rpm-macros
+BuildRequires:  pkgconfig(libibumad) systemd-rpm-macros
 
 %global about %{expand:
 ibmf sends and receives InfiniBand management datagrams (MADs) for its clients,
@@ -59,10 +59,10 @@ dkms install -m ibmf -v %{version} --force ||
 dkms remove -m ibmf -v %{version} --all --rpm_safe_upgrade || :
 
 %post tools
-%{?systemd_post:%systemd_post ibmf-export.timer}
+%{?systemd_post:%systemd_post ibmf-export.timer ibmf-sweep.timer}
 
 %preun tools
-%{?systemd_preun:%systemd_preun ibmf-export.timer}
+%{?systemd_preun:%systemd_preun ibmf-export.timer ibmf-sweep.timer}
 
 %files dkms
 %license LICENSE
@@ -78,3 +78,4 @@ dkms remove -m ibmf -v %{version} --all --rpm_safe_upgrade || :
 %{_datadir}/bash-completion/completions/ibmfctl
 %{_datadir}/ibmf/
 %{_prefix}/lib/systemd/system/ibmf-export.*
+%{_prefix}/lib/systemd/system/ibmf-sweep.*

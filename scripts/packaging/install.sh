@@ -99,8 +99,10 @@ part_tools() {
 	place 755 scripts/ibmfctl/ibmfctl "$PREFIX/bin/ibmfctl"
 	place 644 scripts/ibmfctl/ibmfctl.8 "$PREFIX/share/man/man8/ibmfctl.8"
 	place 644 scripts/ibmfctl/completion.bash "$PREFIX/share/bash-completion/completions/ibmfctl"
-	place_template $HERE/ibmf-export.service.in "$PREFIX/lib/systemd/system/ibmf-export.service"
-	place 644 $HERE/ibmf-export.timer "$PREFIX/lib/systemd/system/ibmf-export.timer"
+	for file in ibmf-export ibmf-sweep; do
+		place_template "$HERE/$file.service.in" "$PREFIX/lib/systemd/system/$file.service"
+		place 644 "$HERE/$file.timer" "$PREFIX/lib/systemd/system/$file.timer"
+	done
 	for file in alerts.yml dashboard.json ibmf-umad.conf; do
 		place 644 "$HERE/$file" "$PREFIX/share/ibmf/$file"
 	done

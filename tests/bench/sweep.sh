@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 #
-# ibmfctl sweep against ibqueryerrors on a simulated fabric, healthy and with dead hosts:
+# ibmfctl sweep against ibqueryerrors and iblinkinfo on a simulated fabric, then with dead hosts and
+# a hung switch, and against itself on a tenth of the fabric:
 #
 #	make bench T=sweep
 #
@@ -11,6 +12,8 @@
 
 HOSTS=648
 PORTS=2592
+SMALL_HOSTS=57
+SMALL_PORTS=258
 DEAD=(host7 host100 host233 host400 host555 host648)
 # ibqueryerrors' own patience: three tries of a second each.
 BUDGET_US=3000000
@@ -33,34 +36,76 @@ best_of_three() {
 	printf -v "$1" %d "$(printf '%d\n' "$first" "$second" "$third" | sort -n | head -n 1)"
 }
 
-# row NAME OURS THEIRS
+# row NAME OURS REFERENCE [UNIT SCALE]
 row() {
-	awk -v name="$1" -v ours="$2" -v theirs="$3" \
-		'BEGIN { printf "%-46s %8.3f s %8.3f s %7.3f\n", name, ours / 1e6, theirs / 1e6, ours / theirs }'
+	awk -v name="$1" -v ours="$2" -v theirs="$3" -v unit="${4-s}" -v scale="${5-1e6}" 'BEGIN {
+		printf "%-56s %7.3f %-3s %7.3f %-3s %6.3f\n", name, ours / scale, unit, theirs / scale,
+			unit, ours / theirs
+	}'
 }
 
-sweep() { ibmfctl sweep --json --timeout 1000 --retries 2; }
+sweep() { ibmfctl sweep --json --timeout 1000 --retries 2 --discover "$1"; }
+
+declare -A TIME MEMORY_KIB
+declare -i errors links plain
+
+# healthy HOSTS PORTS
+healthy() {
+	local how
+
+	fabric_up "$1"
+	sm 'sweep off' > /dev/null
+	for how in sa direct; do
+		best_of_three "TIME[$1,$how]" sweep $how
+		assert_eq "$(grep -c '"ok".*"unicast_xmit_packets".*"peer":{.*"findings":\[]' out)" "$2"
+		busybox time -o peak -f %M ibmfctl sweep --json --discover $how > out 2> err
+		MEMORY_KIB[$1,$how]=$(< peak)
+	done
+}
+
+# faulty NAME SILENT_PORTS NODE..
+faulty() {
+	local how node
+
+	for node in "${@:3}"; do
+		sim "Error \"$node\" 100" > /dev/null
+	done
+	for how in sa direct; do
+		measure "TIME[$1,$how]" sweep $how
+		assert_ge "$(grep -c unreachable out)" "$2"
+	done
+	for node in "${@:3}"; do
+		sim "Error \"$node\" 0" > /dev/null
+	done
+}
 
 [[ $CLOCK == icount ]] || fail 'this needs CLOCK=icount'
 load ibmf_pm
-fabric_up $HOSTS
-sm 'sweep off' > /dev/null
+healthy $SMALL_HOSTS $SMALL_PORTS
+fabric_down
+rm -r "$FABRIC"
 
-declare -i ours theirs ours_dead theirs_dead
-best_of_three ours sweep
-assert_eq "$(grep -c '"status":"ok".*"symbol_error".*"unicast_xmit_packets"' out)" $PORTS
-best_of_three theirs ibqueryerrors --counters
+healthy $HOSTS $PORTS
+best_of_three errors ibqueryerrors --counters
 assert_contains "$(< out)" "$PORTS ports checked"
-
-for host in "${DEAD[@]}"; do
-	sim "Error \"$host\" 100" > /dev/null
-done
-measure ours_dead sweep
-assert_eq "$(jq -r 'select(.status != "ok").node' out | sort -V | xargs)" "${DEAD[*]}"
-measure theirs_dead ibqueryerrors --counters
+best_of_three links iblinkinfo
+assert_eq "$(grep -c LinkUp out)" $PORTS
+measure plain ibqueryerrors
+assert_contains "$(< out)" "$PORTS ports checked"
+faulty dead ${#DEAD[@]} "${DEAD[@]}"
+faulty hung 18 leaf20
 fabric_down
 
-printf '%-46s %10s %10s %7s\n' "$PORTS ports" ibmfctl reference ratio
-row 'healthy, against ibqueryerrors --counters' $ours $theirs
-row "${#DEAD[@]} dead, against ibqueryerrors --counters" $ours_dead $theirs_dead
-row 'what the dead add, against one set of tries' $((ours_dead - ours)) $BUDGET_US
+printf '%-56s %11s %11s %6s\n' "$PORTS ports" ibmfctl reference ratio
+for how in sa direct; do
+	ours=${TIME[$HOSTS,$how]}
+	row "$how, against ibqueryerrors --counters and iblinkinfo" "$ours" $((errors + links))
+	row "$how, against plain ibqueryerrors and iblinkinfo" "$ours" $((plain + links))
+	row "$how, what ${#DEAD[@]} dead hosts add, against one set of tries" \
+		$((TIME[dead,$how] - ours)) $BUDGET_US
+	row "$how, what a hung switch adds, against one set of tries" \
+		$((TIME[hung,$how] - ours)) $BUDGET_US
+	row "$how, time against that for $SMALL_PORTS ports" "$ours" "${TIME[$SMALL_HOSTS,$how]}"
+	row "$how, memory against that for $SMALL_PORTS ports" "${MEMORY_KIB[$HOSTS,$how]}" \
+		"${MEMORY_KIB[$SMALL_HOSTS,$how]}" MiB 1024
+done

@@ -15,8 +15,8 @@ case_tour() {
 	assert_match "$tour" 'rxe0-1 rping out 192.0.2.2 7174 1 1 0 '
 	assert_match "$tour" 'rxe0-1 rping out 192.0.2.2 7175 1 0 1 [-0 ]*no listener'
 	assert_match "$tour" 'sim0-1 unanswered ibqueryerrors\[[0-9]+\] -> '
-	assert_match "$tour" 'host4 [^h]* symbol_error=1289'
-	assert_match "$tour" 'host7 [^h]* timeout'
+	assert_match "$tour" 'host4/1 <-> leaf1/4 symbol_error=1289'
+	assert_match "$tour" 'host7/1 unreachable .timeout.'
 	assert_match "$tour" 'ibmf_owner_unanswered_total[^ ]*"ibqueryerrors"} [1-9]'
 	assert_contains "$tour" 'Next: '
 }

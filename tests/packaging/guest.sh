@@ -79,7 +79,7 @@ install_packages() {
 	done
 	assert_contains "$(system modinfo -F signer ibmf)" DKMS
 	assert_fails grep ibmf /proc/modules
-	assert_eq "$(find $ROOT/etc -name 'ibmf-export*')" '' 'units that are enabled'
+	assert_eq "$(find $ROOT/etc -name 'ibmf-export*' -o -name 'ibmf-sweep*')" '' 'units that are enabled'
 	assert_fails grep ibmf <(system modprobe --show-depends ib_umad)
 }
 

@@ -137,8 +137,8 @@ case_dead_nodes_past_the_window() {
 	fake_wire
 	fake 128
 	ibmfctl sweep --timeout 600000 {1001..1200}:1 &
-	# One more was for the SA.
-	wait_counter lab0-1/owners/ibmfctl msgs_sent $((1 + 128))
+	# Four more were for the SA.
+	wait_counter lab0-1/owners/ibmfctl msgs_sent $((4 + 128))
 	ctl 0 sweep 128
 	register_others
 	assert_others_carry_on 128

@@ -7,6 +7,9 @@
 
 clock=icount
 
+# A sweep asks the SA for nodes, ports, links and paths.
+TABLES=4
+
 setup() { fake_wire; }
 
 # agrees LID PORT COUNT: the last sweep has COUNT counters there, each as perfquery read it.
@@ -51,7 +54,7 @@ case_saturation_at_every_width() {
 	assert_json '.[0].counters | [.local_link_integrity_errors, .link_downed, .symbol_error,
 		.port_xmit_data]' '[15,255,65535,4294967295]'
 	ctl 0 sweep 129
-	assert_contains "$OUT" ' link_downed=255(saturated) '
+	assert_contains "$OUT" ' link_downed=255(saturated), '
 	ctl 0 sweep --prometheus 129
 	assert_match "$OUT" 'ibmf_fabric_counter_saturated\{[^}]*lid="129"[^}]*counter="link_downed"\} 1'
 }
@@ -61,7 +64,7 @@ case_data_is_four_bytes_a_unit() {
 	ctl 0 sweep --json 129 130
 	assert_json 'map([.counters.port_xmit_data, .xmit_bytes])' '[[1000,4000],[1000,4000]]'
 	ctl 0 sweep --verbose 129
-	assert_contains "$OUT" ' xmit_bytes=4000 '
+	assert_match "$OUT" ' xmit_bytes=4000\s'
 	ctl 0 sweep --prometheus 129
 	assert_match "$OUT" 'ibmf_fabric_xmit_bytes_total\{[^}]*\} 4000'$'\n'
 }
@@ -128,7 +131,7 @@ case_windows() {
 	fake 128 129-148,mute=0 149,ports=36,mute=1
 	ibmfctl sweep --window 8 --timeout 600000 {129..148} &
 	pid=$!
-	wait_for peer_heard fake $((2 + 8))
+	wait_for peer_heard fake $((TABLES + 8))
 	assert_counter lab0-1/owners/ibmfctl sends_active 8
 	assert_eq "$(heard pma)" 8
 	# A signal ends the wait, long before the timeout.
@@ -138,7 +141,7 @@ case_windows() {
 
 	ibmfctl sweep --node-window 6 --timeout 600000 149 2> err &
 	pid=$!
-	wait_for peer_heard fake $((2 + 8 + 2 + 1 + 6))
+	wait_for peer_heard fake $((TABLES + 8 + TABLES + 1 + 6))
 	assert_counter lab0-1/owners/ibmfctl sends_active 6
 	# And so does the device's removal.
 	lab lab0 unplug
@@ -174,7 +177,9 @@ assert_sets() {
 case_clearing_is_selective_and_counted() {
 	fake 128 129 130,caps=0x9200,caps2=2
 	ctl 0 clear 129 130
-	assert_eq "$OUT" 'Cleared the error counters of 2 ports; 0 failed'
+	assert_eq "$OUT" 'fake (LID 129) port 1
+fake (LID 130) port 1
+Cleared the error counters of 2 ports; 0 failed'
 	assert_sets '129 0x12 0xfff,0x0' '130 0x12 0xfff,0x2' '130 0x1d 0x0,0x2fff'
 
 	fake 128 129,caps=0x400 130,caps=0x9200,caps2=2
@@ -225,9 +230,107 @@ case_redirects() {
 	assert_json 'map(.status)' '["redirect_loop","redirect_loop","bad_redirect"]'
 }
 
+case_kernel_clients_send_keys_on_the_paths_sl() {
+	fake 128,key=0x5a 129,sl=3,key=0x77 130,sl=15,key=0x78 131
+	call keys 0x5a 0x77
+	call bind 300 1 lab0
+	call query 0x12 0x11 0 0 0
+	assert_match "$OUT" '^count=4 '
+	call get 129 1
+	refused ETIMEDOUT get 130 1
+	call node_key 130 0x78
+	refused EINVAL node_key 0 1
+	call get 130 1
+	call get 131 1
+	assert_eq "$(sed -n 's/^mad pma \(lid=[0-9]*\) .* \(sl=[0-9]*\) .*/\1 \2/p' /tmp/peer-fake |
+		sort -u | xargs)" 'lid=129 sl=3 lid=130 sl=15 lid=131 sl=0'
+	assert_eq "$(heard 'sa .* attr=0x35')" 1 'queries for paths'
+
+	# A new routing raises no event.
+	fake 128 129,sl=4
+	sleep 61
+	call get 129 1
+	assert_eq "$(heard 'pma .* sl=4 '),$(heard pma)" 1,1
+
+	# A dead SA is waited for once, and the paths that it gave stay.
+	fake 128,mute=0 129
+	sleep 61
+	call get 129 1
+	call get 129 1
+	assert_eq "$(heard 'sa .* attr=0x35'),$(heard 'pma .* sl=4 ')" 1,2
+}
+
+is_stopped() { [[ $(< "/proc/$1/stat") == *') T '* ]]; }
+
+# stops_and_freezes PID: a cgroup's freezer, like suspend, needs the task to leave its wait.
+stops_and_freezes() {
+	kill -STOP "$1"
+	wait_for is_stopped "$1"
+	kill -CONT "$1"
+	echo "$1" > cgroup/cold/cgroup.procs
+	echo 1 > cgroup/cold/cgroup.freeze
+	wait_for grep -qx 'frozen 1' cgroup/cold/cgroup.events
+	echo 0 > cgroup/cold/cgroup.freeze
+	echo "$1" > cgroup/cgroup.procs
+	echo 0 > /sys/module/suspend/parameters/pm_test_delay
+	echo freezer > /sys/power/pm_test
+	echo freeze > /sys/power/state
+	echo none > /sys/power/pm_test
+}
+
+case_a_sweep_can_be_stopped_and_frozen() {
+	local pid
+
+	mkdir cgroup
+	mount -t cgroup2 none cgroup
+	trap 'rmdir cgroup/cold; umount cgroup' EXIT
+	mkdir cgroup/cold
+
+	fake 128,mute=0 129
+	ibmfctl sweep --timeout 40000 --json > out &
+	pid=$!
+	wait_for peer_heard fake 1
+	stops_and_freezes $pid
+	assert_eq "$(heard sa)" 1
+	peer_release fake
+	wait $pid
+	assert_json 'map(.status)' '["ok","ok"]'
+
+	fake 128 129 130,mute=0
+	ibmfctl clear --all --timeout 40000 --json > out &
+	pid=$!
+	wait_counter lab0-1/pm clears 2
+	stops_and_freezes $pid
+	peer_release fake
+	wait $pid
+	assert_json 'map(.status)' '["ok","ok","ok"]'
+	assert_eq "$(heard 'pma .* method=0x02'),$(heard 'pma lid=130 .* attr=0x01')" 3,2
+}
+
+unreclaimable_kib() { awk '/^(SUnreclaim|VmallocUsed):/ { sum += $2 } END { print sum }' /proc/meminfo; }
+
+case_a_long_list_is_not_copied() {
+	local before pid
+
+	fake 128
+	printf '%s\n' {1001..1400}:{1..250} > targets
+	before=$(unreclaimable_kib)
+	ibmfctl sweep --timeout 600000 --file targets &
+	pid=$!
+	wait_counter lab0-1/owners/ibmfctl sends_active 128
+	# A copy of these 100,000 targets would take 28,000 KiB.
+	assert_le $(($(unreclaimable_kib) - before)) 5000
+	kill $pid
+	assert_fails wait $pid
+	assert_counter lab0-1/pm failures 100000
+}
+
 case_device_checks_its_callers() {
 	fake 128
 	pmioctl lab0 128
+	assert_counter lab0-1/pm clears 1
+	assert_eq "$(heard 'pma lid=129 .* attr=0x01 ')" $((3 + 1 + 1)) 'tries at a dead node'
+	wait_idle lab0-1
 	assert_eq "$(stat -c %a:%u /dev/ibmf_pm)" 600:0
 	assert_fails setpriv --reuid 65534 ibmfctl sweep 2> err
 	assert_contains "$(< err)" 'which is for root'
@@ -244,4 +347,5 @@ case_counters_read_with_the_port_down() {
 
 only_on '6.1 6.12 newest' fields_follow_capabilities lists_and_memory
 only_on 6.12 saturation_at_every_width data_is_four_bytes_a_unit \
-	counters_read_with_the_port_down
+	counters_read_with_the_port_down a_long_list_is_not_copied
+only_on '6.1 6.12 newest' a_sweep_can_be_stopped_and_frozen

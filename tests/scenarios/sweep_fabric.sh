@@ -81,9 +81,9 @@ sweep_tree() {
 		sim "Error \"$host\" 100" > /dev/null
 	done
 	ctl 5 sweep --timeout $((2000 * PATIENCE)) --retries 1
-	assert_eq "$(awk '$NF == "timeout" { print $1 }' out | sort -V | xargs)" "${*:3}"
-	assert_contains "$OUT" "$(($2 - $# )) clean, 2 with errors, $(($# - 2)) failed"
-	assert_match "$OUT" $'\nhost2 [^\n]* symbol_error=1001 link_error_recovery=102 '
+	assert_eq "$(awk -F / '/unreachable .timeout/ { print $1 }' out | sort -V | xargs)" "${*:3}"
+	assert_contains "$OUT" "$(($2 - $# )) clean, 2 with findings, $(($# - 2)) failed"
+	assert_match "$OUT" $'host2/1 +<-> leaf1/2 +symbol_error=1001, link_error_recovery=102, '
 }
 
 case_small_fabric() {

@@ -162,7 +162,10 @@ static void leave_a_call(int fd, struct ibmf_pm_ioc_list *list)
 /* Signals that come faster than the timeout must neither end a call nor keep it from ending. */
 static void try_signals(int fd, uint32_t lid)
 {
-	struct ibmf_pm_target targets[] = { { .lid = lid, .port = 1 }, { .lid = lid + 1, .port = 1 } };
+	struct ibmf_pm_target targets[] = {
+		{ .lid = lid, .port = 1 },
+		{ .lid = lid + 1, .port = 1 },
+	};
 	struct ibmf_pm_ioc_list list = {
 		.targets = (uintptr_t)targets,
 		.select = IBMF_PM_SET_BASIC,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* An SA record of any size: nothing is read past its end, and a description is a string. */
 #include "scripts/ibmfctl/fabric_records.c"
+#include "scripts/ibmfctl/fabric_link.c"
 #include "fuzz.h"
 
 void fuzz(struct input *input)
@@ -9,8 +10,16 @@ void fuzz(struct input *input)
 	const uint8_t *bytes = fuzz_bytes(input, size);
 	struct node_record node;
 	struct link_end ends[2];
+	struct port_info info;
+	struct link link;
 
 	if (parse_node_record(bytes, size, &node))
 		REQUIRE(memchr(node.description, '\0', sizeof(node.description)));
 	parse_link_record(bytes, size, ends);
+	if (!parse_port_record(bytes, size, ends, &info))
+		return;
+	parse_extended_port_info(bytes, &info);
+	link = link_decode(&info, &info);
+	REQUIRE(link.state < LINK_STATES && link.width < LINK_WIDTHS && link.speed < LINK_SPEEDS);
+	REQUIRE(link_best(link.widths) < LINK_WIDTHS && link_best(link.speeds) < LINK_SPEEDS);
 }

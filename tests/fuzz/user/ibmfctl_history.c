@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Any file as an earlier sweep: a mistake has its line, and every link has two ends. */
+#include "scripts/ibmfctl/fabric_counters.c"
+#include "scripts/ibmfctl/fabric_link.c"
+#include "scripts/ibmfctl/fabric_span.c"
+#include "scripts/ibmfctl/fabric_topology.c"
+#include "scripts/ibmfctl/sweep_history.c"
+#include "fuzz.h"
+
+/* Random bytes would never make up a line, so those past ASCII stand for pieces of one. */
+static const char *const pieces[] = {
+	"{\"status\":\"ok\",\"counters\":{},\"guid\":\"0x100000\",\"port\":1", "}\n",
+	",\"peer\":{\"guid\":\"0x200000\",\"port\":2", ",\"counters\":{\"symbol_error\":",
+	",\"guid\":\"0x20000", ",\"port\":", ",\"lid\":", ",\"node\":", ",\"state\":\"down\"",
+	",\"width\":\"4X\"", ",\"speed\":", ",\"port_guid\":", "null",
+};
+
+void *must(void *pointer)
+{
+	REQUIRE(pointer);
+	return pointer;
+}
+
+void fuzz(struct input *input)
+{
+	struct topology topology = {};
+	struct input_error error;
+	char *text;
+	size_t size;
+	FILE *file = open_memstream(&text, &size);
+
+	while (input->len) {
+		int byte = fuzz_number(input, 1);
+
+		if (byte < 0x80)
+			fputc(byte, file);
+		else
+			fputs(pieces[byte % ARRAY_SIZE(pieces)], file);
+	}
+	fclose(file);
+	file = must(fmemopen(text, size, "r"));
+	if (!parse_history(file, &topology, &error))
+		REQUIRE(error.line && error.line <= size + 1 && error.problem);
+	for (size_t i = 0; i < topology.count; i++)
+		for (struct topo_port *port = port_first(topology.nodes[i]); port;
+		     port = port_next(port))
+			REQUIRE(!port->peer || port->peer->peer == port);
+	topology_free(&topology);
+	fclose(file);
+	free(text);
+}
