@@ -101,5 +101,62 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.via }} on {{ $labels.instance }} cannot ask the subnet administrator"
-          description: No port of the fabric is being read. Check the subnet manager.
+          summary: "{{ $labels.via }} on {{ $labels.instance }} cannot discover the fabric"
+          description: No port of the fabric is being read. Check the subnet manager and the keys.
+
+      # Without --since, a sweep has no series for a port that is down and has no errors.
+      - alert: IbmfLinkDown
+        expr: |
+          max by (instance, via, node, guid, port) (
+            ibmf_fabric_port_finding{finding="down"}
+              or (max_over_time(ibmf_fabric_port_state[1d]) == 4
+                unless on (instance, via, guid, port) ibmf_fabric_port_state == 4)
+          ) and on (instance, via, guid) ibmf_fabric_node_up == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The link at {{ $labels.node }}/{{ $labels.port }} is down"
+          description: Check its cable, and the node at its far end.
+
+      - alert: IbmfLinkDegraded
+        expr: ibmf_fabric_port_finding{finding=~"width|speed"}
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The link at {{ $labels.node }}/{{ $labels.port }} is below its {{ $labels.finding }}"
+          description: Reseat or replace its cable. "ibmfctl sweep" names both ends.
+
+      # The rise, since a total keeps errors from long ago. Only counters that blame the link count.
+      - alert: IbmfLinkErrors
+        expr: |
+          increase(ibmf_fabric_symbol_errors_total[1h]) > 10
+            or increase(ibmf_fabric_rcv_errors_total[1h]) > 10
+            or increase(ibmf_fabric_link_error_recoveries_total[1h]) > 0
+            or increase(ibmf_fabric_local_link_integrity_errors_total[1h]) > 0
+            or increase(ibmf_fabric_link_downed_total[1h]) > 3
+            or max without (counter) (
+              ibmf_fabric_counter_saturated{counter=~"symbol_errors|rcv_errors|link_.*"})
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The link at {{ $labels.node }}/{{ $labels.port }} has errors"
+          description: Clean, reseat or replace its cable. Clear a counter that is saturated.
+
+      - alert: IbmfLinkCongested
+        expr: rate(ibmf_fabric_xmit_wait_ticks_total[30m]) > 1e6
+        for: 15m
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.node }}/{{ $labels.port }} keeps waiting to send"
+          description: Look downstream of it for a slow link or a slow host.
+
+      - alert: IbmfNodeMissing
+        expr: |
+          (max_over_time(ibmf_fabric_node_up[1d])
+            unless on (instance, via, guid) ibmf_fabric_node_up == 1)
+            and on (instance, via) ibmf_sweep_discovery_failed == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} has left the fabric, or does not answer"
+          description: A node that has been removed on purpose is forgotten after a day.

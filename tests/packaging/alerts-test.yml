@@ -39,6 +39,23 @@ tests:
       - {series: 'ibmf_sweep_timestamp_seconds{instance="well"}', values: 0x30}
       - {series: 'ibmf_sweep_discovery_failed{instance="sick"}', values: 1x30}
       - {series: 'ibmf_sweep_discovery_failed{instance="well"}', values: 0x30}
+      - {series: 'ibmf_fabric_node_up{instance="sick",guid="1"}', values: 1x30}
+      - {series: 'ibmf_fabric_node_up{instance="well",guid="1"}', values: 1x30}
+      - {series: 'ibmf_fabric_port_finding{instance="sick",guid="1",port="1",finding="down"}', values: 1x30}
+      - {series: 'ibmf_fabric_port_state{instance="sick",guid="1",port="2"}', values: 4x5 stale}
+      - {series: 'ibmf_fabric_port_state{instance="well",guid="1",port="2"}', values: 4x30}
+      - {series: 'ibmf_fabric_port_finding{instance="sick",guid="1",port="3",finding="width"}', values: 1x30}
+      - {series: 'ibmf_fabric_port_finding{instance="sick",guid="1",port="4",finding="speed"}', values: 1x30}
+      - {series: 'ibmf_fabric_port_finding{instance="well",guid="1",port="2",finding="errors"}', values: 1x30}
+      - {series: 'ibmf_fabric_symbol_errors_total{instance="sick",port="5"}', values: 0+5x30}
+      - {series: 'ibmf_fabric_symbol_errors_total{instance="well",port="2"}', values: 900x9 0x20}
+      - {series: 'ibmf_fabric_counter_saturated{instance="sick",port="6",counter="link_downed"}', values: 1x30}
+      - {series: 'ibmf_fabric_xmit_wait_ticks_total{instance="sick"}', values: 0+1000000000x30}
+      - {series: 'ibmf_fabric_xmit_wait_ticks_total{instance="well"}', values: 4000000000+1000x30}
+      - {series: 'ibmf_sweep_discovery_failed{instance="bare"}', values: 0x30}
+      - {series: 'ibmf_fabric_node_up{instance="bare",guid="2"}', values: 1x5 stale}
+      - {series: 'ibmf_fabric_node_up{instance="bare",guid="3"}', values: 0x30}
+      - {series: 'ibmf_fabric_port_state{instance="bare",guid="2",port="1"}', values: 4x5 stale}
     promql_expr_test:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 25m
@@ -55,3 +72,8 @@ tests:
           - {labels: '{alertname="IbmfUmadLimitReached",instance="sick"}', value: 1}
           - {labels: '{alertname="IbmfSweepStale",instance="sick"}', value: 1}
           - {labels: '{alertname="IbmfSweepFindsNoFabric",instance="sick"}', value: 1}
+          - {labels: '{alertname="IbmfLinkDown",instance="sick"}', value: 2}
+          - {labels: '{alertname="IbmfLinkDegraded",instance="sick"}', value: 2}
+          - {labels: '{alertname="IbmfLinkErrors",instance="sick"}', value: 2}
+          - {labels: '{alertname="IbmfLinkCongested",instance="sick"}', value: 1}
+          - {labels: '{alertname="IbmfNodeMissing",instance="bare"}', value: 2}

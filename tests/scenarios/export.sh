@@ -8,6 +8,7 @@ timeout=300
 
 . "$SRC/tests/tools/ibmfctl.sh"
 . "$SRC/tests/labhca/chip/chip.sh"
+. "$SRC/tests/tools/fakenodes.sh"
 
 setup() { start_lab; }
 
@@ -29,7 +30,11 @@ case_node_exporter_serves_every_series() {
 	mkdir -m 777 textfile
 	unprivileged ibmfctl export --output textfile
 	load ibmf_pm
-	assert_exit 6 'subnet administrator' sweep --retries 0 --output textfile
+	lab lab1 lid 128
+	lab lab1 lmc 7
+	lab lab0 sm_lid 128
+	fake 128 129,fill=2
+	ibmfctl sweep --timeout 20000 --output textfile
 	prometheus-node-exporter --collector.disable-defaults --collector.textfile \
 		--collector.textfile.directory textfile --web.listen-address 127.0.0.1:9100 &
 	wait_for -t 120 scrape

@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# query-panels.sh DIRECTORY: in the sandbox, loads DIRECTORY/samples into a Prometheus of its own,
+# with a minute between rounds, and fails unless each query of the dashboard has a result.
+set -eu -o pipefail
+dashboard=$PWD/scripts/packaging/dashboard.json
+cd "$1"
+now=$EPOCHSECONDS
+
+awk -v now="$now" '{
+	round = $1
+	sub(/^[0-9]+ /, "")
+	if (!sub(/\{/, "{instance=\"guest\","))
+		sub(/ /, "{instance=\"guest\"} ")
+	print $0, now - (3 - round) * 60
+} END { print "# EOF" }' samples > openmetrics
+promtool tsdb create-blocks-from openmetrics --quiet openmetrics data
+
+: > prometheus.yml
+prometheus --config.file prometheus.yml --storage.tsdb.path data \
+	--web.listen-address 127.0.0.1:0 2> prometheus.log &
+server=$!
+trap 'kill $server' EXIT
+until grep -q 'ready to receive' prometheus.log && grep -q 'Listening on' prometheus.log; do
+	kill -0 $server
+	sleep 0.2
+done
+address=$(sed -n 's/.*Listening on.* address=\([0-9.:]*\).*/\1/p' prometheus.log)
+
+# shellcheck disable=SC2016 # Grafana's variables
+jq -r '.panels[].targets[].expr | gsub("\\$__rate_interval"; "5m") | gsub("\\$[a-z]+"; ".*")' \
+	"$dashboard" > queries
+(($(wc -l < queries) >= $(jq '.panels | length' "$dashboard")))
+status=0
+while read -r query; do
+	promtool query instant -o json --time "$now" "http://$address" "$query" |
+		jq -e 'any(.value[1] != "NaN")' > /dev/null || { echo "nothing for $query"; status=1; }
+done < queries
+exit $status

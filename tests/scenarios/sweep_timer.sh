@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# ibmf-sweep.timer under a real systemd, which is process 1 of a namespace and has no other units.
+
+. "$SRC/tests/tools/fakenodes.sh"
+
+kernels=6.12
+clock=icount
+
+case_writes_metrics_from_its_sandbox() {
+	local metrics=/tmp/textfile/ibmf_sweep_lab0-1.prom
+
+	fake_wire
+	fake 128 129,key=7,fill=1 130,mute=0
+	mkdir -p units/ibmf-sweep.service.d textfile
+	chown nobody textfile
+	echo 'pm_key 7' > keys
+	cp "$SRC/scripts/packaging/ibmf-sweep.timer" units
+	sed "s|@PREFIX@|$SRC/.build|" "$SRC/scripts/packaging/ibmf-sweep.service.in" \
+		> units/ibmf-sweep.service
+	printf '%s\n' '[Service]' "Environment=TEXTFILE_DIR=$PWD/textfile" \
+		"Environment=\"OPTIONS=--key-file $PWD/keys\"" "ExecStartPost=touch $PWD/succeeded" \
+		> units/ibmf-sweep.service.d/site.conf
+	echo '[Unit]' > units/sysinit.target
+
+	unshare --mount --pid --kill-child --mount-proc sh -c "mount -t tmpfs tmpfs /run &&
+		mount -t cgroup2 cgroup2 /sys/fs/cgroup &&
+		exec env -i container=other SYSTEMD_UNIT_PATH=$PWD/units SYSTEMD_GENERATOR_PATH=/nowhere \
+			/usr/lib/systemd/systemd --unit=ibmf-sweep.timer" < /dev/null &
+	wait_for test -e succeeded
+	grep -xF 'ibmf_sweep_findings{via="lab0-1",finding="errors"} 1' $metrics
+	grep -xF 'ibmf_sweep_findings{via="lab0-1",finding="unreachable"} 1' $metrics
+}
