@@ -38,7 +38,8 @@ static bool await_landing(struct pm_run *run, bool interruptible)
 		return true;
 	}
 	if (interruptible)
-		return !signal_pending(current) && !wait_for_completion_interruptible(&run->landing);
+		return !signal_pending(current) &&
+		       !wait_for_completion_interruptible(&run->landing);
 	return !fatal_signal_pending(current) && !wait_for_completion_killable(&run->landing);
 }
 

@@ -4,7 +4,8 @@
  *
  * The two ends of a link share a row. Ports that gave no counters form outages: those of one
  * station that failed alike, joined with their neighbours' if both are silent or both are missing.
- * An outage is named after its head, the station that has most links to the rest of the fabric.
+ * A silent spine may be on the route to any node, so all that are silent join its outage. An outage
+ * is named after its head: such a spine, or the station with most links to the rest of the fabric.
  * The ports that used to lead to a missing outage are its border, and get no rows of their own,
  * unless there is only one, which is then the cable to look at.
  */
@@ -13,6 +14,9 @@
 #include "sweep.h"
 
 #define LINK_FINDINGS (~(FOUND(MISSING) | FOUND(UNREACHABLE)))
+
+/* In choosing a head, each outweighs any number of the one before. */
+enum { PORT_SCORE = 1, OUTER_LINK_SCORE = 1 << 8, SPINE_SCORE = 1 << 16 };
 
 /* There is one for each port, and the first port of an outage has that of the whole. */
 struct outage {
@@ -45,6 +49,22 @@ static bool is_lost(const struct fabric_port *port)
 static bool spreads(const struct fabric_port *port)
 {
 	return is_lost(port) && (port->missing || port->result->status == -ETIMEDOUT);
+}
+
+static bool is_silent(const struct fabric_port *port)
+{
+	return spreads(port) && !port->missing;
+}
+
+/* A spine is a switch that is linked to other switches alone. */
+static bool is_silent_spine(const struct fabric_port *port)
+{
+	if (!is_silent(port) || !port->station || !port->station->node->is_switch)
+		return false;
+	for (struct topo_port *end = port_first(port->station->node); end; end = port_next(end))
+		if (end->peer && (!end->peer->node->is_switch || end->peer->node == end->node))
+			return false;
+	return true;
 }
 
 /* The far end now, or else in the earlier sweep. */
@@ -88,10 +108,13 @@ static void join(struct report *report, const struct fabric_port *a, const struc
 
 static void join_outages(struct report *report)
 {
-	const struct fabric_port *previous = NULL, *unplaced = NULL;
+	const struct fabric_port *previous = NULL, *unplaced = NULL, *spine = NULL;
 
-	for (size_t i = 0; i < report->count; i++)
+	for (size_t i = 0; i < report->count; i++) {
 		report->outages[i].parent = i;
+		if (!spine && is_silent_spine(&report->ports[i]))
+			spine = &report->ports[i];
+	}
 	for (size_t i = 0; i < report->count; i++) {
 		const struct fabric_port *port = &report->ports[i], *far = far_line(port);
 
@@ -102,6 +125,8 @@ static void join_outages(struct report *report)
 			join(report, previous, port);
 		if (far && spreads(port) && spreads(far) && port->missing == far->missing)
 			join(report, port, far);
+		if (spine && is_silent(port))
+			join(report, spine, port);
 		/* An earlier sweep that has no links cannot tell what went with what. */
 		if (port->missing && port->before && !port->before->link.width) {
 			unplaced = unplaced ?: port;
@@ -138,10 +163,9 @@ static void measure_outages(struct report *report)
 			if (outage->stations++)
 				report->outages[outage->last].next = i;
 			outage->last = i;
-			score = 0;
+			score = is_silent_spine(port) ? SPINE_SCORE : 0;
 		}
-		/* Any link to the outside outweighs the number of ports. */
-		score += far && !is_lost(far) ? UINT8_MAX + 1 : 1;
+		score += far && !is_lost(far) ? OUTER_LINK_SCORE : PORT_SCORE;
 		if (score > outage->head_score) {
 			outage->head_score = score;
 			outage->head = outage->last;

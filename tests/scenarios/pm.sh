@@ -245,6 +245,12 @@ case_kernel_clients_send_keys_on_the_paths_sl() {
 	assert_eq "$(sed -n 's/^mad pma \(lid=[0-9]*\) .* \(sl=[0-9]*\) .*/\1 \2/p' /tmp/peer-fake |
 		sort -u | xargs)" 'lid=129 sl=3 lid=130 sl=15 lid=131 sl=0'
 	assert_eq "$(heard 'sa .* attr=0x35')" 1 'queries for paths'
+}
+
+case_paths_expire() {
+	fake 128 129,sl=3
+	call bind 300 1 lab0
+	call get 129 1
 
 	# A new routing raises no event.
 	fake 128 129,sl=4
@@ -347,5 +353,5 @@ case_counters_read_with_the_port_down() {
 
 only_on '6.1 6.12 newest' fields_follow_capabilities lists_and_memory
 only_on 6.12 saturation_at_every_width data_is_four_bytes_a_unit \
-	counters_read_with_the_port_down a_long_list_is_not_copied
+	counters_read_with_the_port_down a_long_list_is_not_copied paths_expire
 only_on '6.1 6.12 newest' a_sweep_can_be_stopped_and_frozen

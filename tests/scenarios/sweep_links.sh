@@ -82,6 +82,17 @@ case_a_hung_switch_is_one_finding() {
 	assert_match "$OUT" $'^18 links +unreachable: nothing answers beyond spine[^\n]*\n90 ports'
 	ctl 5 sweep --threshold-file limits --discover direct --since before
 	assert_rows 'leaf2 unreachable (linked, but silent), and with it host19 and host20'
+
+	# ibsim also drops what is routed through a hung switch.
+	sim 'Error "leaf2" 0' > /dev/null
+	for spine in spine1 spine2; do
+		sim "Error \"$spine\" 100" > /dev/null
+		ctl 5 sweep --threshold-file limits
+		assert_match "$OUT" "^$spine +unreachable \\(timeout\\)[^"$'\n]*\n112 ports'
+		cat out >> both
+		sim "Error \"$spine\" 0" > /dev/null
+	done
+	assert_match "$(< both)" 'and with it .*host19'
 	fabric_down
 }
 
