@@ -6,11 +6,11 @@
 #ifndef FABRIC_H
 #define FABRIC_H
 
-#include "fabric_array.h"
 #include "fabric_counters.h"
 #include "fabric_input.h"
 #include "fabric_keys.h"
 #include "fabric_topology.h"
+#include "ibmfctl.h"
 #include "selection.h"
 
 #define GUID_TEXT_SIZE sizeof("0x0123456789abcdef")

@@ -65,7 +65,7 @@ static size_t list_ports(const struct selection *selection, struct local_port **
 			free(name);
 			continue;
 		}
-		*ports = fabric_grow(*ports, count, sizeof(**ports));
+		*ports = grow_array(*ports, count, sizeof(**ports));
 		(*ports)[count++] = (struct local_port) { name, read_state(paths.gl_pathv[i]) };
 	}
 	globfree(&paths);

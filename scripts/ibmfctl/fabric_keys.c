@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <search.h>
 
-#include "fabric_array.h"
 #include "fabric_file.h"
 #include "fabric_keys.h"
+#include "ibmfctl.h"
 
 static int by_subject(const void *left, const void *right)
 {
 	const struct key_entry *a = left, *b = right;
 
-	return compare_u64(a->kind, b->kind) ?: compare_u64(a->guid, b->guid) ?: a->port - b->port;
+	return compare_unsigned(a->kind, b->kind) ?: compare_unsigned(a->guid, b->guid) ?:
+	       a->port - b->port;
 }
 
 static void add_key(const struct key_entry *entry, void *context)

@@ -51,7 +51,7 @@ static void add_target(const struct target *address, struct span name, size_t li
 		target.origin = source->file ? format("%s: line %zu: ", source->file, line) :
 					       must(strdup(""));
 	}
-	fabric->targets = fabric_grow(fabric->targets, fabric->target_count, sizeof(target));
+	fabric->targets = grow_array(fabric->targets, fabric->target_count, sizeof(target));
 	fabric->targets[fabric->target_count++] = target;
 }
 

@@ -11,7 +11,7 @@ struct fabric_port *fabric_add_port(struct fabric *fabric, struct target address
 
 	if (fabric->count == IBMF_PM_MAX_TARGETS)
 		error(STATUS_USAGE, 0, "that makes more than %d ports", IBMF_PM_MAX_TARGETS);
-	fabric->ports = fabric_grow(fabric->ports, fabric->count, sizeof(*port));
+	fabric->ports = grow_array(fabric->ports, fabric->count, sizeof(*port));
 	port = &fabric->ports[fabric->count++];
 	*port = (struct fabric_port) { .address = address };
 	return port;
@@ -156,7 +156,7 @@ static int by_address(const void *left, const void *right)
 	const struct target *a = &((const struct fabric_port *)left)->address;
 	const struct target *b = &((const struct fabric_port *)right)->address;
 
-	return a->lid - b->lid ?: compare_u64(a->guid, b->guid) ?: a->port - b->port;
+	return a->lid - b->lid ?: compare_unsigned(a->guid, b->guid) ?: a->port - b->port;
 }
 
 void fabric_sort_ports(struct fabric *fabric)

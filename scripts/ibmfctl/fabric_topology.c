@@ -2,21 +2,21 @@
 #include <search.h>
 #include <string.h>
 
-#include "fabric_array.h"
 #include "fabric_topology.h"
+#include "ibmfctl.h"
 
 static int by_node_guid(const void *left, const void *right)
 {
 	const struct topo_node *a = left, *b = right;
 
-	return compare_u64(a->guid, b->guid);
+	return compare_unsigned(a->guid, b->guid);
 }
 
 static int by_port_guid(const void *left, const void *right)
 {
 	const struct topo_port *a = left, *b = right;
 
-	return compare_u64(a->guid, b->guid);
+	return compare_unsigned(a->guid, b->guid);
 }
 
 struct topo_node *topology_node(const struct topology *topology, uint64_t guid)
@@ -84,7 +84,7 @@ struct topo_node *topology_add_node(struct topology *topology, uint64_t guid)
 	node = must(calloc(1, sizeof(*node)));
 	node->guid = guid;
 	must(tsearch(node, &topology->by_guid, by_node_guid));
-	topology->nodes = fabric_grow(topology->nodes, topology->count, sizeof(node));
+	topology->nodes = grow_array(topology->nodes, topology->count, sizeof(node));
 	topology->nodes[topology->count++] = node;
 	return node;
 }

@@ -6,11 +6,11 @@
 
 #include <rdma/ibmf_user_pm.h>
 
-#include "fabric_array.h"
 #include "fabric_file.h"
 #include "fabric_input.h"
 #include "fabric_records.h"
 #include "fabric_table.h"
+#include "ibmfctl.h"
 #include "node_names.h"
 
 struct lid_names {
@@ -22,7 +22,7 @@ static void add_name(uint64_t guid, struct span name, void *context)
 {
 	struct name_map *map = context;
 
-	map->entries = fabric_grow(map->entries, map->count, sizeof(*map->entries));
+	map->entries = grow_array(map->entries, map->count, sizeof(*map->entries));
 	map->entries[map->count] = (struct mapped_name) {
 		.guid = guid,
 		.order = map->count,
@@ -35,14 +35,14 @@ static int by_guid(const void *left, const void *right)
 {
 	const struct mapped_name *a = left, *b = right;
 
-	return compare_u64(a->guid, b->guid);
+	return compare_unsigned(a->guid, b->guid);
 }
 
 static int by_guid_and_order(const void *left, const void *right)
 {
 	const struct mapped_name *a = left, *b = right;
 
-	return by_guid(a, b) ?: compare_u64(a->order, b->order);
+	return by_guid(a, b) ?: compare_unsigned(a->order, b->order);
 }
 
 void name_map_read(struct name_map *map, const char *path)

@@ -165,7 +165,7 @@ static int by_guid(const void *left, const void *right)
 {
 	const struct fabric_port *const *a = left, *const *b = right;
 
-	return compare_u64((*a)->address.guid, (*b)->address.guid) ?:
+	return compare_unsigned((*a)->address.guid, (*b)->address.guid) ?:
 	       fabric_ok(*b) - fabric_ok(*a);
 }
 

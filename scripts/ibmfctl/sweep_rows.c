@@ -176,7 +176,7 @@ static void measure_outages(struct report *report)
 static void add_row(struct report *report, struct sweep_row row)
 {
 	row.order = report->row_count;
-	report->rows = fabric_grow(report->rows, report->row_count, sizeof(row));
+	report->rows = grow_array(report->rows, report->row_count, sizeof(row));
 	report->rows[report->row_count++] = row;
 }
 
@@ -247,8 +247,8 @@ static bool goes_first(const struct fabric_port *a, const struct fabric_port *b)
 {
 	if (!a->end || !b->end)
 		return a->end;
-	return (compare_u64(a->findings & FOUND(ERRORS), b->findings & FOUND(ERRORS)) ?:
-		compare_u64(weight_of(a), weight_of(b)) ?:
+	return (compare_unsigned(a->findings & FOUND(ERRORS), b->findings & FOUND(ERRORS)) ?:
+		compare_unsigned(weight_of(a), weight_of(b)) ?:
 		a->end->node->is_switch - b->end->node->is_switch ?: a < b ? 1 : -1) > 0;
 }
 
@@ -321,8 +321,8 @@ static int worst_first(const void *left, const void *right)
 {
 	const struct sweep_row *a = left, *b = right;
 
-	return compare_u64(a->worst, b->worst) ?: compare_u64(b->weight, a->weight) ?:
-	       compare_u64(a->order, b->order);
+	return compare_unsigned(a->worst, b->worst) ?: compare_unsigned(b->weight, a->weight) ?:
+	       compare_unsigned(a->order, b->order);
 }
 
 size_t sweep_rows(const struct sweep *sweep, struct sweep_row **rows)
