@@ -28,10 +28,18 @@ groups:
           summary: "ibmf has no ports on {{ $labels.instance }}"
           description: The HCA is gone, or its driver is not loaded.
 
+      - alert: IbmfPortNotWatched
+        expr: ibmf_port_watched == 0
+        for: 10m
+        labels: {severity: info}
+        annotations:
+          summary: "On {{ $labels.instance }}, only ibmf's own clients of {{ $labels.device }} are counted"
+          description: Run "modprobe ibmf_tap". If it refuses, the kernel's log says why.
+
       - alert: IbmfRequestsTimingOut
         expr: |
-          rate(ibmf_owner_timeouts_total[5m])
-            / (rate(ibmf_owner_timeouts_total[5m]) + rate(ibmf_owner_rtt_seconds_count[5m])) > 0.05
+          rate(ibmf_owner_unanswered_total[5m])
+            / (rate(ibmf_owner_unanswered_total[5m]) + rate(ibmf_owner_rtt_seconds_count[5m])) > 0.05
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -45,6 +53,44 @@ groups:
         annotations:
           summary: "Replies to {{ $labels.owner }} on {{ $labels.instance }} take over a second"
           description: A responder, often the subnet administrator, is overloaded.
+
+      - alert: IbmfSaFlood
+        expr: rate(ibmf_attribute_requests_total{class="SA", direction="in"}[5m]) > 1000
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The SA on {{ $labels.instance }} gets over 1000 {{ $labels.attr }} queries a second"
+          description: '"ibmfctl flows --class SA --by peer,attr 5" names the nodes that ask.'
+
+      - alert: IbmfServerBehind
+        expr: |
+          ibmf_owner_requests_pending > 1000
+            or rate(ibmf_owner_answer_seconds_total[5m]) > rate(ibmf_owner_requests_answered_total[5m])
+            or rate(ibmf_owner_requests_ignored_total[5m])
+              > 0.05 * (rate(ibmf_owner_requests_answered_total[5m]) > 0)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.owner }} on {{ $labels.instance }} is falling behind with its answers"
+          description: Over 1000 requests wait, answers take over a second, or over 5% get none.
+
+      - alert: IbmfPeerSilent
+        expr: |
+          rate(ibmf_peer_unanswered_total{direction="out"}[5m]) > 0
+            and rate(ibmf_peer_replies_total[5m]) == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Peer {{ $labels.peer }} does not answer {{ $labels.instance }}"
+          description: '"ibmfctl log --peer PEER" says since when, and who is asking.'
+
+      - alert: IbmfConnectionsFailing
+        expr: rate(ibmf_cm_established_total[5m]) < 0.9 * rate(ibmf_cm_attempts_total[5m])
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Over 10% of connections fail on {{ $labels.device }} of {{ $labels.instance }}"
+          description: '"ibmfctl cm" gives the peer, the port number and the reason.'
 
       - alert: IbmfMessagesDropped
         expr: rate(ibmf_owner_recv_dropped_total[5m]) > 0

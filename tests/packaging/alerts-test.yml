@@ -11,8 +11,8 @@ tests:
       - {series: 'ibmf_module_loaded{instance="well"}', values: 1x30}
       - {series: 'ibmf_ports{instance="sick"}', values: 0x30}
       - {series: 'ibmf_ports{instance="well"}', values: 2x30}
-      - {series: 'ibmf_owner_timeouts_total{instance="sick"}', values: 0+6x30}
-      - {series: 'ibmf_owner_timeouts_total{instance="well"}', values: 0+4x30}
+      - {series: 'ibmf_owner_unanswered_total{instance="sick"}', values: 0+6x30}
+      - {series: 'ibmf_owner_unanswered_total{instance="well"}', values: 0+4x30}
       - {series: 'ibmf_owner_rtt_seconds_count{instance="sick"}', values: 0+94x30}
       - {series: 'ibmf_owner_rtt_seconds_count{instance="well"}', values: 0+96x30}
       - {series: 'ibmf_owner_recv_dropped_total{instance="sick"}', values: 0+1x30}
@@ -56,6 +56,29 @@ tests:
       - {series: 'ibmf_fabric_node_up{instance="bare",guid="2"}', values: 1x5 stale}
       - {series: 'ibmf_fabric_node_up{instance="bare",guid="3"}', values: 0x30}
       - {series: 'ibmf_fabric_port_state{instance="bare",guid="2",port="1"}', values: 4x5 stale}
+      - {series: 'ibmf_port_watched{instance="sick"}', values: 0x30}
+      - {series: 'ibmf_port_watched{instance="well"}', values: 1x30}
+      - {series: 'ibmf_attribute_requests_total{instance="sick",class="SA",direction="in"}', values: 0+66000x30}
+      - {series: 'ibmf_attribute_requests_total{instance="well",class="SA",direction="in"}', values: 0+54000x30}
+      - {series: 'ibmf_attribute_requests_total{instance="well",class="SA",direction="out"}', values: 0+66000x30}
+      - {series: 'ibmf_owner_requests_pending{instance="sick",owner="a"}', values: 1500x30}
+      - {series: 'ibmf_owner_requests_pending{instance="well",owner="a"}', values: 900x30}
+      - {series: 'ibmf_owner_answer_seconds_total{instance="sick",owner="b"}', values: 0+150x30}
+      - {series: 'ibmf_owner_answer_seconds_total{instance="well",owner="b"}', values: 0+50x30}
+      - {series: 'ibmf_owner_requests_answered_total{instance="sick",owner="b"}', values: 0+100x30}
+      - {series: 'ibmf_owner_requests_answered_total{instance="well",owner="b"}', values: 0+100x30}
+      - {series: 'ibmf_owner_requests_ignored_total{instance="sick",owner="c"}', values: 0+6x30}
+      - {series: 'ibmf_owner_requests_ignored_total{instance="well",owner="c"}', values: 0+4x30}
+      - {series: 'ibmf_owner_requests_answered_total{instance="sick",owner="c"}', values: 0+100x30}
+      - {series: 'ibmf_owner_requests_answered_total{instance="well",owner="c"}', values: 0+100x30}
+      - {series: 'ibmf_peer_unanswered_total{instance="sick",direction="out"}', values: 0+2x30}
+      - {series: 'ibmf_peer_unanswered_total{instance="well",direction="out"}', values: 0+2x30}
+      - {series: 'ibmf_peer_replies_total{instance="sick",direction="out"}', values: 0+9x5 45x25}
+      - {series: 'ibmf_peer_replies_total{instance="well",direction="out"}', values: 0+9x30}
+      - {series: 'ibmf_cm_attempts_total{instance="sick"}', values: 0+100x30}
+      - {series: 'ibmf_cm_attempts_total{instance="well"}', values: 0+100x30}
+      - {series: 'ibmf_cm_established_total{instance="sick"}', values: 0+85x30}
+      - {series: 'ibmf_cm_established_total{instance="well"}', values: 0+95x30}
     promql_expr_test:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 25m
@@ -63,8 +86,13 @@ tests:
           - {labels: '{alertname="IbmfExportStale",instance="sick"}', value: 1}
           - {labels: '{alertname="IbmfNotLoaded",instance="sick"}', value: 1}
           - {labels: '{alertname="IbmfNoPorts",instance="bare"}', value: 1}
+          - {labels: '{alertname="IbmfPortNotWatched",instance="sick"}', value: 1}
           - {labels: '{alertname="IbmfRequestsTimingOut",instance="sick"}', value: 1}
           - {labels: '{alertname="IbmfRepliesSlow",instance="sick"}', value: 1}
+          - {labels: '{alertname="IbmfSaFlood",instance="sick"}', value: 1}
+          - {labels: '{alertname="IbmfServerBehind",instance="sick"}', value: 3}
+          - {labels: '{alertname="IbmfPeerSilent",instance="sick"}', value: 1}
+          - {labels: '{alertname="IbmfConnectionsFailing",instance="sick"}', value: 1}
           - {labels: '{alertname="IbmfMessagesDropped",instance="sick"}', value: 1}
           - {labels: '{alertname="IbmfBacklogFull",instance="sick"}', value: 1}
           - {labels: '{alertname="IbmfSendsFailing",instance="sick"}', value: 1}

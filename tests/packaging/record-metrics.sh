@@ -5,8 +5,12 @@
 
 . "$SRC/tests/tools/sweeps.sh"
 . "$SRC/tests/labhca/chip/chip.sh"
+. "$SRC/tests/tools/tap.sh"
 
 FABRIC_UMAD=ibmf_umad
+load rdma_ucm
+load ibmf_tap
+rxe_pair
 chip_card ports=1
 chip poke 40 13000
 chip window iba7220 20000
@@ -19,6 +23,7 @@ for round in 1 2 3; do
 	set_counter host2 1 SymbolErrorCounter=$((round * 100))
 	set_counter leaf 2 PortXmitWait=$((round * 1300000000))
 	smpquery -C sim0 nodeinfo "$(fabric_lid sim0)" > /dev/null
+	rejected_connection
 	ctl 5 sweep --port sim0 --timeout 100 --prometheus
 	ibmfctl export | cat - out | sed -n "s/^ibmf_/sample $round &/p"
 done

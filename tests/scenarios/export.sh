@@ -6,7 +6,7 @@
 kernels=6.12
 timeout=300
 
-. "$SRC/tests/tools/ibmfctl.sh"
+. "$SRC/tests/tools/tap.sh"
 . "$SRC/tests/labhca/chip/chip.sh"
 . "$SRC/tests/tools/fakenodes.sh"
 
@@ -42,6 +42,21 @@ case_node_exporter_serves_every_series() {
 	grep -x 'ibmf_owner_msgs_sent_total{device="lab0",owner="tool",port="1"} 40' scraped
 	assert_eq "$(grep -c ^ibmf_ scraped)" "$(cat textfile/* | grep -c ^ibmf_)" 'series served'
 
+	grep -xF "ibmf_owner_timeouts_total{$owner} 3" textfile/ibmf.prom
+	grep -xF "ibmf_owner_rtt_seconds_bucket{$owner,le=\"+Inf\"} 37" textfile/ibmf.prom
+	assert_eq "$(awk '/^ibmf_owner_rtt_seconds_sum.*"tool"/ { printf "%.0f", $2 * 1e6 }' scraped)" \
+		"$(counter lab0-1/owners/tool rtt_sum_us)"
+	assert_eq "$(grep -o '[{,][a-z]*="' textfile/ibmf.prom | tr -d '{,="' | sort -u | xargs)" \
+		'device le owner port'
+
+	# Root's export has the series of peers and connections too.
+	load rdma_ucm
+	load ibmf_tap
+	rxe_pair
+	rejected_connection
+	ibmfctl export --output textfile
+	scrape
+	grep -x 'node_textfile_scrape_error 0' scraped
 	series=$(grep -oh 'ibmf_[a-z0-9_]*' <(jq '.. | .expr?, .query? | strings' \
 		"$SRC/scripts/packaging/dashboard.json") <(grep -v -e summary: -e description: \
 		"$SRC/scripts/packaging/alerts.yml") | sort -u)
@@ -49,13 +64,6 @@ case_node_exporter_serves_every_series() {
 	for name in $series; do
 		grep -q "^${name}[ {]" scraped || fail "the dashboard or a rule uses $name, which is not served"
 	done
-
-	grep -xF "ibmf_owner_timeouts_total{$owner} 3" textfile/ibmf.prom
-	grep -xF "ibmf_owner_rtt_seconds_bucket{$owner,le=\"+Inf\"} 37" textfile/ibmf.prom
-	assert_eq "$(awk '/^ibmf_owner_rtt_seconds_sum.*"tool"/ { printf "%.0f", $2 * 1e6 }' scraped)" \
-		"$(counter lab0-1/owners/tool rtt_sum_us)"
-	assert_eq "$(grep -o '[{,][a-z]*="' textfile/ibmf.prom | tr -d '{,="' | sort -u | xargs)" \
-		'device le owner port'
 
 	rename_to_hostile
 	ibmfctl export | promtool check metrics
@@ -67,10 +75,12 @@ case_every_counter_is_a_metric() {
 
 	load ibmf_pm
 	load ibmf_sa
+	load ibmf_tap
 	add_chip
 	metrics=$(ibmfctl export)
 	for file in "$IBMF"/lab[01]-1/{*,owners/*/*}/* /sys/kernel/ibmf_umad/*; do
 		name=${file##*/}
+		name=${name/answer_sum_us/answer_seconds}
 		[[ -f $file && ! $file =~ /(device|subsystem|power)/ && $name != rtt_* ]] || continue
 		[[ $metrics =~ _$name(_total|_bytes)?\ |\ $name\. ]] || fail "no metric stands for $file"
 	done

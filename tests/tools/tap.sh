@@ -37,3 +37,8 @@ shows() {
 assert_shows() { shows "$@" || fail "ibmfctl ${*:3}: $1 is $SHOWN, not $2, in: $(head -n 30 json)"; }
 
 wait_shows() { wait_for -t 10 shows "$@" || assert_shows "$@"; }
+
+# Once rxe_pair has run, and with rdma_ucm loaded.
+rejected_connection() {
+	assert_fails rping -c -I "$RXE0_IP" -a "$RXE1_IP" -p 7175 -C 1
+}
