@@ -5,7 +5,8 @@
  * Clients run in process context. One mutex, client->lock, guards all that
  * a client owns: its destinations, sends, transfers, QPs and timers. It is held
  * across posting, which keeps packets in order, and never across a callback,
- * neighbour discovery, or a wait for ib_core's workers. No path holds two.
+ * neighbour discovery, or a wait for ib_core's workers. No path holds two, and
+ * ib_mad's workers never wait for one: see wire/agent.c.
  *
  * Lock order:
  *
@@ -16,7 +17,8 @@
  *	      port->dirs_lock
  *	        port->accounts_lock
  *
- * Nothing nests inside binding_lock, port->route_lock or port->name_lock.
+ * Nothing nests inside binding_lock, wire->deferred_lock, port->route_lock or
+ * port->name_lock.
  * The tap counts from other modules' paths, so port->filter_lock and
  * port->records.lock are spinlocks that disable interrupts. They are taken last,
  * and only the lock of the actors nests inside the second.
@@ -29,11 +31,12 @@
 
 #include "mad.h"
 
-/* The module parameters. */
+/* The module parameters. They do not change once the module has started. */
 struct ibmf_limits {
 	unsigned int max_clients;
 	unsigned int max_dests;
 	unsigned int max_flows;
+	unsigned int max_large_qps;	/* automatic ones on a port; it follows from the RAM */
 	unsigned int max_log;
 	unsigned int max_owners;
 	unsigned int max_pending;
@@ -52,5 +55,9 @@ extern struct workqueue_struct *ibmf_callback_wq;
 extern struct workqueue_struct *ibmf_observer_wq;	/* watchers and filters */
 extern struct workqueue_struct *ibmf_setup_wq;		/* address handles and restarts */
 extern struct workqueue_struct *ibmf_timer_wq;
+
+void ibmf_limits_init(void);
+int ibmf_workqueues_init(void);
+void ibmf_workqueues_exit(void);
 
 #endif

@@ -2,11 +2,11 @@
 /* /sys/kernel/debug/ibmf: kstat, and each port's transactions and capture. */
 #include <linux/seq_file.h>
 
+#include "client/register.h"
 #include "debugfs.h"
-#include "destination.h"
 #include "ibmf_naming.h"
 #include "stats/dirs.h"
-#include "transfer.h"
+#include "wire/destination.h"
 
 static struct dentry *root;
 
@@ -23,32 +23,11 @@ static int kstat_show(struct seq_file *seq, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(kstat);
 
-static void show_send(struct seq_file *seq, const struct ibmf_msg *msg)
-{
-	const struct ibmf_dest_key *key = &msg->dest->key;
-	u32 acked, segments;
-
-	if (key->route) {
-		seq_puts(seq, " route=0");
-		for (unsigned int i = 0; i < key->hops; i++)
-			seq_printf(seq, ",%u", key->route[i]);
-	}
-	if (msg->expects_reply && msg->posted)
-		seq_printf(seq, " age_ms=%lld retries=%u", ktime_ms_delta(ktime_get(), msg->began),
-			   msg->attr.retries - msg->retries_left);
-	if (msg->outbound) {
-		ibmf_outbound_progress(msg, &acked, &segments);
-		seq_printf(seq, " acked=%u/%u", acked, segments);
-	}
-}
-
-void ibmf_debugfs_row(struct seq_file *seq, const struct ibmf_qp *qp, const char *state,
-		      const struct ibmf_msg *msg, const struct ibmf_addr *peer)
+static void show_message(struct seq_file *seq, const struct ibmf_qp *qp, const char *state,
+			 const struct ibmf_msg *msg, const struct ibmf_addr *peer)
 {
 	const struct ib_mad_hdr *hdr = msg->hdr;
 
-	if (seq_has_overflowed(seq))
-		return;
 	seq_printf(seq, "client=%llu name=%s state=%s qp=%u tid=0x%016llx",
 		   qp->client->account.id, qp->client->attr.name, state, qp->qpn,
 		   be64_to_cpu(hdr->tid));
@@ -59,34 +38,62 @@ void ibmf_debugfs_row(struct seq_file *seq, const struct ibmf_qp *qp, const char
 	else
 		seq_printf(seq, " lid=%u", peer->lid);
 	seq_printf(seq, " remote_qp=%u", peer->qpn);
-	if (msg->state != IBMF_MSG_IDLE)
-		show_send(seq, msg);
+}
+
+static void show_request(struct seq_file *seq, const struct ibmf_request *request)
+{
+	static const char * const states[] = {
+		[IBMF_REQUEST_BACKLOG] = "backlog",
+		[IBMF_REQUEST_SENDING] = "sending",
+		[IBMF_REQUEST_WAITING] = "waiting",
+		[IBMF_REQUEST_RECEIVING] = "receiving",
+	};
+	const struct ibmf_dest_key *key = &request->tx.dest->key;
+	u32 acked, segments;
+
+	show_message(seq, request->tx.qp, states[request->state], ibmf_request_msg(request),
+		     &key->addr);
+	if (key->route) {
+		seq_puts(seq, " route=0");
+		for (unsigned int i = 0; i < key->hops; i++)
+			seq_printf(seq, ",%u", key->route[i]);
+	}
+	if (request->transfer.expects_reply && request->tx.started)
+		seq_printf(seq, " age_ms=%lld retries=%u",
+			   ktime_ms_delta(ktime_get(), request->began),
+			   request->attr.retries - request->retries_left);
+	if (request->transfer.outbound) {
+		ibmf_outbound_progress(&request->transfer, &acked, &segments);
+		seq_printf(seq, " acked=%u/%u", acked, segments);
+	}
+	seq_putc(seq, '\n');
+}
+
+static void show_arrival(void *seq, const struct ibmf_qp *qp, const struct ibmf_msg *msg)
+{
+	if (seq_has_overflowed(seq))
+		return;
+	show_message(seq, qp, "arriving", msg, &msg->source);
 	seq_putc(seq, '\n');
 }
 
 static int transactions_show(struct seq_file *seq, void *unused)
 {
-	static const char * const states[] = {
-		[IBMF_MSG_BACKLOG] = "backlog",
-		[IBMF_MSG_SENDING] = "sending",
-		[IBMF_MSG_WAITING] = "waiting",
-		[IBMF_MSG_RECEIVING] = "receiving",
-	};
 	struct ibmf_port *port = seq->private;
-	struct ibmf_client *client;
-	struct ibmf_msg *msg;
+	struct ibmf_registration *whole;
+	struct ibmf_request *request;
 
 	mutex_lock(&port->lock);
-	list_for_each_entry(client, &port->clients, node) {
-		mutex_lock(&client->lock);
-		list_for_each_entry(msg, &client->sends, link) {
-			if (!msg->control)
-				ibmf_debugfs_row(seq, msg->attr.qp, states[msg->state], msg,
-						 &msg->dest->key.addr);
+	list_for_each_entry(whole, &port->clients, node) {
+		ibmf_client_lock(&whole->client);
+		list_for_each_entry(request, &whole->requests.all, link) {
+			if (seq_has_overflowed(seq))
+				break;
+			show_request(seq, request);
 			cond_resched();
 		}
-		ibmf_inbound_list(client, seq);
-		mutex_unlock(&client->lock);
+		ibmf_inbound_for_each(&whole->client, show_arrival, seq);
+		ibmf_client_unlock(&whole->client);
 	}
 	mutex_unlock(&port->lock);
 	return 0;

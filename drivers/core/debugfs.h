@@ -4,16 +4,12 @@
 
 #include "core.h"
 
-struct seq_file;
-
 /* debugfs.c */
 void ibmf_debugfs_init(void);
 void ibmf_debugfs_exit(void);
 void ibmf_debugfs_add_port(struct ibmf_port *port);
 void ibmf_debugfs_rename_port(struct ibmf_port *port);
 void ibmf_debugfs_remove_port(struct ibmf_port *port);
-void ibmf_debugfs_row(struct seq_file *seq, const struct ibmf_qp *qp, const char *state,
-		      const struct ibmf_msg *msg, const struct ibmf_addr *peer);
 
 /* capture.c */
 extern const struct file_operations ibmf_capture_fops;

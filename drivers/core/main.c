@@ -1,103 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* ibmf.ko: its parameters, and starting and stopping its parts. */
-#include <linux/mm.h>
+/* ibmf.ko: starting and stopping its parts. */
 #include <linux/module.h>
 
 #include "debugfs.h"
-#include "message.h"
+#include "device.h"
 #include "netlink.h"
-#include "port.h"
-
-#define SUPPLY_MIN	16
-#define SUPPLY_MAX	SZ_1M
-/* About what an idle client takes, with its sysfs nodes. */
-#define CLIENT_KB	16
-
-struct ibmf_limits ibmf_limits = {
-	.max_dests = 65536,
-	.max_flows = 131072,
-	.max_log = 16384,
-	.max_owners = 256,
-	.max_pending = 262144,
-	.max_qps = 16,
-	.max_transfers = 4096,
-	.send_wqes = 65536,
-	.recv_wqes = 16384,
-};
-
-static int set_supply(const char *value, const struct kernel_param *param)
-{
-	return param_set_uint_minmax(value, param, SUPPLY_MIN, SUPPLY_MAX);
-}
-
-static int set_nonzero(const char *value, const struct kernel_param *param)
-{
-	return param_set_uint_minmax(value, param, 1, UINT_MAX);
-}
-
-static const struct kernel_param_ops supply_ops = { .set = set_supply, .get = param_get_uint };
-static const struct kernel_param_ops nonzero_ops = { .set = set_nonzero, .get = param_get_uint };
-
-module_param_named(max_clients, ibmf_limits.max_clients, uint, 0444);
-MODULE_PARM_DESC(max_clients, "Clients on a port (default 16384, or one for each 64 KiB of RAM)");
-module_param_cb(max_dests, &nonzero_ops, &ibmf_limits.max_dests, 0444);
-MODULE_PARM_DESC(max_dests, "Destinations of a client, held or cached (default 65536)");
-module_param_cb(max_flows, &supply_ops, &ibmf_limits.max_flows, 0444);
-MODULE_PARM_DESC(max_flows, "Rows of a port's flows, and of its connections (16 to 1048576, default 131072)");
-module_param_cb(max_log, &supply_ops, &ibmf_limits.max_log, 0444);
-MODULE_PARM_DESC(max_log, "Entries in a port's log (16 to 1048576, default 16384)");
-module_param_cb(max_pending, &supply_ops, &ibmf_limits.max_pending, 0444);
-MODULE_PARM_DESC(max_pending,
-		 "Peers' requests, and connections, that a port follows (16 to 1048576, default 262144)");
-module_param_named(max_owners, ibmf_limits.max_owners, uint, 0444);
-MODULE_PARM_DESC(max_owners, "Names in a port's owners directory (default 256)");
-module_param_named(max_qps, ibmf_limits.max_qps, uint, 0444);
-MODULE_PARM_DESC(max_qps, "Alternate QPs of a client (default 16)");
-module_param_cb(max_transfers, &nonzero_ops, &ibmf_limits.max_transfers, 0444);
-MODULE_PARM_DESC(max_transfers, "RMPP transfers that a client receives at once (default 4096)");
-module_param_cb(send_wqes, &supply_ops, &ibmf_limits.send_wqes, 0444);
-MODULE_PARM_DESC(send_wqes, "Send WQEs for each QP0 and each QP1 (16 to 1048576, default 65536)");
-module_param_cb(recv_wqes, &supply_ops, &ibmf_limits.recv_wqes, 0444);
-MODULE_PARM_DESC(recv_wqes, "Receive WQEs for each QP0 and each QP1 (16 to 1048576, default 16384)");
-module_param_cb(reassembly_kb, &supply_ops, &ibmf_limits.reassembly_kb, 0444);
-MODULE_PARM_DESC(reassembly_kb,
-		 "KiB for RMPP reassembly on a port (16 to 1048576, default 262144 or a quarter of RAM)");
-module_param_cb(response_kb, &supply_ops, &ibmf_limits.response_kb, 0444);
-MODULE_PARM_DESC(response_kb, "KiB for RMPP responses going out of a port (as reassembly_kb)");
-
-struct workqueue_struct *ibmf_callback_wq;
-struct workqueue_struct *ibmf_observer_wq;
-struct workqueue_struct *ibmf_setup_wq;
-struct workqueue_struct *ibmf_timer_wq;
+#include "request/request.h"
 
 static int __init ibmf_init(void)
 {
-	/* Any peer or program can fill these budgets, so they have to suit the machine. */
-	u32 budget_kb = min_t(u64, (u64)totalram_pages() * PAGE_SIZE / 4, SZ_256M) / SZ_1K;
-	int err = -ENOMEM;
+	int err;
 
-	ibmf_limits.max_clients = ibmf_limits.max_clients ?: budget_kb / CLIENT_KB;
-	ibmf_limits.reassembly_kb = ibmf_limits.reassembly_kb ?: budget_kb;
-	ibmf_limits.response_kb = ibmf_limits.response_kb ?: budget_kb;
-
-	/* Below the priority of ib_core's completions, each send would preempt a callback. */
-	ibmf_callback_wq = alloc_workqueue("ibmf_callback", WQ_UNBOUND | WQ_HIGHPRI, WQ_MAX_ACTIVE);
-	if (!ibmf_callback_wq)
+	ibmf_limits_init();
+	err = ibmf_workqueues_init();
+	if (err)
 		return err;
-	ibmf_setup_wq = alloc_workqueue("ibmf_setup", WQ_UNBOUND, WQ_MAX_ACTIVE);
-	if (!ibmf_setup_wq)
-		goto destroy_callback_wq;
-	ibmf_timer_wq = alloc_workqueue("ibmf_timer", WQ_UNBOUND, 0);
-	if (!ibmf_timer_wq)
-		goto destroy_setup_wq;
-	ibmf_observer_wq = alloc_workqueue("ibmf_observer", WQ_UNBOUND, WQ_MAX_ACTIVE);
-	if (!ibmf_observer_wq)
-		goto destroy_timer_wq;
 	err = ibmf_messages_init();
 	if (err)
-		goto destroy_observer_wq;
+		goto destroy_workqueues;
+	err = ibmf_request_cache_init();
+	if (err)
+		goto destroy_messages;
 	ibmf_debugfs_init();
-	err = ibmf_ports_init();
+	err = ibmf_devices_init();
 	if (err)
 		goto remove_debugfs;
 	err = ibmf_netlink_init();
@@ -106,32 +31,26 @@ static int __init ibmf_init(void)
 	return 0;
 
 remove_ports:
-	ibmf_ports_exit();
+	ibmf_devices_exit();
 remove_debugfs:
 	ibmf_log_exit();
 	ibmf_debugfs_exit();
+	ibmf_request_cache_exit();
+destroy_messages:
 	ibmf_messages_exit();
-destroy_observer_wq:
-	destroy_workqueue(ibmf_observer_wq);
-destroy_timer_wq:
-	destroy_workqueue(ibmf_timer_wq);
-destroy_setup_wq:
-	destroy_workqueue(ibmf_setup_wq);
-destroy_callback_wq:
-	destroy_workqueue(ibmf_callback_wq);
+destroy_workqueues:
+	ibmf_workqueues_exit();
 	return err;
 }
 
 static void __exit ibmf_exit(void)
 {
 	ibmf_netlink_exit();
-	ibmf_ports_exit();
+	ibmf_devices_exit();
 	ibmf_log_exit();
 	ibmf_debugfs_exit();
-	destroy_workqueue(ibmf_observer_wq);
-	destroy_workqueue(ibmf_timer_wq);
-	destroy_workqueue(ibmf_setup_wq);
-	destroy_workqueue(ibmf_callback_wq);
+	ibmf_workqueues_exit();
+	ibmf_request_cache_exit();
 	ibmf_messages_exit();
 }
 

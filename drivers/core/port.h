@@ -5,13 +5,17 @@
 #include <linux/rhashtable-types.h>
 
 #include "core.h"
+#include "quota.h"
 #include "stats/records.h"
-#include "supply.h"
 
 #define IBMF_PORT_STAT_DIRS	3
 /* <ibdev>-<port>@<namespace> */
 #define IBMF_PORT_NAME_MAX	(IB_DEVICE_NAME_MAX + 24)
 
+/*
+ * device.c makes a port, and its last reference frees it. The fields before the
+ * first lock are atomic, or are set before the port is published.
+ */
 struct ibmf_port {
 	struct device dev;		/* its reference count is the port's */
 	struct ib_device *device;
@@ -27,22 +31,25 @@ struct ibmf_port {
 	struct ibmf_counters *owners_dir;
 
 	struct ibmf_stats stats;
-	struct ibmf_supply send_wqes[2];	/* by QP number */
-	struct ibmf_supply recv_wqes[2];
-	struct ibmf_supply reassembly;		/* in bytes */
-	struct ibmf_supply response_bytes;
-	atomic_t cached_ahs;
-	int max_cached_ahs;		/* past it, those that fall idle go */
+	struct ibmf_quota send_wqes[2];	/* by QP number */
+	struct ibmf_quota recv_wqes[2];
+	struct ibmf_quota reassembly;		/* in bytes */
+	struct ibmf_quota response_bytes;
+	struct ibmf_quota cached_ahs;
+	struct ibmf_quota large_qps;
 
 	struct mutex lock;		/* this group */
 	bool gone;
 	struct list_head clients;
 	u64 last_client_id;
+	struct rb_root owners;		/* by name */
 	unsigned int owner_count;
 
-	struct mutex accounts_lock;	/* the links between sums */
+	struct mutex accounts_lock;	/* this group, and the links between sums */
 	struct ibmf_sum totals;
-	struct ibmf_records records;
+	struct list_head idle_owners;	/* those without an account, longest idle first */
+
+	struct ibmf_records records;	/* it has a lock of its own */
 
 	struct mutex dirs_lock;		/* this group; no sysfs reader takes it */
 	bool dirs_revoked;
@@ -52,9 +59,10 @@ struct ibmf_port {
 	bool filters_revoked;
 	struct list_head filters;	/* the data path tests it for emptiness unlocked */
 
-	spinlock_t route_lock;		/* this group: how an ACK finds its RMPP response */
-	struct list_head servers;	/* clients that have registered methods */
-	struct rhashtable responses;
+	spinlock_t route_lock;		/* this group, which clients share */
+	struct list_head servers;	/* agents that have registered methods */
+	struct rhashtable responses;	/* how an ACK finds its RMPP response */
+	struct list_head users;
 
 	spinlock_t name_lock;		/* ib_core changes its own copy under a private lock */
 	char device_name[IB_DEVICE_NAME_MAX];
@@ -87,15 +95,10 @@ static inline u32 ibmf_port_mad_size(const struct ibmf_port *port, const struct 
 	return ibmf_port_is_jumbo(port, hdr) ? port->mad_size : IB_MGMT_MAD_SIZE;
 }
 
-/* port.c */
-int ibmf_ports_init(void);
-void ibmf_ports_exit(void);
+int ibmf_port_publish(struct ibmf_port *port);
+void ibmf_port_unpublish(struct ibmf_port *port);
 struct ibmf_port *ibmf_port_next(struct ibmf_port *previous);
 int ibmf_port_find_pkey(struct ibmf_port *port, u16 pkey);
 void ibmf_port_unique_name(struct ibmf_port *port, char name[IBMF_PORT_NAME_MAX]);
-
-/* watcher.c */
-void ibmf_watchers_add_port(struct ibmf_port *port);
-void ibmf_watchers_remove_port(struct ibmf_port *port);
 
 #endif

@@ -4,7 +4,7 @@
  * unregisters a client and so waits for that client's callbacks. It therefore
  * runs from a work item, after the port has gone and outside every lock.
  */
-#include "port.h"
+#include "device.h"
 
 struct ibmf_watcher {
 	struct ibmf_watcher_attr attr;

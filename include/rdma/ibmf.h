@@ -526,11 +526,16 @@ bool ibmf_msg_rmpp_arrived(const struct ibmf_msg *msg);
  *	longer message, and for one whose RMPP header has the Active flag.
  * @IBMF_SEND_RETRY_BUSY: While retries are left, take a BUSY reply as silence.
  *	A request that went by RMPP is never repeated, and gets the BUSY reply.
+ * @IBMF_SEND_RETRY_REPLY: While retries are left, take an RMPP reply that stalls,
+ *	or that either end aborts or stops, as silence. A reply then stalls after
+ *	one rmpp_timeout_ms, and what has arrived is kept in case it goes on. A
+ *	request that went by RMPP is not repeated for this either.
  */
 enum ibmf_send_flags {
 	IBMF_SEND_OWN_TID	= 1 << 0,
 	IBMF_SEND_RMPP		= 1 << 1,
 	IBMF_SEND_RETRY_BUSY	= 1 << 2,
+	IBMF_SEND_RETRY_REPLY	= 1 << 3,
 };
 
 /**
@@ -603,6 +608,7 @@ struct ibmf_send_attr {
  *			  its memory for RMPP responses
  * * -EAGAIN		- for a request, the backlog is full
  * * -EHOSTUNREACH	- no address handle can be made for the destination
+ * * -ENETUNREACH	- on soft-RoCE, the route to the destination has gone
  * * -ENODEV, -ESHUTDOWN, -ENOMEM
  * * an error of ibmf_qp_alloc(), or the driver's own for a refused packet
  * * that of @dest, @msg or @attr's QP, if one is an error pointer
@@ -715,7 +721,7 @@ struct ibmf_batch_entry {
  * @client: the client to which they all belong
  * @entries: the sends, in order
  * @count: how many
- * @accepted: receives how many were accepted, from the first on
+ * @accepted: if not NULL, receives how many were accepted, from the first on
  *
  * On an alternate QP the packets reach the device together.
  *

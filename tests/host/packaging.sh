@@ -96,7 +96,7 @@ case_ofed_is_preferred() {
 	fake_ofed "ofa_kernel/x86_64/$RELEASE" 0x00000fed
 	kmake
 	assert_eq "$(ib_core_crc)" 0x00000fed
-	for source in client main; do
+	for source in port main; do
 		grep -q "/usr/src/ofa_kernel/x86_64/$RELEASE/include/rdma/ib_mad.h" \
 			"clone/drivers/core/.$source.o.cmd"
 	done

@@ -2,7 +2,7 @@
 /* RMPP's state machines. ibmf.ko does not export them, so this module has its own copy. */
 #include <linux/module.h>
 
-#include "../../drivers/core/rmpp.c"
+#include "../../drivers/core/transfer/rmpp.c"
 #include "rmpp_trial.h"
 
 #define FIRST		IB_MGMT_RMPP_FLAG_FIRST
@@ -140,20 +140,20 @@ static void sender_judges_acks(struct kunit *test)
 
 static void sender_backs_off_and_gives_up_on_time(struct kunit *test)
 {
-	for (s64 patience = NSEC_PER_SEC / 10; patience <= 100 * NSEC_PER_SEC; patience *= 10) {
+	for (s64 timeout = NSEC_PER_SEC / 10; timeout <= 100 * NSEC_PER_SEC; timeout *= 10) {
 		struct ibmf_rmpp_sender s;
 		ktime_t now = 0;
 		u32 tries = 0;
 		u8 status;
 
-		ibmf_rmpp_sender_init(&s, 10, 0, patience, now);
+		ibmf_rmpp_sender_init(&s, 10, 0, timeout, now);
 		do {
 			tries += send_all_due(&s);
 			now = ibmf_rmpp_sender_wait(&s, true, now);
 			status = ibmf_rmpp_sender_expire(&s, now);
 		} while (!status && tries < 100);
 		KUNIT_EXPECT_EQ(test, status, 126);
-		KUNIT_EXPECT_EQ(test, now, patience);
+		KUNIT_EXPECT_EQ(test, now, timeout);
 		KUNIT_EXPECT_GE(test, tries, MIN_TRIES);
 		KUNIT_EXPECT_LE(test, tries, 2 * MIN_TRIES);
 	}

@@ -6,7 +6,7 @@
 #include "rmpp_trial.h"
 
 #define PACKET_TIME	NSEC_PER_USEC
-#define PATIENCE	(60LL * NSEC_PER_SEC)
+#define TIMEOUT	(60LL * NSEC_PER_SEC)
 #define MODEL_WINDOW	64
 #define MODEL_TIMEOUT	(2LL * NSEC_PER_SEC)
 #define MAX_IN_FLIGHT	1024
@@ -232,7 +232,7 @@ struct trial_result trial_run(struct kunit *test, const struct trial *trial)
 	run->result.segments = segments;
 	run->granted = 1;
 	prandom_seed_state(&run->random, trial->seed);
-	ibmf_rmpp_sender_init(&run->sender, segments, TRIAL_RTT, PATIENCE, 0);
+	ibmf_rmpp_sender_init(&run->sender, segments, TRIAL_RTT, TIMEOUT, 0);
 	ibmf_rmpp_receiver_init(&run->receiver, TRIAL_SHAPE, trial->len);
 	while (!ibmf_rmpp_sender_done(&run->sender))
 		step(run);

@@ -4,7 +4,7 @@
 
 #include <kunit/test.h>
 
-#include "../../drivers/core/rmpp.h"
+#include "../../drivers/core/transfer/rmpp.h"
 
 #define TRIAL_RTT	((s64)NSEC_PER_MSEC)
 #define TRIAL_SEG_LEN	IB_MGMT_VENDOR_DATA

@@ -82,11 +82,12 @@ case_owners_outlive_their_clients() {
 	done
 	puppet a register dev=lab0 name=first
 	puppet a request lid=2 wait=1
-	assert_files lab0-1/owners '@other first second'
+	# The longest idle has made way each time, so "first" has begun again.
+	assert_files lab0-1/owners '@other first fourth'
 	assert_files lab0-1/clients 6
-	assert_counter lab0-1/owners/first msgs_sent 7
-	assert_counter lab0-1/owners/second rtt_count 3
-	assert_counter lab0-1/owners/@other msgs_received 6
+	assert_counter lab0-1/owners/first msgs_sent 1
+	assert_counter lab0-1/owners/fourth rtt_count 3
+	assert_counter lab0-1/owners/@other msgs_received 12
 	assert_counter lab0-1/totals pkts_sent 16
 }
 

@@ -193,5 +193,46 @@ case_replies_to_unreachable_peers_are_bounded() {
 	assert_counter rxe1-1/owners/b uddest_allocs_failed 130
 }
 
+case_a_busy_peer_outlasts_its_handle_among_strangers() {
+	local label
+
+	rxe_pair
+	ip address add fe80::99/64 dev veth0 nodad
+	wait_for grep -qs ':0099$' /sys/class/infiniband/rxe0/ports/1/gids/2
+	puppet a register dev=rxe0
+	puppet b register dev=rxe1 methods=$GET_METHOD
+	puppet a request gid="$RXE1_GID" wait=1
+	nap 25
+	puppet a request gid="$RXE1_GID" wait=1
+
+	puppet b set keep=1
+	for label in {1..128}; do
+		puppet a send gid="$RXE1_GID" gid_index=2 traffic_class="$label"
+	done
+	wait_puppet b received 130
+	ip address del fe80::99/64 dev veth0
+	ip neighbour flush dev veth1
+	nap 7
+	puppet a request gid="$RXE1_GID" timeout=5000
+	wait_puppet b received 131
+	# The strangers take every resolver, and then comes the peer that has been busy all along.
+	puppet b answer
+	wait_puppet b EHOSTUNREACH 128
+	assert_puppet a ok 131
+}
+
+case_a_send_without_a_route_leaves_qp1_working() {
+	load ibmf_ping
+	rxe_pair
+	puppet a register dev=rxe0
+	puppet a request gid="$RXE1_GID" wait=1
+	ip -6 route del fe80::/64 dev veth0
+	puppet_refused ENETUNREACH a request gid="$RXE1_GID" wait=1
+	assert_counter rxe0-1/owners/a send_pkt_failed 1
+	ip -6 route add fe80::/64 dev veth0
+	puppet a request gid="$RXE1_GID" wait=1
+}
+
+only_on '6.12' a_busy_peer_outlasts_its_handle_among_strangers
 only_on '6.1 6.12 newest' replies_to_unreachable_peers_are_bounded \
 	one_address_handle_serves_many_sends a_cached_handle_does_not_pin_a_gid a_timeout_drops_a_roce_handle

@@ -15,7 +15,7 @@ timeout=180
 # Adding a file to sysfs is the same few allocations over and over, so those are only sampled.
 SYSFS_FILE=sysfs_add_file_mode_ns
 SEND_FAILURES=(msg_allocs_failed uddest_allocs_failed swqe_allocs_failed send_pkt_failed
-	sends_refused)
+	sends_refused rwqe_allocs_failed)
 TURN=0
 
 echo_pair() {
@@ -74,7 +74,8 @@ case_wqes() {
 	puppet a dest lid=9
 	fail_allocations_under '[ibmf]'
 	each_failure tell "${SEND_FAILURES[@]}"
-	assert_counter lab0-1/totals msg_allocs_failed 1
+	# The message, and the request that sends it.
+	assert_counter lab0-1/totals msg_allocs_failed 2
 	assert_counter lab0-1 swqe_allocs_failed 1
 	# Each ring is one allocation, and one more for each of its buffers.
 	each_failure make_qp alt_qp_allocs_failed

@@ -30,12 +30,14 @@ case_clients_and_owners() {
 	assert_counter lab0-1 clients_registered "$(parameter max_clients)"
 	assert_counter lab0-1 client_regs_failed 1
 	owners=("$IBMF"/lab0-1/owners/*)
-	assert_eq ${#owners[@]} $((256 + 1))
+	assert_eq ${#owners[@]} "$(parameter max_clients)"
 	assert_others_carry_on 2
 	puppet a free
 	puppet late register dev=lab0
 	puppet late request lid=2 wait=1
-	assert_counter lab0-1/owners/@other msgs_sent 1
+	assert_counter lab0-1/owners/late msgs_sent 1
+	owners=("$IBMF"/lab0-1/owners/*)
+	assert_eq ${#owners[@]} $((256 + 1))
 }
 
 case_backlog() {
@@ -76,7 +78,15 @@ case_cached_address_handles() {
 	before=$(lab_stat lab0 ahs)
 	puppet a register dev=lab0
 	puppet a send lid=100 spread=17000 count=17000 size=0 wait=1
-	assert_lab lab0 ahs $((before + 65535 / 4))
+	assert_lab lab0 ahs $((before + 32767 / 2))
+
+	# Each gets half of what is left, and a modest client's handle is still kept.
+	puppet b register dev=lab0
+	puppet b send lid=100 spread=9000 count=9000 size=0 wait=1
+	assert_lab lab0 ahs $((before + 32767 / 2 + 8192))
+	before=$(lab_stat lab0 calls_create_ah)
+	puppet other request lid=2 count=10 wait=1
+	assert_lab lab0 calls_create_ah $((before + 1))
 	assert_others_carry_on 2
 }
 
@@ -113,13 +123,19 @@ case_receive_wqes() {
 case_transfers_that_never_end() {
 	local tid
 
-	puppet a register dev=lab0 methods=$GET_METHOD recv_queue=100000 oui=0x001406
-	for ((tid = 1; tid <= 4100; tid++)); do
-		segment 01 $tid $DATA $FIRST 0 1 $((20 << 20))
-		lab lab0 inject "mad=${MAD%5}6"
+	puppet a register dev=lab0 methods=$SET_METHOD
+	for ((tid = 1; tid <= 5000; tid++)); do
+		segment 02 $tid $DATA $FIRST 0 1 $((20 << 20))
+		lab lab0 inject "mad=$MAD" slid=$DEAD
 	done
-	wait_counter "$A" rmpp_errors 4
-	assert_counter "$A" recvs_active 4096
+	puppet b register dev=lab1
+	puppet b request lid=1 method=2 wait=1
+	puppet b request lid=1 method=2 size=5000 wait=1
+	puppet a request lid=2 size=5000 wait=1
+	assert_counter "$A" rmpp_errors $((5000 - 2048))
+	wait_counter "$A" recvs_active 2048
+	assert_match "$(grep -m 1 arriving /sys/kernel/debug/ibmf/lab0-1/transactions)" \
+		"tid=0x0*$(printf %x $((5000 - 2048 + 1))) " 'the oldest that is left'
 	assert_others_carry_on 2
 }
 

@@ -233,6 +233,7 @@ case_a_send_returns_the_error_that_it_is_given() {
 	puppet_refused ENOSPC a request lid=2 careless=1
 	puppet_refused ENXIO a request lid=2 qp=0 careless=1
 	puppet_refused ESRCH a request lid=2 batch=1 no_client=1
+	puppet_refused ESRCH a request lid=2 batch=1 no_client=1 no_accepted=1
 	assert_counter "$A" sends_refused 2
 	wait_empty lab0-1
 }

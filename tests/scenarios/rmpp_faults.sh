@@ -357,15 +357,52 @@ case_transfer_and_queue_limits() {
 		puppet b send lid=1 size=300 wait=1
 		wait_puppet a received "$count"
 	done
+	# A peer keeps no more than it leaves free, and its own oldest make way.
 	begin_transfers 4 0
+	wait_counter $ALL rmpp_errors 2
+	assert_counter $ALL recvs_active 2
+
+	# A full queue stops a transfer before it begins.
+	puppet a set stall=1
+	puppet b send lid=1 wait=1
+	wait_puppet a in_callback 1
+	puppet b send lid=1 count=4 wait=1
 	puppet_refused ECONNRESET b send lid=1 size=300 wait=1
 	assert_counter $ALL recv_dropped 1
+	puppet a set stall=0
+	wait_puppet a received 11
+
+	# Replies push unsolicited transfers out, but not each other.
 	raw_peer
+	for _ in 1 2 3 4; do
+		ask size=1 timeout=30000
+		answer $DATA $FIRST 0 1 660
+		until [[ ${DESCRIPTION-} == "method=01 type=$ACK "* ]]; do hear type=; done
+		DESCRIPTION=
+	done
+	assert_counter $ALL recvs_active 0
 	ask size=1
 	answer $DATA $FIRST 0 1 660
 	hear_ending 01 1
 	wait_puppet a ECONNABORTED 1
-	assert_counter $ALL rmpp_errors 2
+	assert_counter $ALL rmpp_errors 6
+}
+
+# Each duplicate moves the window on, and the whole takes longer than half a window may.
+case_duplicates_do_not_use_up_the_time() {
+	local number
+
+	register
+	puppet a set silent=1
+	for number in {1..60}; do
+		segment 01 7 $DATA $((number == 1 ? FIRST : number == 60 ? LAST : 0)) 0 "$number" \
+			$((number == 60 ? 220 : 0))
+		lab lab0 inject "mad=$MAD"
+		lab lab0 inject "mad=$MAD"
+		nap 1
+	done
+	assert_puppet a received 1 last_len $((40 + 60 * 216))
+	assert_settled 0
 }
 
 case_resends_are_counted() {
@@ -428,4 +465,4 @@ only_on '6.12 debug' we_abort_bad_data we_abort_bad_acks reassembly_budget \
 	peer_ends_our_request peer_ends_its_request_or_our_reply we_give_up_on_silence lingering \
 	transfer_and_queue_limits
 only_on 6.12 peer_ends_its_reply slow_reply_of_unknown_length size_limit_and_memory \
-	resends_are_counted a_begun_reply_outlasts_the_timeout
+	duplicates_do_not_use_up_the_time resends_are_counted a_begun_reply_outlasts_the_timeout

@@ -6,6 +6,9 @@
  * reads as its own figures plus its children's, and an account that closes adds
  * its figures to its owner's. So counting touches only the account, and since
  * readers take the lock under which the figures move, no sum ever dips.
+ *
+ * An owner with an account always has its place. One without is idle, and while
+ * the port has more than max_owners, the longest idle is folded into @other.
  */
 #include "../port.h"
 #include "dirs.h"
@@ -15,6 +18,13 @@
 
 #define FIRST_BUCKET_US 16
 #define OTHER_OWNERS "@other"
+
+/* The sum of one name's accounts. Folding it frees it, or else the port's release does. */
+struct owner {
+	struct ibmf_sum sum;
+	struct rb_node by_name;		/* port->lock */
+	struct list_head idle_node;	/* port->accounts_lock */
+};
 
 static const char * const stat_names[] = {
 #define STAT(name) #name
@@ -72,6 +82,16 @@ static u64 read_sum(void *context, unsigned int index)
 	return value;
 }
 
+/* Each client counts its own WQEs under its lock, so that posting one touches nothing shared. */
+static u64 read_port_stat(void *context, unsigned int index)
+{
+	struct ibmf_port *port = context;
+
+	if (index == INDEX(send_wqes_alloced) || index == INDEX(recv_wqes_alloced))
+		return read_sum(&port->totals, index);
+	return read_stat(&port->stats, index);
+}
+
 /* One directory's part of stat_list.h. */
 struct stat_range {
 	const char *name;
@@ -111,8 +131,8 @@ static int add_stats(struct ibmf_counters **dir, struct ibmf_port *port,
 			.parent = sum ? sum->dir : NULL,
 			.names = stat_names,
 			.count = range->last + 1,
-			.read = sum ? read_sum : read_stat,
-			.context = sum ? (void *)sum : &port->stats,
+			.read = sum ? read_sum : read_port_stat,
+			.context = sum ? (void *)sum : port,
 		},
 		.first = range->first,
 	};
@@ -153,51 +173,99 @@ static void sum_init(struct ibmf_sum *sum, struct ibmf_port *port, const char *n
 	strscpy(sum->name, name, sizeof(sum->name));
 }
 
+static struct owner *to_owner(const struct ibmf_sum *sum)
+{
+	return container_of(sum, struct owner, sum);
+}
+
+static bool is_other(const struct owner *owner)
+{
+	return !strcmp(owner->sum.name, OTHER_OWNERS);
+}
+
 static void adopt(struct ibmf_sum *parent, struct ibmf_sum *child)
 {
-	mutex_lock(&parent->port->accounts_lock);
+	lockdep_assert_held(&parent->port->accounts_lock);
 	child->parent = parent;
 	list_add_tail(&child->sibling, &parent->children);
-	mutex_unlock(&parent->port->accounts_lock);
 }
 
-/* Owners are added under port->lock too, and never removed. */
-static struct ibmf_sum *find_owner(struct ibmf_port *port, const char *name)
+/* Takes a sum without children out of the tree, and leaves its figures to @heir. */
+static void fold(struct ibmf_sum *sum, struct ibmf_sum *heir)
 {
-	struct ibmf_sum *owner;
-
-	list_for_each_entry(owner, &port->totals.children, sibling)
-		if (!strcmp(owner->name, name))
-			return owner;
-	return NULL;
+	lockdep_assert_held(&sum->port->accounts_lock);
+	for (unsigned int i = client_range.first; i < STAT_COUNT; i++)
+		ibmf_stat_add(stat_at(&heir->stats, i), atomic64_read(stat_at(&sum->stats, i)));
+	list_del(&sum->sibling);
 }
 
-static struct ibmf_sum *get_owner(struct ibmf_port *port, const char *name)
+static int compare_name(const void *name, const struct rb_node *node)
 {
-	struct ibmf_dir_attr attr = { .set.parent = port->owners_dir };
-	struct ibmf_sum *owner = find_owner(port, name);
+	return strcmp(name, rb_entry(node, struct owner, by_name)->sum.name);
+}
+
+static bool name_is_less(struct rb_node *a, const struct rb_node *b)
+{
+	return compare_name(rb_entry(a, struct owner, by_name)->sum.name, b) < 0;
+}
+
+static struct owner *get_owner(struct ibmf_port *port, const char *name)
+{
+	struct ibmf_dir_attr attr = { .set = { .name = name, .parent = port->owners_dir } };
+	struct rb_node *found = rb_find(name, &port->owners, compare_name);
+	struct owner *owner;
 	int err;
 
-	if (!owner && port->owner_count >= ibmf_limits.max_owners) {
-		name = OTHER_OWNERS;
-		owner = find_owner(port, name);
-	}
-	if (owner)
-		return owner;
-
+	if (found)
+		return rb_entry(found, struct owner, by_name);
 	owner = kzalloc(sizeof(*owner), GFP_KERNEL);
 	if (!owner)
 		return ERR_PTR(-ENOMEM);
-	sum_init(owner, port, name);
-	attr.set.name = name;
-	err = show_sum(owner, &attr);
+	sum_init(&owner->sum, port, name);
+	INIT_LIST_HEAD(&owner->idle_node);
+	err = show_sum(&owner->sum, &attr);
 	if (err) {
 		kfree(owner);
 		return ERR_PTR(err);
 	}
-	adopt(&port->totals, owner);
-	port->owner_count++;
+	mutex_lock(&port->accounts_lock);
+	adopt(&port->totals, &owner->sum);
+	mutex_unlock(&port->accounts_lock);
+	rb_add(&owner->by_name, &port->owners, name_is_less);
+	port->owner_count += !is_other(owner);
 	return owner;
+}
+
+static struct owner *longest_idle(struct ibmf_port *port)
+{
+	struct owner *owner;
+
+	mutex_lock(&port->accounts_lock);
+	owner = list_first_entry_or_null(&port->idle_owners, struct owner, idle_node);
+	mutex_unlock(&port->accounts_lock);
+	return owner;
+}
+
+/* An idle owner stays idle while port->lock is held. Without memory, this waits for next time. */
+static void fold_idle_owners(struct ibmf_port *port)
+{
+	struct owner *owner, *other;
+
+	lockdep_assert_held(&port->lock);
+	while (port->owner_count > ibmf_limits.max_owners && (owner = longest_idle(port))) {
+		other = get_owner(port, OTHER_OWNERS);
+		if (IS_ERR(other))
+			return;
+		/* First, so that nobody reads the same figures in both directories. */
+		hide_sum(&owner->sum);
+		mutex_lock(&port->accounts_lock);
+		list_del(&owner->idle_node);
+		fold(&owner->sum, &other->sum);
+		mutex_unlock(&port->accounts_lock);
+		rb_erase(&owner->by_name, &port->owners);
+		port->owner_count--;
+		kfree(owner);
+	}
 }
 
 static ssize_t name_show(void *context, char *buf)
@@ -255,7 +323,7 @@ EXPORT_SYMBOL_GPL(ibmf_account_init);
 /* Makes the account part of its owner, and with @show gives it a directory in clients/. */
 int ibmf_account_publish_locked(struct ibmf_account *account, bool show)
 {
-	struct ibmf_sum *sum = &account->sum, *owner;
+	struct ibmf_sum *sum = &account->sum;
 	struct ibmf_port *port = sum->port;
 	char id[sizeof("18446744073709551615")];
 	struct ibmf_dir_attr attr = {
@@ -267,6 +335,7 @@ int ibmf_account_publish_locked(struct ibmf_account *account, bool show)
 		},
 		.client_id = port->last_client_id + 1,
 	};
+	struct owner *owner;
 	int err;
 
 	lockdep_assert_held(&port->lock);
@@ -274,13 +343,17 @@ int ibmf_account_publish_locked(struct ibmf_account *account, bool show)
 	err = show ? show_sum(sum, &attr) : 0;
 	if (err)
 		return err;
-	owner = get_owner(port, sum->name);
+	owner = get_owner(port, ibmf_limits.max_owners ? sum->name : OTHER_OWNERS);
 	if (IS_ERR(owner)) {
 		hide_sum(sum);
 		return PTR_ERR(owner);
 	}
-	adopt(owner, sum);
+	mutex_lock(&port->accounts_lock);
+	list_del_init(&owner->idle_node);
+	adopt(&owner->sum, sum);
+	mutex_unlock(&port->accounts_lock);
 	account->id = ++port->last_client_id;
+	fold_idle_owners(port);
 	return 0;
 }
 
@@ -318,10 +391,9 @@ void ibmf_account_exit(struct ibmf_account *account)
 
 	if (sum->parent) {
 		mutex_lock(&port->accounts_lock);
-		for (unsigned int i = client_range.first; i < STAT_COUNT; i++)
-			ibmf_stat_add(stat_at(&sum->parent->stats, i),
-				      atomic64_read(stat_at(&sum->stats, i)));
-		list_del(&sum->sibling);
+		fold(sum, sum->parent);
+		if (list_empty(&sum->parent->children) && !is_other(to_owner(sum->parent)))
+			list_add_tail(&to_owner(sum->parent)->idle_node, &port->idle_owners);
 		mutex_unlock(&port->accounts_lock);
 	}
 	ibmf_actor_put(account->actor);
@@ -332,6 +404,7 @@ EXPORT_SYMBOL_GPL(ibmf_account_exit);
 void ibmf_accounts_init_port(struct ibmf_port *port)
 {
 	mutex_init(&port->accounts_lock);
+	INIT_LIST_HEAD(&port->idle_owners);
 	sum_init(&port->totals, port, "");
 }
 
@@ -371,5 +444,5 @@ void ibmf_accounts_free_port(struct ibmf_port *port)
 	struct ibmf_sum *owner, *next;
 
 	list_for_each_entry_safe(owner, next, &port->totals.children, sibling)
-		kfree(owner);
+		kfree(to_owner(owner));
 }

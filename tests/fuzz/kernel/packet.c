@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Any packet: what the receive path lets in has all its headers, and a capture can hold it. */
 #include "drivers/core/pcap.c"
-#include "drivers/core/qp.c"
+#include "drivers/core/wire/rx.c"
 #include "fuzz.h"
 
 /* These stand in for the kernel's. */

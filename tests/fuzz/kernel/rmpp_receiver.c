@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Any series of RMPP headers: a finished message has had each of its bytes written exactly once. */
-#include "drivers/core/rmpp.c"
+#include "drivers/core/transfer/rmpp.c"
 #include "fuzz.h"
 
 #define MAX_SEGMENTS 1024

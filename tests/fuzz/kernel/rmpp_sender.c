@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Any series of ACKs and silences: only granted segments go, in bursts that end. */
-#include "drivers/core/rmpp.c"
+#include "drivers/core/transfer/rmpp.c"
 #include "fuzz.h"
 
 enum { SEND_ONE, SEND_ALL, NEAR_ACK, ANY_ACK, POLL, SILENCE, EVENTS };
@@ -17,13 +17,13 @@ static void send_due(struct ibmf_rmpp_sender *s, u32 granted, u32 most)
 
 void fuzz(struct input *input)
 {
-	s64 patience = fuzz_number(input, 4) * NSEC_PER_MSEC;
+	s64 timeout = fuzz_number(input, 4) * NSEC_PER_MSEC;
 	u32 segments = fuzz_number(input, 2) / 32 + 1;
 	u32 granted = 1, seg, window;
 	struct ibmf_rmpp_sender s;
 	ktime_t now = 0, deadline;
 
-	ibmf_rmpp_sender_init(&s, segments, fuzz_number(input, 4), patience, now);
+	ibmf_rmpp_sender_init(&s, segments, fuzz_number(input, 4), timeout, now);
 	while (input->len && !ibmf_rmpp_sender_done(&s)) {
 		u8 choice = fuzz_number(input, 1), event = choice % EVENTS;
 		u8 width = event == NEAR_ACK ? 1 : 4;
@@ -38,7 +38,7 @@ void fuzz(struct input *input)
 			ibmf_rmpp_sender_poll(&s);
 		} else if (event == SILENCE) {
 			deadline = ibmf_rmpp_sender_wait(&s, false, now);
-			REQUIRE(deadline <= now + patience);
+			REQUIRE(deadline <= now + timeout);
 			now = max(now, deadline);
 			if (ibmf_rmpp_sender_expire(&s, now))
 				return;

@@ -168,6 +168,7 @@ static const struct command {
 	{ "answer", puppet_answer },
 	{ "dest", puppet_dest, true },
 	{ "crowd", puppet_crowd, true },
+	{ "hog", puppet_hog, true },
 	{ "alloc", puppet_alloc, true },
 	{ "free", puppet_free },
 	{ "qp_alloc", puppet_qp_alloc, true },

@@ -4,6 +4,7 @@
 #include <net/ipv6.h>
 #include <rdma/ib_smi.h>
 
+#include "../../../drivers/core/base/client.h"
 #include "puppet.h"
 
 static int get_port(struct puppet *p, struct args *args)
@@ -139,6 +140,19 @@ int puppet_crowd(struct puppet *p, struct args *args)
 		err = puppet_hold(&p->crowd, ibmf_register(p->port, &attr));
 	}
 	return err;
+}
+
+/* No call holds the client's lock for long on demand, so this reaches into ibmf for it. */
+int puppet_hog(struct puppet *p, struct args *args)
+{
+	int err = args_check(args);
+
+	if (err)
+		return err;
+	mutex_lock(&p->client->lock);
+	schedule_timeout_interruptible(MAX_SCHEDULE_TIMEOUT);
+	mutex_unlock(&p->client->lock);
+	return 0;
 }
 
 int puppet_alloc(struct puppet *p, struct args *args)

@@ -74,6 +74,7 @@ struct ibmf_dest *puppet_get_dest(struct puppet *p, struct args *args, u32 lid_o
 int puppet_register(struct puppet *p, struct args *args);
 int puppet_unregister(struct puppet *p, struct args *args);
 int puppet_dest(struct puppet *p, struct args *args);
+int puppet_hog(struct puppet *p, struct args *args);
 int puppet_crowd(struct puppet *p, struct args *args);
 int puppet_alloc(struct puppet *p, struct args *args);
 int puppet_free(struct puppet *p, struct args *args);

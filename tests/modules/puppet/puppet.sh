@@ -14,7 +14,7 @@
 #       wait=1     the blocking form, one after another; batch=1, one call for all
 #       spread=N   over N LIDs; check=0, the reply need not be an echo; twice=1, the same message
 #       careless=1 the call is passed an error for a message, destination or QP that is lacking
-#       no_client=1  a batch is passed an error for its client
+#       no_client=1  a batch is passed an error for its client, and with no_accepted=1 a NULL too
 #     ADDRESS is lid=, gid= (IPv6 or IPv4) or route=0,1,.., with [qpn= qkey= pkey= pkey_index= sl=
 #       path_bits= gid_index= flow_label= traffic_class= hop_limit= addr_flags=]
 #   cancel [n=]                 all sends, or one by its number, which counts from 0
@@ -23,6 +23,7 @@
 #   answer [wait=1]             the messages that keep=1 has kept
 #   dest ADDRESS [count=]; alloc [count= len=]; counters [name=]      make and hold those
 #   crowd [count=]              and more clients, which are idle and named crowd0, crowd1, ..
+#   hog                         holds the client's lock until it is signalled
 #   free                        all that is held or kept
 #   qp_alloc [slot= pkey= qkey= send_depth= recv_depth=]; qp_modify [slot= pkey= qkey=]; qp_free
 #   filter [slot= class= method= method_mask= flags= limit= keep=1]; unfilter [slot=]
@@ -45,7 +46,7 @@ declare -gA ERRNO=(
 	[ENODEV]=19 [EINVAL]=22 [ENOSPC]=28 [EDEADLK]=35 [ENODATA]=61 [EUSERS]=87 [EMSGSIZE]=90
 	[EPROTONOSUPPORT]=93 [EOPNOTSUPP]=95 [EADDRINUSE]=98 [ECONNABORTED]=103 [ECONNRESET]=104
 	[ENOBUFS]=105 [ESHUTDOWN]=108 [ETIMEDOUT]=110 [EHOSTUNREACH]=113 [EALREADY]=114
-	[ECANCELED]=125 [ENOKEY]=126
+	[ENETUNREACH]=101 [ECANCELED]=125 [ENOKEY]=126
 )
 
 puppet() {

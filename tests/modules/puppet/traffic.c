@@ -367,6 +367,7 @@ static int send_batch(struct puppet *p, struct args *args, enum ibmf_op op, u32 
 {
 	struct ibmf_batch_entry *calls = kvcalloc(count, sizeof(*calls), GFP_KERNEL);
 	struct ibmf_client *client = arg(args, "no_client", 0) ? ERR_PTR(-ESRCH) : p->client;
+	bool uncounted = IS_ERR(client) && arg(args, "no_accepted", 0);
 	unsigned int ready, accepted = 0;
 	int err = 0;
 
@@ -380,7 +381,7 @@ static int send_batch(struct puppet *p, struct args *args, enum ibmf_op op, u32 
 			break;
 		calls[ready] = send->call;
 	}
-	err = err ?: ibmf_send_batch(client, calls, count, &accepted);
+	err = err ?: ibmf_send_batch(client, calls, count, uncounted ? NULL : &accepted);
 	for (unsigned int i = 0; i < ready; i++) {
 		ibmf_dest_put(calls[i].dest);
 		if (i >= accepted)

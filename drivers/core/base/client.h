@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The part of a client that every layer shares. Each layer keeps the rest in a
+ * struct of its own, which only that layer's header defines, so a file cannot
+ * reach the state of a layer above it.
+ */
+#ifndef IBMF_CLIENT_H
+#define IBMF_CLIENT_H
+
+#include "../port.h"
+#include "timer.h"
+
+/* How the lower layers reach client/, which alone knows how to do these. */
+struct ibmf_client_ops {
+	void (*unlock)(struct ibmf_client *client);
+	void (*unlock_handler)(struct ibmf_client *client);
+	void (*release)(struct kref *ref);
+};
+
+/* The last reference frees it. The registration holds one, as do the handles given out. */
+struct ibmf_client {
+	/* These are set before the client is registered. */
+	struct kref ref;
+	const struct ibmf_client_ops *ops;
+	struct ibmf_port *port;
+	struct ibmf_client_attr attr;	/* with the defaults filled in */
+	u32 qpn;			/* 0 or 1 */
+	struct ibmf_callbacks *callbacks;
+	struct ibmf_requests *requests;
+	struct ibmf_transfers *transfers;
+	struct ibmf_wire *wire;
+	struct ibmf_account account;
+
+	struct mutex teardown_lock;	/* detaching, closing a QP, and ibmf_qp_modify() */
+
+	struct mutex lock;		/* all that follows, and each layer's struct */
+	int closed;			/* 0, or the error for whoever asks for more */
+	unsigned int verbs_users;	/* tasks that are calling the device without the lock */
+	wait_queue_head_t quiet;	/* verbs, callbacks or a QP have come to rest */
+	struct ibmf_timers timers;
+	struct ibmf_share recv_wqes;	/* these two are held by messages not yet delivered */
+	struct ibmf_share reassembly;
+};
+
+#define ibmf_client_inc(client, stat) ibmf_account_inc(&(client)->account, stat)
+#define ibmf_client_dec(client, stat) ibmf_account_dec(&(client)->account, stat)
+/* For a counter that is only ever written under the client's lock. It takes no atomic operation. */
+#define ibmf_client_add_locked(client, stat, amount) \
+	ibmf_stat_add(&(client)->account.sum.stats.stat, amount)
+#define ibmf_port_inc(port, stat) atomic64_inc(&(port)->stats.stat)
+#define ibmf_port_dec(port, stat) atomic64_dec(&(port)->stats.stat)
+
+static inline struct ibmf_client *ibmf_client_hold(struct ibmf_client *client)
+{
+	kref_get(&client->ref);
+	return client;
+}
+
+static inline void ibmf_client_put(struct ibmf_client *client)
+{
+	kref_put(&client->ref, client->ops->release);
+}
+
+static inline void ibmf_client_lock(struct ibmf_client *client)
+{
+	mutex_lock(&client->lock);
+}
+
+/* It first starts whatever the holder has made possible, so that nothing has to recurse. */
+static inline void ibmf_client_unlock(struct ibmf_client *client)
+{
+	client->ops->unlock(client);
+}
+
+/* The same for the handler of a completion or a timer, where inline callbacks may also run. */
+static inline void ibmf_client_unlock_handler(struct ibmf_client *client)
+{
+	client->ops->unlock_handler(client);
+}
+
+/* Drops the lock while it sleeps. Whoever makes @condition true wakes client->quiet. */
+#define ibmf_client_wait(client, condition) \
+	wait_event_cmd((client)->quiet, condition, mutex_unlock(&(client)->lock), \
+		       mutex_lock(&(client)->lock))
+
+static inline bool ibmf_client_raw_rmpp(const struct ibmf_client *client)
+{
+	return client->attr.flags & IBMF_CLIENT_RAW_RMPP;
+}
+
+/* Brackets a use of the device during which the lock is dropped. Detaching waits for it. */
+static inline void ibmf_client_enter_verbs(struct ibmf_client *client)
+{
+	lockdep_assert_held(&client->lock);
+	client->verbs_users++;
+}
+
+static inline void ibmf_client_leave_verbs(struct ibmf_client *client)
+{
+	lockdep_assert_held(&client->lock);
+	if (!--client->verbs_users)
+		wake_up_all(&client->quiet);
+}
+
+#endif

@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Messages: allocating them, and what a client can ask of one. */
+#include <linux/slab.h>
+
+#include "message.h"
+
+#include <trace/events/ibmf.h>
+
+/* A peer or a process chooses these sizes, which is no reason to log or to kill for memory. */
+#define BUFFER_GFP (GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
+
+static struct kmem_cache *msg_cache;
+
+int ibmf_messages_init(void)
+{
+	msg_cache = kmem_cache_create_usercopy("ibmf_msg", sizeof(struct ibmf_msg), 0, 0,
+					       offsetof(struct ibmf_msg, packet),
+					       sizeof_field(struct ibmf_msg, packet), NULL);
+	return msg_cache ? 0 : -ENOMEM;
+}
+
+void ibmf_messages_exit(void)
+{
+	kmem_cache_destroy(msg_cache);
+}
+
+static void free_buffer(struct ibmf_msg *msg)
+{
+	if (msg->hdr != (void *)msg->packet)
+		kvfree(msg->hdr);
+}
+
+static struct ibmf_msg *msg_new(struct ibmf_client *client, u32 len)
+{
+	struct ibmf_msg *msg = kmem_cache_zalloc(msg_cache, GFP_KERNEL);
+
+	if (!msg)
+		return NULL;
+	msg->hdr = len > sizeof(msg->packet) ? kvzalloc(len, BUFFER_GFP | __GFP_ACCOUNT) :
+					       msg->packet;
+	if (!msg->hdr) {
+		kmem_cache_free(msg_cache, msg);
+		return NULL;
+	}
+	msg->client = client;
+	msg->len = len;
+	/* A client's messages hold one reference between them, which spares each its own. */
+	if (atomic64_inc_return(&client->account.sum.stats.msgs_alloced) == 1)
+		ibmf_client_hold(client);
+	return msg;
+}
+
+static struct ibmf_msg *msg_new_counted(struct ibmf_client *client, size_t len)
+{
+	struct ibmf_msg *msg;
+
+	if (len < IB_MGMT_MAD_HDR)
+		msg = ERR_PTR(-EINVAL);
+	else if (len > IB_MGMT_DEVICE_HDR + IBMF_DATA_MAX)
+		msg = ERR_PTR(-EMSGSIZE);
+	else
+		msg = msg_new(client, len) ?: ERR_PTR(-ENOMEM);
+	if (IS_ERR(msg))
+		ibmf_client_inc(client, msg_allocs_failed);
+	return msg;
+}
+
+struct ibmf_msg *ibmf_msg_alloc(struct ibmf_client *client, size_t len)
+{
+	struct ibmf_msg *msg = msg_new_counted(client, len ?: IB_MGMT_MAD_SIZE);
+	const struct ibmf_client_attr *attr = &client->attr;
+
+	if (IS_ERR(msg))
+		return msg;
+	msg->hdr->base_version = IB_MGMT_BASE_VERSION;
+	msg->hdr->mgmt_class = attr->mgmt_class;
+	msg->hdr->class_version = attr->class_version;
+	ibmf_oui_bytes(((struct ib_vendor_mad *)msg->hdr)->oui, attr->oui);
+	return msg;
+}
+EXPORT_SYMBOL_GPL(ibmf_msg_alloc);
+
+struct ibmf_msg *ibmf_msg_alloc_request(struct ibmf_client *client, u8 method, __be16 attr_id,
+					size_t len)
+{
+	struct ibmf_msg *msg = ibmf_msg_alloc(client, len);
+
+	if (!IS_ERR(msg)) {
+		msg->hdr->method = method;
+		msg->hdr->attr_id = attr_id;
+	}
+	return msg;
+}
+EXPORT_SYMBOL_GPL(ibmf_msg_alloc_request);
+
+struct ibmf_msg *ibmf_msg_alloc_reply(const struct ibmf_msg *request, size_t len)
+{
+	struct ibmf_msg *msg = msg_new_counted(request->client, len ?: IB_MGMT_MAD_SIZE);
+	u8 mgmt_class = request->hdr->mgmt_class;
+
+	if (IS_ERR(msg))
+		return msg;
+	/* An SMP's return path comes after its data. */
+	memcpy(msg->hdr, request->hdr,
+	       ibmf_class_is_smp(mgmt_class) ? IB_MGMT_MAD_SIZE :
+					       ib_get_mad_data_offset(mgmt_class));
+	if (ib_is_mad_class_rmpp(mgmt_class))
+		*ibmf_mad_rmpp(msg->hdr) = (struct ib_rmpp_hdr){};
+	msg->hdr->status = 0;
+	return msg;
+}
+EXPORT_SYMBOL_GPL(ibmf_msg_alloc_reply);
+
+struct ibmf_msg *ibmf_msg_alloc_received(struct ibmf_client *client, const struct ib_mad_hdr *hdr,
+					 u32 len, const struct ibmf_addr *source, u64 qp_id)
+{
+	struct ibmf_msg *msg = msg_new_counted(client, len);
+
+	if (IS_ERR(msg)) {
+		trace_ibmf_drop(client, hdr, "no memory");
+		return NULL;
+	}
+	memcpy(msg->hdr, hdr, len);
+	msg->source = *source;
+	msg->source_qp_id = qp_id;
+	ibmf_client_inc(client, recv_bufs_alloced);
+	return msg;
+}
+
+/* A packet from QP0 or QP1 waits for the client in one of that QP's receive WQEs. */
+bool ibmf_msg_take_recv_wqe(struct ibmf_msg *msg)
+{
+	struct ibmf_client *client = msg->client;
+
+	lockdep_assert_held(&client->lock);
+	msg->holds_recv_wqe = ibmf_share_take(&client->recv_wqes, 1, 0);
+	if (msg->holds_recv_wqe) {
+		ibmf_client_add_locked(client, recv_wqes_alloced, 1);
+		return true;
+	}
+	ibmf_port_inc(client->port, rwqe_allocs_failed);
+	trace_ibmf_drop(client, msg->hdr, "no wqe");
+	return false;
+}
+
+/* Makes the buffer of a message in reassembly @size long, keeping its first msg->len bytes. */
+int ibmf_msg_grow(struct ibmf_msg *msg, u32 size)
+{
+	struct ibmf_client *client = msg->client;
+	u32 more = size - msg->reassembly_bytes;
+	void *buffer;
+
+	lockdep_assert_held(&client->lock);
+	if (!ibmf_share_take(&client->reassembly, more, 0))
+		return -ENOBUFS;
+	buffer = kvmalloc(size, BUFFER_GFP);
+	if (!buffer) {
+		ibmf_share_give(&client->reassembly, more);
+		ibmf_client_inc(client, msg_allocs_failed);
+		return -ENOMEM;
+	}
+	memcpy(buffer, msg->hdr, msg->len);
+	free_buffer(msg);
+	msg->hdr = buffer;
+	msg->reassembly_bytes = size;
+	return 0;
+}
+
+static void give_shares_back(struct ibmf_msg *msg)
+{
+	struct ibmf_client *client = msg->client;
+
+	lockdep_assert_held(&client->lock);
+	if (msg->reassembly_bytes)
+		ibmf_share_give(&client->reassembly, msg->reassembly_bytes);
+	if (msg->holds_recv_wqe) {
+		ibmf_share_give(&client->recv_wqes, 1);
+		ibmf_client_add_locked(client, recv_wqes_alloced, -1);
+	}
+}
+
+/* A received message becomes the client's. */
+void ibmf_msg_hand_over(struct ibmf_msg *msg)
+{
+	give_shares_back(msg);
+	ibmf_event_delivered(&msg->client->account, msg->hdr);
+}
+
+/* Frees a received message that the client has not seen. */
+void ibmf_msg_discard(struct ibmf_msg *msg)
+{
+	give_shares_back(msg);
+	ibmf_msg_free(msg);
+}
+
+void ibmf_msg_free(struct ibmf_msg *msg)
+{
+	struct ibmf_client *client;
+
+	if (IS_ERR_OR_NULL(msg) || WARN_ON_ONCE(msg->request))
+		return;
+	client = msg->client;
+	if (msg->source_qp_id)
+		ibmf_client_dec(client, recv_bufs_alloced);
+	free_buffer(msg);
+	kmem_cache_free(msg_cache, msg);
+	if (atomic64_dec_and_test(&client->account.sum.stats.msgs_alloced))
+		ibmf_client_put(client);
+}
+EXPORT_SYMBOL_GPL(ibmf_msg_free);
+
+/* Counts and logs a fault with a packet, of which only the headers are read. */
+void ibmf_count_fault(struct ibmf_client *client, enum ibmf_log_event fault,
+		      const struct ibmf_addr *peer, const struct ib_mad_hdr *hdr, bool sent,
+		      u16 detail)
+{
+	struct ibmf_mad_event event;
+
+	ibmf_event_init(&event, &client->account, peer, hdr, IB_MGMT_MAD_HDR, sent, 0);
+	ibmf_event_fault(&event, sent, fault, detail);
+}
+
+void ibmf_count_drop(struct ibmf_client *client, const struct ibmf_addr *source,
+		     const struct ib_mad_hdr *hdr, u16 detail)
+{
+	ibmf_count_fault(client, IBMF_LOG_DROPPED, source, hdr, false, detail);
+	trace_ibmf_drop(client, hdr, "queue full");
+}
+
+void ibmf_count_unmatched(struct ibmf_client *client, const struct ib_mad_hdr *hdr)
+{
+	ibmf_client_inc(client, unmatched);
+	trace_ibmf_drop(client, hdr, "unmatched");
+}
+
+void ibmf_msg_drop(struct ibmf_msg *msg)
+{
+	if (IS_ERR_OR_NULL(msg))
+		return;
+	ibmf_count_drop(msg->client, &msg->source, msg->hdr, 0);
+	ibmf_msg_free(msg);
+}
+EXPORT_SYMBOL_GPL(ibmf_msg_drop);
+
+struct ib_mad_hdr *ibmf_msg_hdr(const struct ibmf_msg *msg)
+{
+	return msg->hdr;
+}
+EXPORT_SYMBOL_GPL(ibmf_msg_hdr);
+
+size_t ibmf_msg_len(const struct ibmf_msg *msg)
+{
+	return msg->len;
+}
+EXPORT_SYMBOL_GPL(ibmf_msg_len);
+
+void *ibmf_msg_data(const struct ibmf_msg *msg, size_t *len)
+{
+	u32 offset = ib_get_mad_data_offset(msg->hdr->mgmt_class);
+
+	if (len)
+		*len = max(msg->len, offset) - offset;
+	return (void *)msg->hdr + offset;
+}
+EXPORT_SYMBOL_GPL(ibmf_msg_data);
+
+const struct ibmf_addr *ibmf_msg_source(const struct ibmf_msg *msg)
+{
+	return msg->source_qp_id ? &msg->source : NULL;
+}
+EXPORT_SYMBOL_GPL(ibmf_msg_source);
+
+struct ibmf_client *ibmf_msg_client(const struct ibmf_msg *msg)
+{
+	return msg->client;
+}
+EXPORT_SYMBOL_GPL(ibmf_msg_client);
+
+u8 ibmf_msg_rmpp_status(const struct ibmf_msg *msg)
+{
+	return msg->rmpp_status;
+}
+EXPORT_SYMBOL_GPL(ibmf_msg_rmpp_status);
+
+bool ibmf_msg_rmpp_arrived(const struct ibmf_msg *msg)
+{
+	return msg->rmpp_arrived;
+}
+EXPORT_SYMBOL_GPL(ibmf_msg_rmpp_arrived);

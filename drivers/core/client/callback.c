@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A client's callbacks: one queue, run by one task at a time. That task is a
+ * worker, or for an inline client whoever has just handled a completion. It is
+ * never a task inside an ibmf call, which may hold the client's own locks.
+ *
+ * The client's lock is dropped around each callback. A handler may be one of
+ * ib_mad's workers, so if it then finds the lock taken it does not wait, but
+ * passes the rest of its run to the worker.
+ */
+#include "callback.h"
+
+/* Callbacks to run before a task turns to its other duties. */
+#define RUN_BUDGET 64
+
+static void request_done(struct ibmf_request *request)
+{
+	struct ibmf_msg *msg = ibmf_request_msg(request), *reply = request->reply;
+	struct ibmf_waiter *waiter = request->waiter;
+
+	if (waiter) {
+		waiter->reply = reply;
+		waiter->status = request->status;
+		ibmf_request_free(request);
+		complete(&waiter->done);
+	} else if (request->attr.done) {
+		msg->callback.kind = IBMF_CALLBACK_DONE;
+		list_add_tail(&msg->callback.node, &msg->client->callbacks->queue);
+	} else {
+		ibmf_request_free(request);
+		ibmf_msg_free(reply);
+		ibmf_msg_free(msg);
+	}
+}
+
+/* A message in reassembly takes no place, so transfers that never end cannot fill the queue. */
+static bool admit(struct ibmf_qp *qp, const struct ibmf_incoming *in)
+{
+	/* An automatic QP is for replies, whose later segments come this way to a raw client. */
+	bool unwanted = qp->automatic && !ib_response_mad(in->hdr);
+	struct ibmf_client *client = qp->client;
+
+	if (client->attr.recv && !unwanted && client->callbacks->arrivals < client->attr.recv_queue)
+		return true;
+	ibmf_count_drop(client, &in->source, in->hdr, IBMF_DROPPED_AT_DOOR);
+	return false;
+}
+
+static void arrived(struct ibmf_msg *msg)
+{
+	struct ibmf_client *client = msg->client;
+	struct ibmf_mad_event event;
+
+	ibmf_client_inc(client, recvs_active);
+	ibmf_event_init(&event, &client->account, &msg->source, msg->hdr, msg->len, false,
+			ktime_get());
+	ibmf_event_arrived(&event);
+	msg->callback.kind = IBMF_CALLBACK_RECV;
+	list_add_tail(&msg->callback.node, &client->callbacks->queue);
+	client->callbacks->arrivals++;
+}
+
+const struct ibmf_request_ops ibmf_callback_request_ops = {
+	.done = request_done,
+	.admit = admit,
+	.arrived = arrived,
+};
+
+void ibmf_callback_event(struct ibmf_client *client, enum ibmf_event event)
+{
+	lockdep_assert_held(&client->lock);
+	if (client->attr.event)
+		list_move_tail(&client->callbacks->events[event].node, &client->callbacks->queue);
+}
+
+/* These three drop the lock. Only the runner writes the two gauges of callbacks. */
+static void run_done(struct ibmf_client *client, struct ibmf_msg *msg)
+{
+	struct ibmf_stats *stats = &client->account.sum.stats;
+	struct ibmf_request *request = msg->request;
+	typeof(request->attr.done) done = request->attr.done;
+	void *context = request->attr.context;
+	struct ibmf_msg *reply = request->reply;
+	int status = request->status;
+
+	ibmf_stat_add(&stats->send_cb_active, 1);
+	ibmf_request_free(request);
+	mutex_unlock(&client->lock);
+	done(msg, reply, status, context);
+	ibmf_stat_add(&stats->send_cb_active, -1);
+}
+
+static void run_recv(struct ibmf_client *client, struct ibmf_msg *msg)
+{
+	struct ibmf_stats *stats = &client->account.sum.stats;
+
+	client->callbacks->arrivals--;
+	ibmf_stat_add(&stats->recv_cb_active, 1);
+	ibmf_msg_hand_over(msg);
+	mutex_unlock(&client->lock);
+	client->attr.recv(msg, client->attr.context);
+	ibmf_stat_add(&stats->recv_cb_active, -1);
+	ibmf_client_dec(client, recvs_active);
+}
+
+static void run_event(struct ibmf_client *client, enum ibmf_event event)
+{
+	mutex_unlock(&client->lock);
+	client->attr.event(client, event, client->attr.context);
+}
+
+static struct ibmf_msg *to_msg(struct ibmf_callback *callback)
+{
+	return container_of(callback, struct ibmf_msg, callback);
+}
+
+static void run_first(struct ibmf_callbacks *callbacks)
+{
+	struct ibmf_callback *callback;
+
+	callback = list_first_entry(&callbacks->queue, struct ibmf_callback, node);
+	list_del_init(&callback->node);
+	if (callback->kind == IBMF_CALLBACK_DONE)
+		run_done(callbacks->client, to_msg(callback));
+	else if (callback->kind == IBMF_CALLBACK_RECV)
+		run_recv(callbacks->client, to_msg(callback));
+	else
+		run_event(callbacks->client, callback - callbacks->events);
+}
+
+static bool needs_runner(const struct ibmf_callbacks *callbacks)
+{
+	return !list_empty(&callbacks->queue) && !READ_ONCE(callbacks->runner);
+}
+
+static void advance_and_unlock(struct ibmf_client *client)
+{
+	ibmf_requests_advance(client);
+	if (needs_runner(client->callbacks))
+		queue_work(ibmf_callback_wq, &client->callbacks->work);
+	mutex_unlock(&client->lock);
+}
+
+/* It is called with the lock, and returns without it. */
+static void run_callbacks(struct ibmf_callbacks *callbacks, bool may_wait)
+{
+	struct ibmf_client *client = callbacks->client;
+
+	WRITE_ONCE(callbacks->runner, current);
+	for (int budget = RUN_BUDGET; budget && !list_empty(&callbacks->queue); budget--) {
+		run_first(callbacks);
+		if (may_wait) {
+			mutex_lock(&client->lock);
+		} else if (!mutex_trylock(&client->lock)) {
+			/* Pairs with callback_worker(), which may be running already. */
+			smp_store_release(&callbacks->runner, &callbacks->work);
+			queue_work(ibmf_callback_wq, &callbacks->work);
+			return;
+		}
+	}
+	WRITE_ONCE(callbacks->runner, NULL);
+	if (callbacks->unregistered)
+		wake_up_all(&client->quiet);
+	advance_and_unlock(client);
+}
+
+static void callback_worker(struct work_struct *work)
+{
+	struct ibmf_callbacks *callbacks = container_of(work, struct ibmf_callbacks, work);
+	void *runner;
+
+	mutex_lock(&callbacks->client->lock);
+	/* Pairs with run_callbacks(), whose last callback must be over before the next begins. */
+	runner = smp_load_acquire(&callbacks->runner);
+	if (!runner || runner == work)
+		run_callbacks(callbacks, true);
+	else
+		mutex_unlock(&callbacks->client->lock);
+}
+
+void ibmf_callbacks_unlock(struct ibmf_client *client)
+{
+	/* An inline callback is soon over, and what a run of them sends leaves as one chain. */
+	if (client->attr.flags & IBMF_CLIENT_INLINE && ibmf_in_callback(client))
+		mutex_unlock(&client->lock);
+	else
+		advance_and_unlock(client);
+}
+
+void ibmf_callbacks_unlock_handler(struct ibmf_client *client)
+{
+	/* A closed client's handlers can run inside ibmf_unregister(). */
+	if (client->attr.flags & IBMF_CLIENT_INLINE && !client->closed) {
+		ibmf_requests_advance(client);
+		if (needs_runner(client->callbacks)) {
+			run_callbacks(client->callbacks, false);
+			return;
+		}
+	}
+	advance_and_unlock(client);
+}
+
+void ibmf_callbacks_init(struct ibmf_callbacks *callbacks, struct ibmf_client *client)
+{
+	client->callbacks = callbacks;
+	callbacks->client = client;
+	INIT_LIST_HEAD(&callbacks->queue);
+	INIT_WORK(&callbacks->work, callback_worker);
+	for (int i = 0; i < IBMF_EVENT_COUNT; i++) {
+		INIT_LIST_HEAD(&callbacks->events[i].node);
+		callbacks->events[i].kind = IBMF_CALLBACK_EVENT;
+	}
+}
+
+/* A closed client could not answer them. */
+void ibmf_callbacks_drop_unsolicited(struct ibmf_client *client)
+{
+	struct ibmf_callback *callback, *next;
+
+	lockdep_assert_held(&client->lock);
+	list_for_each_entry_safe(callback, next, &client->callbacks->queue, node) {
+		if (callback->kind != IBMF_CALLBACK_RECV)
+			continue;
+		list_del(&callback->node);
+		client->callbacks->arrivals--;
+		ibmf_client_dec(client, recvs_active);
+		ibmf_msg_discard(to_msg(callback));
+	}
+}
+
+/* For an unregistered client that is detached, so that its queue can only shrink. */
+void ibmf_callbacks_finish(struct ibmf_client *client)
+{
+	struct ibmf_callbacks *callbacks = client->callbacks;
+
+	mutex_lock(&client->lock);
+	ibmf_client_wait(client, list_empty(&callbacks->queue) && !READ_ONCE(callbacks->runner));
+	mutex_unlock(&client->lock);
+	cancel_work_sync(&callbacks->work);
+}

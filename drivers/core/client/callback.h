@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IBMF_CALLBACK_H
+#define IBMF_CALLBACK_H
+
+#include "../request/request.h"
+
+#define IBMF_EVENT_COUNT (IBMF_EVENT_REMOVED + 1)
+
+/* A blocking call's place for its outcome, on its stack. It is written under the client's lock. */
+struct ibmf_waiter {
+	struct completion done;
+	struct ibmf_msg *reply;
+	int status;
+};
+
+/* This layer's part of a client, with which it is freed. The client's lock guards it. */
+struct ibmf_callbacks {
+	struct ibmf_client *client;
+	struct list_head queue;
+	u32 arrivals;			/* the unsolicited messages in it */
+	/* Who is running them. That task may read it, or pass it to the worker, unlocked. */
+	void *runner;
+	struct work_struct work;
+	bool unregistered;
+	struct ibmf_callback events[IBMF_EVENT_COUNT];
+};
+
+extern const struct ibmf_request_ops ibmf_callback_request_ops;
+
+void ibmf_callbacks_init(struct ibmf_callbacks *callbacks, struct ibmf_client *client);
+void ibmf_callbacks_drop_unsolicited(struct ibmf_client *client);
+void ibmf_callbacks_finish(struct ibmf_client *client);
+void ibmf_callback_event(struct ibmf_client *client, enum ibmf_event event);
+void ibmf_callbacks_unlock(struct ibmf_client *client);
+void ibmf_callbacks_unlock_handler(struct ibmf_client *client);
+
+static inline bool ibmf_in_callback(const struct ibmf_client *client)
+{
+	return READ_ONCE(client->callbacks->runner) == current;
+}
+
+#endif

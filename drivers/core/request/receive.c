@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Sorting received packets: to a transfer, to the request they answer, or to the client. */
+#include "../stats/subnet.h"
+#include "request.h"
+
+static struct ibmf_msg *copy_packet(struct ibmf_qp *qp, const struct ibmf_incoming *in)
+{
+	return ibmf_msg_alloc_received(qp->client, in->hdr, in->len, &in->source, qp->id);
+}
+
+static void receive_unsolicited(struct ibmf_qp *qp, const struct ibmf_incoming *in)
+{
+	const struct ibmf_request_ops *ops = qp->client->requests->ops;
+	struct ibmf_msg *msg;
+
+	if (!ops->admit(qp, in))
+		return;
+	msg = copy_packet(qp, in);
+	if (msg && (ibmf_qp_is_alternate(qp) || ibmf_msg_take_recv_wqe(msg))) {
+		ops->arrived(msg);
+		return;
+	}
+	ibmf_msg_free(msg);
+	ibmf_subnet_dropped(&qp->client->account, in->hdr);
+}
+
+static void receive_reply(struct ibmf_qp *qp, const struct ibmf_incoming *in,
+			  struct ibmf_request *request)
+{
+	struct ibmf_msg *reply = copy_packet(qp, in);
+
+	/* Without memory for it, the reply is lost like any other. */
+	if (reply)
+		ibmf_request_take_reply(request, reply);
+}
+
+/* A reply may come while an RMPP request is still going out: it proves that all has arrived. */
+static bool awaits_reply(const struct ibmf_request *request)
+{
+	return request->paced && request->state != IBMF_REQUEST_RECEIVING;
+}
+
+void ibmf_receive(struct ibmf_qp *qp, const struct ibmf_incoming *in)
+{
+	struct ibmf_client *client = qp->client;
+	bool response = ib_response_mad(in->hdr);
+	bool rmpp = ibmf_mad_is_rmpp(in->hdr);
+	struct ibmf_request *request = response ? ibmf_request_find(client, in) : NULL;
+
+	if (rmpp && !ibmf_client_raw_rmpp(client))
+		ibmf_transfer_receive(qp, in, request ? &request->transfer : NULL);
+	else if (request && awaits_reply(request))
+		receive_reply(qp, in, request);
+	else if (!response || rmpp)
+		receive_unsolicited(qp, in);
+	else
+		ibmf_count_unmatched(client, in->hdr);
+}

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A client's window, its destinations' windows, and the backlog before them.
+ * Each destination has its own backlog. Those that only the client's window
+ * holds up are open, and take turns as it frees.
+ */
+#include "../wire/destination.h"
+#include "request.h"
+
+static bool dest_has_room(const struct ibmf_dest *dest)
+{
+	return dest->window.in_flight < dest->client->attr.dest_window;
+}
+
+static bool client_has_room(const struct ibmf_client *client)
+{
+	return client->requests->in_flight < client->attr.window;
+}
+
+static void update_open(struct ibmf_dest *dest)
+{
+	bool open = !list_empty(&dest->window.backlog) && dest_has_room(dest);
+	bool was_open = !list_empty(&dest->window.open_node);
+
+	if (open && !was_open)
+		list_add_tail(&dest->window.open_node, &dest->client->requests->open_dests);
+	else if (was_open && !open)
+		list_del_init(&dest->window.open_node);
+}
+
+static void count_in_flight(struct ibmf_dest *dest, int change)
+{
+	dest->window.in_flight += change;
+	dest->client->requests->in_flight += change;
+}
+
+static void count_backlog(struct ibmf_client *client, int change)
+{
+	client->requests->in_backlog += change;
+	ibmf_client_add_locked(client, backlog, change);
+}
+
+/* 0 if the request can go now, IBMF_PARKED if it is in the backlog, or -EAGAIN. */
+int ibmf_window_enter(struct ibmf_request *request)
+{
+	struct ibmf_dest *dest = request->tx.dest;
+	struct ibmf_client *client = dest->client;
+
+	if (list_empty(&dest->window.backlog) && dest_has_room(dest) && client_has_room(client)) {
+		count_in_flight(dest, 1);
+		return 0;
+	}
+	if (client->requests->in_backlog >= client->attr.backlog) {
+		ibmf_client_inc(client, backlog_refused);
+		return -EAGAIN;
+	}
+	list_add_tail(&request->backlog_node, &dest->window.backlog);
+	count_backlog(client, 1);
+	update_open(dest);
+	return IBMF_PARKED;
+}
+
+/* For a request that has entered, and is still in the state in which it held its place. */
+void ibmf_window_leave(struct ibmf_request *request)
+{
+	struct ibmf_dest *dest = request->tx.dest;
+
+	if (request->state == IBMF_REQUEST_BACKLOG) {
+		list_del(&request->backlog_node);
+		count_backlog(dest->client, -1);
+	} else {
+		count_in_flight(dest, -1);
+	}
+	update_open(dest);
+}
+
+/* Moves the request whose turn it is from the backlog into the windows, if there is room. */
+struct ibmf_request *ibmf_window_admit(struct ibmf_client *client)
+{
+	struct list_head *open = &client->requests->open_dests;
+	struct ibmf_request *request;
+	struct ibmf_dest *dest;
+
+	if (list_empty(open) || !client_has_room(client))
+		return NULL;
+	dest = list_first_entry(open, struct ibmf_dest, window.open_node);
+	request = list_first_entry(&dest->window.backlog, struct ibmf_request, backlog_node);
+	list_del(&request->backlog_node);
+	count_backlog(client, -1);
+	count_in_flight(dest, 1);
+	list_del_init(&dest->window.open_node);
+	update_open(dest);
+	return request;
+}

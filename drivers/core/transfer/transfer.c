@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finding the transfer to which an RMPP packet belongs, and ending those of a send. */
+#include <linux/rhashtable.h>
+
+#include "transfer.h"
+
+int ibmf_transfers_init(struct ibmf_transfers *transfers, struct ibmf_client *client,
+			const struct ibmf_transfer_ops *ops)
+{
+	client->transfers = transfers;
+	transfers->ops = ops;
+	transfers->response_bytes.quota = &client->port->response_bytes;
+	return ibmf_inbound_init(transfers);
+}
+
+void ibmf_transfers_exit(struct ibmf_transfers *transfers)
+{
+	rhashtable_destroy(&transfers->inbound_table);
+}
+
+/* Tells a peer that is in mid-transfer that the send will not go on. */
+void ibmf_transfer_cancel(struct ibmf_transfer *send, u8 status)
+{
+	if (send->inbound)
+		ibmf_inbound_tell_peer(send->inbound, status);
+	else if (send->outbound)
+		ibmf_outbound_cancel(send, status);
+}
+
+void ibmf_transfer_end(struct ibmf_transfer *send)
+{
+	if (send->outbound)
+		ibmf_outbound_free(send);
+	if (send->inbound)
+		ibmf_inbound_free(send->inbound);
+}
+
+/* A packet can bear on the data that travels with it, or on the data that it answers. */
+static bool end_transfer(struct ibmf_qp *qp, const struct ibmf_incoming *in,
+			 struct ibmf_transfer *send, u8 status, int error)
+{
+	struct ibmf_inbound *inbound = ibmf_inbound_active(qp, in);
+
+	if (inbound) {
+		ibmf_inbound_fail(inbound, status, error);
+		return true;
+	}
+	if (!send || send->inbound)
+		return false;
+	send->msg->rmpp_status = status;
+	qp->client->transfers->ops->failed(send, error);
+	return true;
+}
+
+/* @send is the send of ours that the packet's TID names, if it has a response method. */
+void ibmf_transfer_receive(struct ibmf_qp *qp, const struct ibmf_incoming *in,
+			   struct ibmf_transfer *send)
+{
+	const struct ib_rmpp_hdr *rmpp = ibmf_mad_rmpp(in->hdr);
+	u32 seg = be32_to_cpu(rmpp->seg_num);
+	u8 status = ibmf_rmpp_check(rmpp);
+
+	qp->had_rmpp = true;
+	if (!status && rmpp->rmpp_type == IB_MGMT_RMPP_TYPE_DATA) {
+		ibmf_inbound_data(qp, in, send);
+		return;
+	}
+	if (!ib_response_mad(in->hdr))
+		send = ibmf_outbound_response(qp, in);
+
+	if (status) {
+		ibmf_transfer_abort(qp, &in->source, in->hdr, true, status);
+		end_transfer(qp, in, send, status, -ECONNABORTED);
+	} else if (rmpp->rmpp_type != IB_MGMT_RMPP_TYPE_ACK) {
+		if (end_transfer(qp, in, send, rmpp->rmpp_status, -ECONNRESET))
+			ibmf_count_fault(qp->client, IBMF_LOG_RMPP_ABORT, &in->source, in->hdr,
+					 false, rmpp->rmpp_status);
+		else
+			ibmf_count_unmatched(qp->client, in->hdr);
+	} else if (send && send->outbound) {
+		ibmf_outbound_ack(send, seg, be32_to_cpu(rmpp->paylen_newwin));
+	} else if (seg) {
+		/* A turn-around ACK that comes before the reply is expected, and not needed. */
+		ibmf_count_unmatched(qp->client, in->hdr);
+	}
+}

@@ -1,0 +1,413 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * QP0 and QP1, through an ib_mad agent of the client's own.
+ *
+ * The agent never asks for ib_mad's RMPP or retries. A send WQE is one of its
+ * send buffers, which pin it, so each is freed by its send handler. ib_mad
+ * times a listening WQE, because from Linux 6.17 it may hold one back unsent.
+ *
+ * ib_mad calls the handlers from workers that serve the whole port, so they must
+ * not wait for one client. A handler does the work itself only if the client's
+ * lock is free and the work is quick. Otherwise it defers the completion to a
+ * worker of the client's own, and so do all later handlers until that worker has
+ * caught up. That keeps a reply ahead of the completion of its listener.
+ */
+#include "destination.h"
+#include "user.h"
+
+/* Requests, which can sit on a WQE for seconds, leave this part of the quota to the rest. */
+#define RESERVE_DIVISOR 8
+
+/* Received packets are dropped while so many completions are deferred. */
+#define MAX_DEFERRED 4096
+/* Deferred completions to handle under one hold of the client's lock. */
+#define DEFERRED_BUDGET 64
+
+/* Under the client's lock. ibmf_agent_close() frees it. */
+struct agent_qp {
+	struct ibmf_qp qp;
+	struct ib_mad_agent *agent;
+	struct ibmf_user *user;		/* NULL for a client of the kernel's own */
+	struct list_head server_node;	/* port->route_lock */
+	/* Apart, so that a client's own requests cannot crowd out its replies. */
+	struct ibmf_share listening;
+	struct ibmf_share passing;
+};
+
+/* A completion on wire->deferred. The worker that takes it off frees it. */
+struct deferred {
+	struct list_head node;
+	struct ib_mad_recv_wc *received;	/* it owns the packet; NULL for a send */
+	union {
+		struct ibmf_incoming in;
+		struct ib_mad_send_wc sent;
+	};
+};
+
+static struct agent_qp *to_agent(const struct ibmf_qp *qp)
+{
+	return container_of(qp, struct agent_qp, qp);
+}
+
+/* Our part of a WQE lives in the two words that ib_mad leaves to its callers. */
+static_assert(sizeof(struct ibmf_wqe) == sizeof_field(struct ib_mad_send_buf, context));
+
+static struct ibmf_wqe *buf_to_wqe(struct ib_mad_send_buf *buf)
+{
+	return (struct ibmf_wqe *)buf->context;
+}
+
+static void count_user_listeners(struct agent_qp *aqp, int change)
+{
+	if (aqp->user)
+		atomic_add(change, &aqp->user->listeners[aqp->qp.qpn]);
+}
+
+static bool take_wqe(struct agent_qp *aqp, bool listening)
+{
+	long reserve = ibmf_limits.send_wqes / RESERVE_DIVISOR;
+
+	if (!listening)
+		return ibmf_share_take(&aqp->passing, 1, 0);
+	/* What the user's other clients hold counts as if this one held it. */
+	if (aqp->user)
+		reserve += atomic_read(&aqp->user->listeners[aqp->qp.qpn]) - aqp->listening.held;
+	if (!ibmf_share_take(&aqp->listening, 1, reserve))
+		return false;
+	count_user_listeners(aqp, 1);
+	return true;
+}
+
+static void give_wqe(struct agent_qp *aqp, bool listening)
+{
+	ibmf_share_give(listening ? &aqp->listening : &aqp->passing, 1);
+	if (listening)
+		count_user_listeners(aqp, -1);
+}
+
+static struct ib_mad_send_buf *create_buf(struct agent_qp *aqp, const struct ibmf_dest *dest,
+					  const struct ibmf_outgoing *out, gfp_t gfp)
+{
+	return ib_create_send_mad(aqp->agent, dest->key.addr.qpn, dest->ah->pkey_index, 0,
+				  IB_MGMT_MAD_HDR, out->len - IB_MGMT_MAD_HDR, gfp,
+				  out->hdr->base_version);
+}
+
+static struct ibmf_wqe *agent_post(struct ibmf_qp *qp, const struct ibmf_dest *dest,
+				   const struct ibmf_outgoing *out)
+{
+	struct agent_qp *aqp = to_agent(qp);
+	struct ibmf_client *client = qp->client;
+	struct ib_mad_send_buf *buf = NULL;
+	int err;
+
+	if (dest->ah->pkey_index < 0)
+		return ERR_PTR(dest->ah->pkey_index);
+	if (!take_wqe(aqp, out->listen_ms)) {
+		ibmf_port_inc(client->port, swqe_allocs_failed);
+		return ERR_PTR(-ENOBUFS);
+	}
+	/*
+	 * Each segment of a window wakes a worker. An allocation that may sleep
+	 * would yield the CPU to it, with the lock held, once for every packet.
+	 */
+	if (out->data_len)
+		buf = create_buf(aqp, dest, out, GFP_NOWAIT | __GFP_NOWARN);
+	if (IS_ERR_OR_NULL(buf))
+		buf = create_buf(aqp, dest, out, GFP_KERNEL);
+	if (IS_ERR(buf)) {
+		ibmf_port_inc(client->port, swqe_allocs_failed);
+		err = PTR_ERR(buf);
+		goto give_wqe;
+	}
+	ibmf_outgoing_copy(buf->mad, out);
+	buf->ah = dest->ah->ah;
+	buf->timeout_ms = min_t(u32, out->listen_ms, INT_MAX);
+	err = ib_post_send_mad(buf, NULL);
+	if (!err)
+		return buf_to_wqe(buf);
+
+	ibmf_count_fault(client, IBMF_LOG_SEND_FAILED, &dest->key.addr, out->hdr, true, 0);
+	ib_free_send_mad(buf);
+give_wqe:
+	give_wqe(aqp, out->listen_ms);
+	return ERR_PTR(err);
+}
+
+/* The client's lock keeps the send handler from freeing the buffer under us. */
+static void agent_recall(struct ibmf_wqe *wqe)
+{
+	struct ib_mad_send_buf *buf = container_of((void *)wqe, struct ib_mad_send_buf, context);
+	struct agent_qp *aqp = buf->mad_agent->context;
+
+	ib_cancel_mad(buf);
+	/* If that was in time, it has cleared the mark by which the handler picks the share. */
+	if (!buf->timeout_ms) {
+		aqp->listening.held--;
+		aqp->passing.held++;
+		count_user_listeners(aqp, -1);
+	}
+}
+
+static const struct ibmf_qp_ops agent_ops = {
+	.name = "special",
+	.post = agent_post,
+	.recall = agent_recall,
+};
+
+static void complete_send(struct agent_qp *aqp, const struct ib_mad_send_wc *wc)
+{
+	struct ibmf_wqe wqe = *buf_to_wqe(wc->send_buf);
+	int status = -EIO;
+
+	give_wqe(aqp, wc->send_buf->timeout_ms);
+	ib_free_send_mad(wc->send_buf);
+	/* A recalled WQE comes back as flushed. ib_mad itself posts really flushed ones again. */
+	if (wc->status == IB_WC_SUCCESS || (wc->status == IB_WC_WR_FLUSH_ERR && !wqe.tx))
+		status = 0;
+	else if (wc->status == IB_WC_RESP_TIMEOUT_ERR)
+		status = -ETIMEDOUT;
+	ibmf_qp_completed(&aqp->qp, wqe, status);
+}
+
+static void complete_receive(struct ibmf_client *client, const struct ibmf_incoming *in,
+			     struct ib_mad_recv_wc *wc)
+{
+	if (!client->closed)
+		ibmf_rx_deliver(client->wire->agent, in);
+	ib_free_recv_mad(wc);
+}
+
+/* Call it under the client's lock, so that no handler overtakes the last one that it returns. */
+static struct deferred *next_deferred(struct ibmf_wire *wire)
+{
+	struct deferred *next;
+
+	spin_lock(&wire->deferred_lock);
+	next = list_first_entry_or_null(&wire->deferred, struct deferred, node);
+	if (next) {
+		list_del(&next->node);
+		wire->deferred_count--;
+	} else {
+		WRITE_ONCE(wire->deferring, false);
+	}
+	spin_unlock(&wire->deferred_lock);
+	return next;
+}
+
+static void run_deferred(struct work_struct *work)
+{
+	struct ibmf_wire *wire = container_of(work, struct ibmf_wire, deferred_work);
+	struct ibmf_client *client = wire->client;
+	struct deferred *next;
+
+	do {
+		/* An inline client that keeps up must not overflow a short queue. */
+		u32 budget = min_t(u32, DEFERRED_BUDGET, client->attr.recv_queue);
+
+		ibmf_client_lock(client);
+		while (budget-- && (next = next_deferred(wire))) {
+			if (next->received)
+				complete_receive(client, &next->in, next->received);
+			else
+				complete_send(to_agent(wire->agent), &next->sent);
+			kfree(next);
+		}
+		ibmf_client_unlock_handler(client);
+		cond_resched();
+	} while (next);
+}
+
+/* A send is never refused: its buffer pins the agent, and the quota bounds their number. */
+static bool defer(struct ibmf_wire *wire, struct deferred *deferred)
+{
+	bool accepted;
+
+	spin_lock(&wire->deferred_lock);
+	accepted = !deferred->received ||
+		   (wire->deferred_count < MAX_DEFERRED && !wire->deferred_closed);
+	if (accepted) {
+		list_add_tail(&deferred->node, &wire->deferred);
+		wire->deferred_count++;
+		if (!wire->deferring)
+			queue_work(system_highpri_wq, &wire->deferred_work);
+		WRITE_ONCE(wire->deferring, true);
+	}
+	spin_unlock(&wire->deferred_lock);
+	return accepted;
+}
+
+static bool lock_without_waiting(struct ibmf_client *client)
+{
+	return !READ_ONCE(client->wire->deferring) && mutex_trylock(&client->lock);
+}
+
+static void agent_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
+{
+	struct agent_qp *aqp = agent->context;
+	struct ibmf_client *client = aqp->qp.client;
+	struct deferred *deferred;
+
+	if (lock_without_waiting(client)) {
+		complete_send(aqp, wc);
+		ibmf_client_unlock_handler(client);
+		return;
+	}
+	deferred = kmalloc(sizeof(*deferred), GFP_KERNEL | __GFP_NOFAIL);
+	deferred->received = NULL;
+	deferred->sent = *wc;
+	defer(client->wire, deferred);
+}
+
+static bool is_slow(struct ibmf_client *client, const struct ibmf_incoming *in)
+{
+	return !in->malformed && !client->closed && ibmf_mad_is_rmpp(in->hdr) &&
+	       client->wire->ops->is_slow(client->wire->agent, in);
+}
+
+/* Takes over @wc. */
+static void receive(struct ibmf_client *client, const struct ibmf_incoming *in,
+		    struct ib_mad_recv_wc *wc)
+{
+	struct deferred *deferred;
+
+	if (lock_without_waiting(client)) {
+		if (likely(!is_slow(client, in))) {
+			complete_receive(client, in, wc);
+			ibmf_client_unlock_handler(client);
+			return;
+		}
+		ibmf_client_unlock(client);
+	}
+	deferred = kmalloc(sizeof(*deferred), GFP_KERNEL);
+	if (deferred) {
+		deferred->received = wc;
+		deferred->in = *in;
+		if (defer(client->wire, deferred))
+			return;
+		kfree(deferred);
+	}
+	ibmf_port_inc(client->port, rwqe_allocs_failed);
+	ib_free_recv_mad(wc);
+}
+
+static void agent_received(struct ib_mad_agent *agent, struct ib_mad_send_buf *buf,
+			   struct ib_mad_recv_wc *wc)
+{
+	struct ibmf_incoming in = { .hdr = &wc->recv_buf.mad->mad_hdr, .len = wc->mad_len };
+	struct agent_qp *aqp = agent->context;
+	struct ibmf_client *client = aqp->qp.client, *owner = NULL;
+
+	/* With a local SMP, the buffer is that of whoever sent it. */
+	if (buf && buf->mad_agent == agent && ib_response_mad(in.hdr))
+		in.listener = buf_to_wqe(buf);
+	ibmf_rx_parse(&aqp->qp, &in, wc->wc, wc->recv_buf.grh);
+	if (!in.malformed && ibmf_mad_is_rmpp(in.hdr))
+		owner = client->wire->ops->owner(&aqp->qp, &in);
+	receive(owner ?: client, &in, wc);
+	if (owner)
+		ibmf_client_put(owner);
+}
+
+/* The tap leaves these agents out, since their clients count for themselves. */
+bool ibmf_agent_is_ours(const struct ib_mad_agent *agent)
+{
+	return agent->send_handler == agent_sent;
+}
+EXPORT_SYMBOL_GPL(ibmf_agent_is_ours);
+
+void ibmf_agent_init(struct ibmf_wire *wire)
+{
+	spin_lock_init(&wire->deferred_lock);
+	INIT_LIST_HEAD(&wire->deferred);
+	INIT_WORK(&wire->deferred_work, run_deferred);
+}
+
+int ibmf_agent_open(struct ibmf_client *client)
+{
+	const struct ibmf_client_attr *attr = &client->attr;
+	struct ib_mad_reg_req req = {
+		.mgmt_class = attr->mgmt_class,
+		.mgmt_class_version = attr->class_version,
+	};
+	struct ibmf_port *port = client->port;
+	struct agent_qp *aqp;
+	int err;
+
+	aqp = kzalloc(sizeof(*aqp), GFP_KERNEL_ACCOUNT);
+	if (!aqp)
+		return -ENOMEM;
+	aqp->user = ibmf_user_get(client);
+	if (IS_ERR(aqp->user)) {
+		kfree(aqp);
+		return -ENOMEM;
+	}
+	ibmf_qp_init(&aqp->qp, client, &agent_ops);
+	aqp->qp.id = IBMF_AGENT_ID;
+	aqp->qp.qpn = client->qpn;
+	aqp->listening.quota = &port->send_wqes[client->qpn];
+	aqp->passing.quota = aqp->listening.quota;
+	ibmf_oui_bytes(req.oui, attr->oui);
+	bitmap_copy(req.method_mask, attr->methods, IB_MGMT_MAX_METHODS);
+	aqp->agent = ib_register_mad_agent(port->device, port->num,
+					   client->qpn ? IB_QPT_GSI : IB_QPT_SMI,
+					   attr->mgmt_class ? &req : NULL, 0, agent_sent,
+					   agent_received, aqp, 0);
+	err = PTR_ERR_OR_ZERO(aqp->agent);
+	if (err) {
+		ibmf_user_put(port, aqp->user);
+		kfree(aqp);
+		/* Registration has checked everything else for which ib_mad says -EINVAL. */
+		return err == -EINVAL ? -EADDRINUSE : err;
+	}
+	client->wire->agent = &aqp->qp;
+	client->wire->pd = aqp->agent->qp->pd;
+	client->wire->hi_tid = aqp->agent->hi_tid;
+	INIT_LIST_HEAD(&aqp->server_node);
+	if (!bitmap_empty(attr->methods, IB_MGMT_MAX_METHODS)) {
+		spin_lock(&port->route_lock);
+		list_add_tail(&aqp->server_node, &port->servers);
+		spin_unlock(&port->route_lock);
+	}
+	return 0;
+}
+
+/* For a closed client. Runs or waits for the completion of every WQE that is still out. */
+void ibmf_agent_close(struct ibmf_client *client)
+{
+	struct ibmf_wire *wire = client->wire;
+	struct agent_qp *aqp = to_agent(wire->agent);
+
+	spin_lock(&client->port->route_lock);
+	list_del(&aqp->server_node);
+	spin_unlock(&client->port->route_lock);
+	ib_unregister_mad_agent(aqp->agent);
+
+	/* Another client's handler may still try to pass an ACK on to this one. */
+	spin_lock(&wire->deferred_lock);
+	wire->deferred_closed = true;
+	spin_unlock(&wire->deferred_lock);
+	flush_work(&wire->deferred_work);
+	ibmf_user_put(client->port, aqp->user);
+	kfree(aqp);
+}
+
+/* Would ib_mad give a packet like @hdr, but with @method, to one of our clients? */
+bool ibmf_agents_serve(struct ibmf_port *port, const struct ib_mad_hdr *hdr, u8 method)
+{
+	struct agent_qp *aqp;
+	bool served = false;
+
+	spin_lock(&port->route_lock);
+	list_for_each_entry(aqp, &port->servers, server_node) {
+		const struct ibmf_client_attr *attr = &aqp->qp.client->attr;
+
+		served = attr->mgmt_class == hdr->mgmt_class &&
+			 attr->class_version == hdr->class_version &&
+			 attr->oui == ibmf_mad_oui(hdr) && test_bit(method, attr->methods);
+		if (served)
+			break;
+	}
+	spin_unlock(&port->route_lock);
+	return served;
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IBMF_FILTER_H
+#define IBMF_FILTER_H
+
+#include "wire.h"
+
+/* All that filters cost a packet while there are none. */
+static inline bool ibmf_filters_active(const struct ibmf_port *port)
+{
+	return unlikely(!list_empty(&port->filters));
+}
+
+void ibmf_filters_sent(const struct ibmf_qp *qp, const struct ibmf_dest *dest,
+		       const struct ibmf_outgoing *out);
+void ibmf_filters_received(const struct ibmf_qp *qp, const struct ibmf_incoming *in);
+void ibmf_filters_revoke(struct ibmf_port *port);
+
+#endif

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The door for packets on either kind of QP: checking them, and finding who sent them. */
+#include <net/ipv6.h>
+#include <rdma/ib_cache.h>
+
+#include "filter.h"
+#include "wire.h"
+
+#include <trace/events/ibmf.h>
+
+#define NO_VLAN 0xffff
+#define ANY_VLAN 0xfffe
+
+/* A tag with VLAN 0 carries only a priority, as PFC needs, and the frame is on no VLAN. */
+static bool vlan_matches(u16 entry, u16 packet)
+{
+	return entry == packet || packet == ANY_VLAN || (entry == NO_VLAN && !packet);
+}
+
+static bool gid_entry_matches(const struct ibmf_port *port, const struct ib_gid_attr *entry,
+			      const union ib_gid *gid, enum rdma_network_type type, u16 vlan)
+{
+	u16 entry_vlan;
+
+	if (memcmp(&entry->gid, gid, sizeof(*gid)))
+		return false;
+	return !port->roce || (entry->gid_type == ib_network_to_gid_type(type) &&
+			       !rdma_read_gid_l2_fields(entry, &entry_vlan, NULL) &&
+			       vlan_matches(entry_vlan, vlan));
+}
+
+/* ib_init_ah_attr_from_wc() would do this, but on RoCE it also waits for the neighbour. */
+static int local_gid_index(const struct ibmf_port *port, const union ib_gid *gid,
+			   enum rdma_network_type type, u16 vlan)
+{
+	int count = ib_port_immutable_read(port->device, port->num)->gid_tbl_len;
+	const struct ib_gid_attr *entry;
+	bool found;
+
+	if (!port->roce && gid->global.interface_id == cpu_to_be64(IB_SA_WELL_KNOWN_GUID))
+		return 0;
+	for (int i = 0; i < count && i <= U8_MAX; i++) {
+		entry = rdma_get_gid_attr(port->device, port->num, i);
+		if (IS_ERR(entry))
+			continue;
+		found = gid_entry_matches(port, entry, gid, type, vlan);
+		rdma_put_gid_attr(entry);
+		if (found)
+			return i;
+	}
+	return -ENOENT;
+}
+
+static u16 vlan_of(const struct ib_wc *wc)
+{
+	if (wc->wc_flags & IB_WC_WITH_VLAN)
+		return wc->vlan_id;
+	return wc->wc_flags & IB_WC_GRH ? NO_VLAN : ANY_VLAN;
+}
+
+static bool read_grh(const struct ibmf_port *port, struct ibmf_addr *source,
+		     const struct ib_wc *wc, const union rdma_network_hdr *hdr)
+{
+	enum rdma_network_type type = ibmf_network_type(port->roce, wc, hdr);
+	u32 class_flow = be32_to_cpu(hdr->ibgrh.version_tclass_flow);
+	union ib_gid local;
+	int index;
+
+	if (ib_get_gids_from_rdma_hdr(hdr, type, &source->gid, &local))
+		return false;
+	index = local_gid_index(port, &local, type, vlan_of(wc));
+	if (index < 0)
+		return false;
+	source->flags |= IBMF_ADDR_GRH;
+	source->sgid_index = index;
+	source->hop_limit = U8_MAX;
+	/* An IPv4 header fills only the second half of the space. */
+	if (type == RDMA_NETWORK_IPV4) {
+		source->traffic_class = hdr->roce4grh.tos;
+	} else {
+		source->traffic_class = class_flow >> 20;
+		source->flow_label = class_flow & IB_GRH_FLOWLABEL_MASK;
+	}
+	return true;
+}
+
+static bool read_source(const struct ibmf_qp *qp, struct ibmf_addr *source, const struct ib_wc *wc,
+			const struct ib_grh *grh)
+{
+	const struct ibmf_port *port = qp->client->port;
+
+	*source = (struct ibmf_addr){
+		.flags = IBMF_ADDR_PKEY_INDEX,
+		.qpn = wc->src_qp,
+		.pkey_index = wc->pkey_index,
+		.sl = wc->sl,
+	};
+	if (!port->roce) {
+		source->lid = wc->slid;
+		source->path_bits = wc->dlid_path_bits;
+	}
+	/* A completion names neither key. The peer used ours, and is taken to share them. */
+	if (ibmf_qp_is_alternate(qp)) {
+		source->pkey_index = READ_ONCE(qp->pkey_index);
+		source->qkey = READ_ONCE(qp->qkey);
+	}
+	/* RoCE always has the header, but bnxt_re flags it, and the VLAN, only on QP1. */
+	if (port->roce || wc->wc_flags & IB_WC_GRH)
+		return read_grh(port, source, wc, (const union rdma_network_hdr *)grh);
+	return true;
+}
+
+/* On Omni-Path, ib_mad says "unsupported" with no more than the common header. */
+static void pad_bare_response(const struct ibmf_port *port, struct ibmf_incoming *in)
+{
+	if (likely(in->len != IB_MGMT_MAD_HDR) || !ibmf_port_is_jumbo(port, in->hdr) ||
+	    !ib_response_mad(in->hdr))
+		return;
+	in->len = ib_get_mad_data_offset(in->hdr->mgmt_class);
+	memset((void *)(in->hdr + 1), 0, in->len - IB_MGMT_MAD_HDR);
+}
+
+static bool is_well_formed(const struct ibmf_qp *qp, const struct ibmf_incoming *in)
+{
+	const struct ib_mad_hdr *hdr = in->hdr;
+
+	if (in->len < IB_MGMT_MAD_HDR || ibmf_class_is_smp(hdr->mgmt_class) != !qp->qpn)
+		return false;
+	if (ibmf_port_is_jumbo(qp->client->port, hdr))
+		return in->len >= ib_get_mad_data_offset(hdr->mgmt_class);
+	return hdr->base_version == IB_MGMT_BASE_VERSION && in->len == IB_MGMT_MAD_SIZE;
+}
+
+/*
+ * Fills in the source, or marks the packet as malformed. Any other is as long as
+ * its class's headers and has a source that can be answered. The buffer is a
+ * whole MAD long, whatever in->len says.
+ */
+void ibmf_rx_parse(struct ibmf_qp *qp, struct ibmf_incoming *in, const struct ib_wc *wc,
+		   const struct ib_grh *grh)
+{
+	pad_bare_response(qp->client->port, in);
+	in->malformed = !is_well_formed(qp, in) || !read_source(qp, &in->source, wc, grh);
+}
+
+void ibmf_rx_deliver(struct ibmf_qp *qp, const struct ibmf_incoming *in)
+{
+	struct ibmf_client *client = qp->client;
+
+	lockdep_assert_held(&client->lock);
+	ibmf_client_add_locked(client, pkts_received, 1);
+	if (unlikely(in->malformed)) {
+		ibmf_client_inc(client, malformed);
+		trace_ibmf_drop(client, in->hdr, "malformed");
+		return;
+	}
+	trace_ibmf_receive(client, in->hdr, qp->ops->name);
+	/* Under the lock, so that a reply's copy cannot overtake that of its request. */
+	if (ibmf_filters_active(client->port))
+		ibmf_filters_received(qp, in);
+	/* That WQE is on its way back, so it needs no recall. */
+	if (in->listener && in->listener->tx)
+		in->listener->tx->listening = false;
+	client->wire->ops->receive(qp, in);
+}

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Posting packets on either kind of QP, and parking those who cannot post yet. */
+#include "destination.h"
+#include "filter.h"
+
+#include <trace/events/ibmf.h>
+
+/* The destination has lost its address handle, so the txs behind its first must wait with it. */
+static void follow_to_dest(struct ibmf_qp *qp, struct ibmf_dest *dest)
+{
+	struct ibmf_tx *tx, *next;
+
+	list_for_each_entry_safe(tx, next, &qp->parked, parked)
+		if (tx->dest == dest)
+			list_move_tail(&tx->parked, &dest->parked);
+}
+
+/* 0 if the tx can post now, IBMF_PARKED, or an error. */
+static int park(struct ibmf_tx *tx)
+{
+	struct ibmf_dest *dest = tx->dest;
+	bool first = list_empty(&dest->parked);
+	int ret;
+
+	if (ibmf_tx_is_parked(tx))
+		return IBMF_PARKED;
+	/* In this order, no tx overtakes another to its destination. */
+	if (first && tx->qp->busy) {
+		list_add_tail(&tx->parked, &tx->qp->parked);
+		return IBMF_PARKED;
+	}
+	ret = likely(dest->ah) ? 0 : ibmf_dest_make_ah(dest, tx->answering);
+	if (ret == IBMF_PARKED) {
+		list_add_tail(&tx->parked, &dest->parked);
+		if (first)
+			follow_to_dest(tx->qp, dest);
+	}
+	return ret;
+}
+
+static void untrack(struct ibmf_tx *tx)
+{
+	tx->wqe->tx = NULL;
+	tx->wqe = NULL;
+	tx->listening = false;
+}
+
+/* Posts one packet and returns 0, or IBMF_PARKED, or an error. With @track, its fate is told. */
+int ibmf_tx_post(struct ibmf_tx *tx, const struct ibmf_outgoing *out, bool track)
+{
+	struct ibmf_client *client = tx->qp->client;
+	struct ibmf_dest *dest = tx->dest;
+	struct ibmf_qp *qp = tx->qp;
+	struct ibmf_wqe *wqe;
+	int ret;
+
+	lockdep_assert_held(&client->lock);
+	ret = park(tx);
+	if (ret)
+		return ret;
+	if (unlikely(dest->ah->needs_route) && !ibmf_dest_has_route(dest)) {
+		ibmf_count_fault(client, IBMF_LOG_SEND_FAILED, &dest->key.addr, out->hdr, true, 0);
+		return -ENETUNREACH;
+	}
+	wqe = qp->ops->post(qp, dest, out);
+	if (IS_ERR(wqe))
+		return PTR_ERR(wqe);
+
+	/* Handling its completion needs the lock, so that cannot have happened yet. */
+	*wqe = (struct ibmf_wqe){ .ah = dest->ah };
+	wqe->ah->users++;
+	dest->last_used = jiffies;
+	if (track) {
+		if (tx->wqe)
+			untrack(tx);
+		wqe->tx = tx;
+		tx->wqe = wqe;
+		tx->listening = out->listen_ms;
+	}
+	ibmf_client_add_locked(client, send_wqes_alloced, 1);
+	ibmf_client_add_locked(client, pkts_sent, 1);
+	trace_ibmf_send(client, out->hdr, qp->ops->name);
+	if (ibmf_filters_active(client->port))
+		ibmf_filters_sent(qp, dest, out);
+	if (!tx->started) {
+		tx->started = true;
+		if (tx->ops->started)
+			tx->ops->started(tx);
+	}
+	return 0;
+}
+
+/* After this the tx is neither resumed nor told of a completion, until it posts again. */
+void ibmf_tx_stop(struct ibmf_tx *tx)
+{
+	struct ibmf_wqe *wqe = tx->wqe;
+	bool listening = tx->listening;
+
+	if (ibmf_tx_is_parked(tx))
+		list_del_init(&tx->parked);
+	if (!wqe)
+		return;
+	untrack(tx);
+	/* Each recall walks a list in ib_mad, and closing the agent recalls them all at once. */
+	if (listening && tx->qp->ops->recall && !tx->qp->client->closed)
+		tx->qp->ops->recall(wqe);
+}
+
+void ibmf_tx_exit(struct ibmf_tx *tx)
+{
+	ibmf_tx_stop(tx);
+	tx->qp->txs--;
+	ibmf_dest_release(tx->dest);
+}
+
+/*
+ * The QP has taken a WQE back, so that a packet posted from here can have it.
+ * @status is 0, -ETIMEDOUT, -EIO, or -EAGAIN for a packet that was flushed.
+ */
+void ibmf_qp_completed(struct ibmf_qp *qp, struct ibmf_wqe wqe, int status)
+{
+	struct ibmf_client *client = qp->client;
+	struct ibmf_tx *tx = wqe.tx;
+
+	lockdep_assert_held(&client->lock);
+	ibmf_ah_put(wqe.ah);
+	ibmf_client_add_locked(client, send_wqes_alloced, -1);
+	if (!tx) {
+		if (status == -EIO)
+			ibmf_client_inc(client, send_pkt_failed);
+		return;
+	}
+	if (status == -EIO)
+		ibmf_count_fault(client, IBMF_LOG_SEND_FAILED, &tx->dest->key.addr, tx->hdr, true,
+				 0);
+	tx->wqe = NULL;
+	tx->listening = false;
+	if (status == -EAGAIN)
+		list_add_tail(&tx->parked, &qp->flushed);
+	else
+		tx->ops->completed(tx, status);
+}
+
+void ibmf_qp_resume(struct ibmf_qp *qp)
+{
+	struct ibmf_tx *tx;
+
+	if (qp->busy)
+		return;
+	list_splice_init(&qp->flushed, &qp->parked);
+	while (!qp->busy && (tx = list_first_entry_or_null(&qp->parked, struct ibmf_tx, parked))) {
+		list_del_init(&tx->parked);
+		tx->ops->resume(tx, 0);
+	}
+}
+
+/* A packet of ibmf's own that is all headers. It is freed once it has been posted or lost. */
+struct control {
+	struct ibmf_tx tx;
+	struct list_head node;		/* in wire->controls */
+	u8 headers[IB_MGMT_DEVICE_HDR] __aligned(8);
+};
+
+static void control_free(struct control *control)
+{
+	control->tx.qp->client->wire->control_count--;
+	list_del(&control->node);
+	ibmf_tx_exit(&control->tx);
+	kfree(control);
+}
+
+static void control_resume(struct ibmf_tx *tx, int error)
+{
+	const struct ibmf_outgoing out = {
+		.hdr = tx->hdr,
+		.hdr_len = ib_get_mad_data_offset(tx->hdr->mgmt_class),
+		.len = IB_MGMT_MAD_SIZE,
+	};
+
+	if (error || ibmf_tx_post(tx, &out, false) != IBMF_PARKED)
+		control_free(container_of(tx, struct control, tx));
+}
+
+static const struct ibmf_tx_ops control_ops = { .resume = control_resume };
+
+/* Sends the headers at @hdr, and zeroes after them. A packet that cannot go is counted and lost. */
+void ibmf_control_send(struct ibmf_qp *qp, const struct ibmf_addr *peer,
+		       const struct ib_mad_hdr *hdr)
+{
+	struct ibmf_client *client = qp->client;
+	struct ibmf_wire *wire = client->wire;
+	struct control *control;
+	struct ibmf_dest *dest;
+
+	if (wire->control_count >= ibmf_limits.max_transfers) {
+		ibmf_port_inc(client->port, swqe_allocs_failed);
+		return;
+	}
+	control = kmalloc(sizeof(*control), GFP_KERNEL);
+	if (!control) {
+		ibmf_client_inc(client, msg_allocs_failed);
+		return;
+	}
+	dest = ibmf_dest_find(client, peer);
+	if (IS_ERR(dest)) {
+		kfree(control);
+		return;
+	}
+	memcpy(control->headers, hdr, ib_get_mad_data_offset(hdr->mgmt_class));
+	ibmf_tx_init(&control->tx, &control_ops, qp, dest, (void *)control->headers, true);
+	list_add_tail(&control->node, &wire->controls);
+	wire->control_count++;
+	control_resume(&control->tx, 0);
+}
+
+/* All of the client's parked control packets, or those on @qp. */
+void ibmf_controls_drop(struct ibmf_client *client, const struct ibmf_qp *qp)
+{
+	struct control *control, *next;
+
+	list_for_each_entry_safe(control, next, &client->wire->controls, node)
+		if (!qp || control->tx.qp == qp)
+			control_free(control);
+}

@@ -1,0 +1,161 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# One peer, client or process takes all that it can, and the others are still served.
+
+kernels='6.12 debug'
+clock=icount
+
+. "$SRC/tests/labhca/labhca.sh"
+. "$SRC/tests/modules/puppet/puppet.sh"
+. "$SRC/tests/tools/peers.sh"
+. "$SRC/tests/tools/segments.sh"
+
+A=lab0-1/owners/a
+
+# begin_transfer LID TID SEGMENTS: so many of a message that never ends.
+begin_transfer() {
+	local number
+
+	for ((number = 1; number <= $3; number++)); do
+		segment 02 "$2" $DATA $((number == 1 ? FIRST : 0)) 0 $number 0
+		lab lab0 inject "mad=$MAD" "slid=$1"
+	done
+}
+
+# serve PARAMETER..: a answers on lab0, and b is a peer that behaves.
+serve() {
+	load ibmf "$@"
+	load ibmf_ping
+	lab_pair lab0 lab1
+	puppet a register dev=lab0 methods=$SET_METHOD
+	puppet b register dev=lab1
+}
+
+case_many_peers_fill_every_place() {
+	local lid
+
+	serve max_transfers=4
+	for lid in {10..15}; do
+		begin_transfer "$lid" 1 1
+	done
+	puppet b request lid=1 method=2 size=1000 wait=1
+	puppet a request lid=2 size=1000 wait=1
+	assert_eq "$(grep -o ' lid=1[0-9]' /sys/kernel/debug/ibmf/lab0-1/transactions | xargs)" \
+		'lid=13 lid=14 lid=15'
+}
+
+# The client's share is 16 KiB, and 20 segments of unknown length take 8.
+case_a_peer_fills_the_reassembly_memory() {
+	serve reassembly_kb=32
+	begin_transfer 9 1 20
+	begin_transfer 9 2 20
+	puppet b request lid=1 method=2 size=3000 wait=1
+	assert_counter "$A" rmpp_errors 1
+	begin_transfer 9 3 20
+	puppet a request lid=2 size=3000 wait=1
+	assert_counter "$A" rmpp_errors 2
+}
+
+case_a_client_that_holds_its_lock_holds_up_nobody_else() {
+	local hog
+
+	serve max_qps=16
+	puppet other register dev=lab0
+	lab lab1 hold_packets
+	puppet a request lid=2 timeout=100000
+	wait_for lab_is lab1 held_packets 1
+	puppet a hog &
+	hog=$!
+	wait_for grep -q puppet_hog /proc/$hog/stack
+	lab lab1 release_packets
+	puppet b request lid=1 method=2 count=10 timeout=100000
+
+	puppet other request lid=2 size=1000 wait=1
+	assert_counter "$A" pkts_received 0
+	kill $hog
+	wait_puppet b ok 10 bad 0
+	wait_puppet a ok 11
+	wait_idle lab0-1
+}
+
+# Q_Key 7 needs an automatic QP. Nobody answers, which keeps the requests on it.
+case_an_automatic_qp_grows_with_use_and_goes_when_idle() {
+	local ask=(a request lid=9 qkey=7 timeout=600000)
+
+	serve max_qps=16
+	puppet "${ask[@]}" count=3
+	assert_counter lab0-1 recv_wqes_alloced 15
+	puppet "${ask[@]}"
+	assert_counter lab0-1 recv_wqes_alloced $((15 + 512))
+	nap 100
+	assert_counter "$A" alt_qps_alloced 2
+	puppet a cancel
+	nap 100
+	assert_counter "$A" alt_qps_alloced 0
+	puppet "${ask[@]}"
+	assert_counter lab0-1 recv_wqes_alloced 15
+}
+
+case_many_agents_of_one_process_share_its_wqes() {
+	serve send_wqes=256
+	load ibmf_umad
+	# shellcheck disable=SC2016
+	peer_start hoarder perl -e '
+		my $sent = 0;
+		open(my $file, "+<", "/dev/infiniband/umad0") or die $!;
+		for my $id (0 .. 15) {
+			ioctl($file, 0xc01c1b01, my $agent = pack("x20 C x7", 1)) or die $!;
+			$sent++ while syswrite $file, pack("L x4 L x8 N x4 n x26 H16 Q> x240",
+				$id, 600000, 1, 9, "01320101", $sent);
+		}
+		syswrite STDOUT, "ready $sent\n";
+		sleep'
+	assert_eq "$(< /tmp/peer-hoarder)" "ready $(((256 - 256 / 8) / 2))"
+	madpeer request -d lab0 --lid 2 --count 32 --depth 32
+}
+
+kernel_kb() { awk '/^(Slab|VmallocUsed):/ { sum += $2 } END { print sum }' /proc/meminfo; }
+
+# agents NAME COUNT GID_INDEX: a process in the cgroup whose agents each send a request over IPv4.
+agents() {
+	# shellcheck disable=SC2016
+	peer_start "$1" perl -e '
+		my ($count, $gid_index, $address, @files) = @ARGV;
+		open(my $cgroup, ">", "cgroup/job/cgroup.procs") or die $!;
+		syswrite $cgroup, $$ or die $!;
+		my $gid = pack("x10 n C4", 0xffff, split /[.]/, $address);
+		for my $id (map { $_ % 32 } 0 .. $count - 1) {
+			open($files[@files], "+<", "/dev/infiniband/umad0") or die $! if !$id;
+			ioctl($files[-1], 0xc01c1b01, my $agent = pack("x20 C x5 C x", 1, 1)) or die $!;
+			syswrite $files[-1], pack("L x4 L x8 N x8 C C C x a16 x4 H80 x216",
+				$id, 10000, 1, 1, $gid_index, 64, $gid, "01320101" . "0" x 66 . "001405") or die $!;
+		}
+		syswrite STDOUT, "ready\n";
+		sleep' "$2" "$3" "$RXE1_IP"
+}
+
+case_idle_agents_over_ipv4_are_small_and_charged() {
+	local index before charged
+
+	load ibmf_umad
+	load ibmf_ping
+	rxe_pair
+	index=$(gid_index rxe0 "$RXE0_IP")
+	mkdir cgroup
+	mount -t cgroup2 none cgroup
+	trap 'umount -l cgroup' EXIT
+	echo +memory > cgroup/cgroup.subtree_control
+	mkdir -p cgroup/job
+	agents first 1 "$index"
+
+	before=$(kernel_kb)
+	agents second 320 "$index"
+	wait_counter rxe0-1/totals msgs_received 321
+	assert_counter rxe0-1/totals alt_qps_alloced 321
+	assert_le $((($(kernel_kb) - before) / 320)) 64 'KiB for each agent'
+	charged=$(awk '$1 == "slab" { print $2 }' cgroup/job/memory.stat)
+	assert_ge $((charged / 320)) $((22 * 512)) "bytes in the cgroup for each agent's buffers"
+}
+
+only_on 6.12 idle_agents_over_ipv4_are_small_and_charged
