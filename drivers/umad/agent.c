@@ -15,7 +15,7 @@ module_param(window, uint, 0644);
 MODULE_PARM_DESC(window, "Requests that a new agent may have in flight (default 0: no limit)");
 
 /* Either of the two registration requests. */
-struct wish {
+struct registration {
 	struct ibmf_client_attr attr;
 	u32 qpn;
 	u8 rmpp_version;
@@ -30,20 +30,20 @@ static bool is_smp_class(u8 mgmt_class)
 }
 
 /* The rules that are this ABI's own. ibmf applies those for classes, versions and OUIs. */
-static bool is_consistent(const struct wish *wish)
+static bool is_consistent(const struct registration *reg)
 {
-	u8 mgmt_class = wish->attr.mgmt_class;
+	u8 mgmt_class = reg->attr.mgmt_class;
 
-	if (wish->rmpp_version > IB_MGMT_RMPP_VERSION)
+	if (reg->rmpp_version > IB_MGMT_RMPP_VERSION)
 		return false;
 	if (!mgmt_class)
-		return !wish->user_rmpp;
-	if (wish->rmpp_version && !ib_is_mad_class_rmpp(mgmt_class))
+		return !reg->user_rmpp;
+	if (reg->rmpp_version && !ib_is_mad_class_rmpp(mgmt_class))
 		return false;
-	return is_smp_class(mgmt_class) == (wish->qpn == 0);
+	return is_smp_class(mgmt_class) == (reg->qpn == 0);
 }
 
-static struct ibmf_client *make_client(struct umad_agent *agent, const struct wish *wish)
+static struct ibmf_client *make_client(struct umad_agent *agent, const struct registration *reg)
 {
 	const struct umad_port *port = agent->file->port;
 	struct ibmf_client_attr attr = {};
@@ -51,17 +51,17 @@ static struct ibmf_client *make_client(struct umad_agent *agent, const struct wi
 	bool has_qp;
 
 	/* A missing QP outranks other faults. Left without a class, ibmf refuses for just that. */
-	has_qp = wish->qpn ? rdma_cap_ib_cm(port->device, port->num) : port->has_issm;
-	if (has_qp && !is_consistent(wish))
+	has_qp = reg->qpn ? rdma_cap_ib_cm(port->device, port->num) : port->has_issm;
+	if (has_qp && !is_consistent(reg))
 		return ERR_PTR(-EINVAL);
-	if (has_qp && wish->attr.mgmt_class)
-		attr = wish->attr;
+	if (has_qp && reg->attr.mgmt_class)
+		attr = reg->attr;
 
 	umad_process_name(name);
 	attr.name = name;
 	attr.pid = task_tgid_nr(current);
 	attr.flags = IBMF_CLIENT_INLINE;
-	if (!attr.mgmt_class && wish->qpn == 0)
+	if (!attr.mgmt_class && reg->qpn == 0)
 		attr.flags |= IBMF_CLIENT_QP0;
 	if (!agent->kernel_rmpp)
 		attr.flags |= IBMF_CLIENT_RAW_RMPP;
@@ -81,7 +81,7 @@ static void count_agent(const struct umad_agent *agent, int change)
 	bool had_any = *count;
 
 	WRITE_ONCE(*count, *count + change);
-	umad_pool_add(agent->qpn ? UMAD_GSI_FILES : UMAD_SMI_FILES, !!*count - had_any);
+	umad_gauge_add(agent->qpn ? UMAD_GSI_FILES : UMAD_SMI_FILES, !!*count - had_any);
 }
 
 static void remove_agent(struct umad_agent *agent)
@@ -89,22 +89,22 @@ static void remove_agent(struct umad_agent *agent)
 	ibmf_unregister(agent->client);
 	agent->client = NULL;
 	count_agent(agent, -1);
-	umad_pool_add(UMAD_AGENTS, -1);
+	umad_share_add(&agent->file->share, UMAD_AGENTS, -1);
 }
 
-static int fill_slot(struct umad_agent *agent, const struct wish *wish, u32 __user *id)
+static int fill_slot(struct umad_agent *agent, const struct registration *reg, u32 __user *id)
 {
 	struct ibmf_client *client;
 
-	if (!umad_pool_take(UMAD_AGENTS, 1))
+	if (!umad_share_take(&agent->file->share, UMAD_AGENTS, 1))
 		return -EUSERS;
-	agent->qpn = wish->qpn;
-	agent->rmpp_only = wish->rmpp_version;
-	agent->kernel_rmpp = wish->rmpp_version && !wish->user_rmpp;
+	agent->qpn = reg->qpn;
+	agent->rmpp_only = reg->rmpp_version;
+	agent->kernel_rmpp = reg->rmpp_version && !reg->user_rmpp;
 
-	client = make_client(agent, wish);
+	client = make_client(agent, reg);
 	if (IS_ERR(client)) {
-		umad_pool_add(UMAD_AGENTS, -1);
+		umad_share_add(&agent->file->share, UMAD_AGENTS, -1);
 		switch (PTR_ERR(client)) {
 		case -EADDRINUSE:
 			return -EINVAL;
@@ -124,7 +124,7 @@ static int fill_slot(struct umad_agent *agent, const struct wish *wish, u32 __us
 	return 0;
 }
 
-static int add_agent(struct umad_file *file, const struct wish *wish, u32 __user *id)
+static int add_agent(struct umad_file *file, const struct registration *reg, u32 __user *id)
 {
 	unsigned int slot = 0, old_size = file->hdr_size;
 	int ret;
@@ -135,13 +135,13 @@ static int add_agent(struct umad_file *file, const struct wish *wish, u32 __user
 			return -ENOMEM;
 		}
 	}
-	if (wish->attr.mgmt_class && wish->attr.oui >> 24)
+	if (reg->attr.mgmt_class && reg->attr.oui >> 24)
 		return -EINVAL;
 
 	/* Beforehand, since another thread may read a message as soon as there is a client. */
-	if (wish->new_layout && !file->hdr_settled)
+	if (reg->new_layout && !file->hdr_settled)
 		WRITE_ONCE(file->hdr_size, sizeof(struct ib_user_mad_hdr));
-	ret = fill_slot(&file->agents[slot], wish, id);
+	ret = fill_slot(&file->agents[slot], reg, id);
 	if (ret)
 		WRITE_ONCE(file->hdr_size, old_size);
 	else
@@ -152,29 +152,29 @@ static int add_agent(struct umad_file *file, const struct wish *wish, u32 __user
 static int register_v1(struct umad_file *file, struct ib_user_mad_reg_req __user *arg)
 {
 	struct ib_user_mad_reg_req req;
-	struct wish wish = {};
+	struct registration reg = {};
 
 	if (copy_from_user(&req, arg, sizeof(req)))
 		return -EFAULT;
 	if (req.qpn > 1)
 		return -EINVAL;
 
-	wish.qpn = req.qpn;
-	wish.rmpp_version = req.rmpp_version;
-	wish.attr.mgmt_class = req.mgmt_class;
-	wish.attr.class_version = req.mgmt_class_version;
-	wish.attr.oui = req.oui[0] << 16 | req.oui[1] << 8 | req.oui[2];
+	reg.qpn = req.qpn;
+	reg.rmpp_version = req.rmpp_version;
+	reg.attr.mgmt_class = req.mgmt_class;
+	reg.attr.class_version = req.mgmt_class_version;
+	reg.attr.oui = req.oui[0] << 16 | req.oui[1] << 8 | req.oui[2];
 	/* The mask is an array of the caller's longs. */
 	if (in_compat_syscall())
-		bitmap_from_arr32(wish.attr.methods, (u32 *)req.method_mask, IB_MGMT_MAX_METHODS);
+		bitmap_from_arr32(reg.attr.methods, (u32 *)req.method_mask, IB_MGMT_MAX_METHODS);
 	else
-		memcpy(wish.attr.methods, req.method_mask, sizeof(req.method_mask));
-	return add_agent(file, &wish, &arg->id);
+		memcpy(reg.attr.methods, req.method_mask, sizeof(req.method_mask));
+	return add_agent(file, &reg, &arg->id);
 }
 
 static int register_v2(struct umad_file *file, struct ib_user_mad_reg_req2 __user *arg)
 {
-	struct wish wish = { .new_layout = true };
+	struct registration reg = { .new_layout = true };
 	struct ib_user_mad_reg_req2 req;
 
 	if (copy_from_user(&req, arg, sizeof(req)))
@@ -185,14 +185,14 @@ static int register_v2(struct umad_file *file, struct ib_user_mad_reg_req2 __use
 	if (req.flags & ~IB_USER_MAD_USER_RMPP)
 		return put_user(IB_USER_MAD_USER_RMPP, &arg->flags) ?: -EINVAL;
 
-	wish.qpn = req.qpn;
-	wish.rmpp_version = req.rmpp_version;
-	wish.user_rmpp = req.flags & IB_USER_MAD_USER_RMPP;
-	wish.attr.mgmt_class = req.mgmt_class;
-	wish.attr.class_version = req.mgmt_class_version;
-	wish.attr.oui = req.oui;
-	memcpy(wish.attr.methods, req.method_mask, sizeof(req.method_mask));
-	return add_agent(file, &wish, &arg->id);
+	reg.qpn = req.qpn;
+	reg.rmpp_version = req.rmpp_version;
+	reg.user_rmpp = req.flags & IB_USER_MAD_USER_RMPP;
+	reg.attr.mgmt_class = req.mgmt_class;
+	reg.attr.class_version = req.mgmt_class_version;
+	reg.attr.oui = req.oui;
+	memcpy(reg.attr.methods, req.method_mask, sizeof(req.method_mask));
+	return add_agent(file, &reg, &arg->id);
 }
 
 static int unregister(struct umad_file *file, u32 __user *arg)

@@ -15,16 +15,16 @@ static int attach(struct umad_file *file)
 		return -ENXIO;
 	if (!rdma_dev_access_netns(port->device, current->nsproxy->net_ns))
 		return -EPERM;
-	if (!umad_pool_take(UMAD_FILES, 1))
+	if (!umad_share_take(&file->share, UMAD_FILES, 1))
 		return -ENFILE;
 	ret = umad_up_channel_add(file);
 	if (ret) {
-		umad_pool_add(UMAD_FILES, -1);
+		umad_share_add(&file->share, UMAD_FILES, -1);
 		return ret;
 	}
 
 	if (list_empty(&port->files))
-		umad_pool_add(UMAD_OPEN_PORTS, 1);
+		umad_gauge_add(UMAD_OPEN_PORTS, 1);
 	list_add_tail(&file->node, &port->files);
 	return 0;
 }
@@ -39,7 +39,7 @@ static void detach(struct umad_file *file)
 
 	list_del(&file->node);
 	if (list_empty(&port->files))
-		umad_pool_add(UMAD_OPEN_PORTS, -1);
+		umad_gauge_add(UMAD_OPEN_PORTS, -1);
 	umad_up_channel_remove(file);
 }
 
@@ -68,9 +68,14 @@ static int umad_open(struct inode *inode, struct file *filp)
 	init_rwsem(&file->agents_lock);
 	spin_lock_init(&file->lock);
 	INIT_LIST_HEAD(&file->queue);
+	file->share.process = umad_holder_get(false);
+	if (!file->share.process) {
+		ret = -ENOMEM;
+		goto free_file;
+	}
 	ret = umad_responses_init(file);
 	if (ret)
-		goto free_file;
+		goto put_holder;
 
 	mutex_lock(&port->lock);
 	ret = attach(file);
@@ -82,6 +87,8 @@ static int umad_open(struct inode *inode, struct file *filp)
 
 exit_responses:
 	umad_responses_exit(file);
+put_holder:
+	umad_holder_put(file->share.process, false);
 free_file:
 	kfree(file);
 	return ret;
@@ -102,7 +109,8 @@ static int umad_release(struct inode *inode, struct file *filp)
 		detach(file);
 	mutex_unlock(&port->lock);
 
-	umad_pool_add(UMAD_FILES, -1);
+	umad_share_add(&file->share, UMAD_FILES, -1);
+	umad_holder_put(file->share.process, false);
 	kfree(file);
 	return 0;
 }

@@ -19,8 +19,11 @@ static int set_is_sm(struct umad_port *port, bool on)
 /* Returns 1 if somebody else has it. */
 static int try_claim(struct umad_port *port)
 {
+	struct umad_holder *holder = umad_holder_get(true);
 	int ret;
 
+	if (!holder)
+		return -ENOMEM;
 	mutex_lock(&port->lock);
 	if (port->gone)
 		ret = -ENXIO;
@@ -30,8 +33,12 @@ static int try_claim(struct umad_port *port)
 		ret = -EPERM;
 	else
 		ret = set_is_sm(port, true);
-	if (!ret)
+	if (ret) {
+		umad_holder_put(holder, true);
+	} else {
+		port->issm_holder = holder;
 		WRITE_ONCE(port->issm_open, true);
+	}
 	mutex_unlock(&port->lock);
 	return ret;
 }
@@ -59,6 +66,7 @@ void umad_vacate_issm(struct umad_port *port)
 	if (!port->issm_open)
 		return;
 	set_is_sm(port, false);
+	umad_holder_put(port->issm_holder, true);
 	WRITE_ONCE(port->issm_open, false);
 	wake_up_interruptible(&port->issm_wait);
 }

@@ -1,5 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The limits on what processes can make us hold, and /sys/kernel/ibmf_umad, which shows them. */
+/*
+ * The limits on what processes can make us hold, and /sys/kernel/ibmf_umad, which shows them.
+ *
+ * What a file holds is charged to the process that opened it, and to that
+ * process's user. As in ibmf, a party may hold no more than it leaves free, so
+ * greedy ones get less and less, and a modest one finds room beside them. Root's
+ * processes count only singly. Part of each pool is a reserve: root may use half
+ * of it, and the other half is for a subnet manager, which is whoever has issm
+ * open, and for the little that any process of root's needs in order to start.
+ */
+#include <linux/cred.h>
+#include <linux/hashtable.h>
 #include <linux/mm.h>
 #include <linux/module.h>
 
@@ -7,13 +18,31 @@
 
 #define MIB_IN_BUFFERS	(SZ_1M / IB_MGMT_MAD_SIZE)
 
+#define RESERVE_DIVISOR	8
+/* Enough files and agents for OpenSM, which opens issm last. */
+#define ROOT_MINIMUM	16
+
+/* A process, or a user. pools_lock guards it, and its last reference frees it. */
+struct umad_holder {
+	struct hlist_node node;
+	struct pid *pid;		/* NULL for a user */
+	kuid_t uid;
+	struct umad_holder *user;	/* of a process */
+	unsigned int refs;
+	unsigned int issm_files;
+	long held[UMAD_LIMITED_POOLS];
+};
+
+static DEFINE_SPINLOCK(pools_lock);
+static DEFINE_HASHTABLE(holders, 8);
+
 static struct pool {
-	atomic_long_t inuse;
+	long inuse;			/* written under pools_lock */
 	unsigned int max;
 	unsigned int file_max;
 } pools[UMAD_POOLS] = {
-	[UMAD_FILES] = { .max = 1024 },
-	[UMAD_AGENTS] = { .max = 4096 },
+	[UMAD_FILES] = { .max = 1024, .file_max = 1 },
+	[UMAD_AGENTS] = { .max = 4096, .file_max = UMAD_AGENTS_PER_FILE },
 };
 
 module_param_named(upchan_max, pools[UMAD_FILES].max, uint, 0644);
@@ -37,47 +66,128 @@ void umad_count_refusal(void)
 	atomic64_inc(&refusals);
 }
 
-/* Pays no heed to the limit. A negative amount gives back. */
-void umad_pool_add(enum umad_pool pool, long amount)
+/* Takes a reference to the holder, which if there is none is made from *@spare. */
+static struct umad_holder *hold(struct pid *pid, kuid_t uid, struct umad_holder **spare)
 {
-	atomic_long_add(amount, &pools[pool].inuse);
-}
+	unsigned long hash = (unsigned long)pid + __kuid_val(uid);
+	struct umad_holder *holder;
 
-bool umad_pool_take(enum umad_pool pool, unsigned long amount)
-{
-	long inuse = atomic_long_read(&pools[pool].inuse);
-
-	do {
-		if (inuse + amount > READ_ONCE(pools[pool].max)) {
-			umad_count_refusal();
-			return false;
-		}
-	} while (!atomic_long_try_cmpxchg(&pools[pool].inuse, &inuse, inuse + amount));
-	return true;
-}
-
-/* The same two for a pool of which each file has a share, @held, under the file's lock. */
-void umad_file_add(enum umad_pool pool, unsigned int *held, int amount)
-{
-	*held += amount;
-	umad_pool_add(pool, amount);
-}
-
-bool umad_file_take(enum umad_pool pool, unsigned int *held, unsigned int amount)
-{
-	if ((u64)*held + amount > READ_ONCE(pools[pool].file_max)) {
-		umad_count_refusal();
-		return false;
+	lockdep_assert_held(&pools_lock);
+	hash_for_each_possible(holders, holder, node, hash)
+		if (holder->pid == pid && uid_eq(holder->uid, uid))
+			break;
+	if (!holder) {
+		swap(holder, *spare);
+		holder->pid = get_pid(pid);
+		holder->uid = uid;
+		hash_add(holders, &holder->node, hash);
 	}
-	if (!umad_pool_take(pool, amount))
+	holder->refs++;
+	return holder;
+}
+
+static void release(struct umad_holder *holder)
+{
+	lockdep_assert_held(&pools_lock);
+	if (--holder->refs)
+		return;
+	hash_del(&holder->node);
+	put_pid(holder->pid);
+	kfree(holder);
+}
+
+/* The calling process, for a file that it is opening, or NULL for lack of memory. */
+struct umad_holder *umad_holder_get(bool issm)
+{
+	struct umad_holder *spare_process = kzalloc(sizeof(*spare_process), GFP_KERNEL);
+	struct umad_holder *spare_user = kzalloc(sizeof(*spare_user), GFP_KERNEL);
+	struct umad_holder *process = NULL;
+
+	if (spare_process && spare_user) {
+		spin_lock(&pools_lock);
+		process = hold(task_tgid(current), current_euid(), &spare_process);
+		process->user = hold(NULL, current_euid(), &spare_user);
+		process->issm_files += issm;
+		spin_unlock(&pools_lock);
+	}
+	kfree(spare_user);
+	kfree(spare_process);
+	return process;
+}
+
+void umad_holder_put(struct umad_holder *process, bool issm)
+{
+	spin_lock(&pools_lock);
+	process->issm_files -= issm;
+	release(process->user);
+	release(process);
+	spin_unlock(&pools_lock);
+}
+
+static void add_in_use(enum umad_pool pool, long amount)
+{
+	lockdep_assert_held(&pools_lock);
+	WRITE_ONCE(pools[pool].inuse, pools[pool].inuse + amount);
+}
+
+static void charge(struct umad_share *share, enum umad_pool pool, long amount)
+{
+	share->held[pool] += amount;
+	share->process->held[pool] += amount;
+	share->process->user->held[pool] += amount;
+	add_in_use(pool, amount);
+}
+
+/* It is what a party holds already that counts, so that its first message may be a long one. */
+static bool has_room(const struct umad_share *share, enum umad_pool pool, unsigned int amount)
+{
+	const struct umad_holder *process = share->process;
+	s64 max = READ_ONCE(pools[pool].max), reserve = (u32)max / RESERVE_DIVISOR;
+	s64 free = max - pools[pool].inuse - amount, held = process->held[pool];
+
+	if (free < 0 || (u64)share->held[pool] + amount > READ_ONCE(pools[pool].file_max))
 		return false;
-	*held += amount;
-	return true;
+	if (process->issm_files)
+		return true;
+	if (uid_eq(process->uid, GLOBAL_ROOT_UID))
+		return held + amount <= ROOT_MINIMUM || held <= free - reserve / 2;
+	/* A user's other processes must also find room within the user's half. */
+	return held + process->user->held[pool] <= free - reserve;
+}
+
+bool umad_share_take(struct umad_share *share, enum umad_pool pool, unsigned int amount)
+{
+	bool granted;
+
+	spin_lock(&pools_lock);
+	granted = has_room(share, pool, amount);
+	if (granted)
+		charge(share, pool, amount);
+	spin_unlock(&pools_lock);
+	if (!granted)
+		umad_count_refusal();
+	return granted;
+}
+
+/* Pays no heed to the limits. A negative amount gives back. */
+void umad_share_add(struct umad_share *share, enum umad_pool pool, int amount)
+{
+	spin_lock(&pools_lock);
+	charge(share, pool, amount);
+	spin_unlock(&pools_lock);
+}
+
+/* For a pool that has no limit. */
+void umad_gauge_add(enum umad_pool pool, int amount)
+{
+	spin_lock(&pools_lock);
+	add_in_use(pool, amount);
+	spin_unlock(&pools_lock);
 }
 
 static u64 read_inuse(enum umad_pool pool)
 {
-	return atomic_long_read(&pools[pool].inuse);
+	return READ_ONCE(pools[pool].inuse);
 }
 
 static u64 read_max(enum umad_pool pool)
@@ -139,9 +249,8 @@ static struct figure figures[] = {
 };
 
 /*
- * Peers and processes can fill a pool, so it has to suit the machine, and a queued MAD takes about
- * 3.5 times its buffer. One file cannot exhaust the pool alone, and from 1 GiB of memory up it
- * can hold the longest message.
+ * Peers and processes can fill a pool, so it has to suit the machine. From 1 GiB of memory up,
+ * one file can hold the longest message.
  */
 static void __init set_defaults(struct pool *pool, unsigned int mib, unsigned int file_mib)
 {

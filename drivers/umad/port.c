@@ -168,7 +168,7 @@ static void stop_port(struct umad_port *port)
 	umad_vacate_issm(port);
 	mutex_unlock(&port->lock);
 
-	umad_pool_add(UMAD_PORTS, -1);
+	umad_gauge_add(UMAD_PORTS, -1);
 	ib_unregister_event_handler(&port->events);
 	umad_down_channel_remove(port);
 }
@@ -194,7 +194,7 @@ struct umad_port *umad_port_add(struct ib_device *device, u32 num)
 		goto free_index;
 	ib_register_event_handler(&port->events);
 	read_lid(port);
-	umad_pool_add(UMAD_PORTS, 1);
+	umad_gauge_add(UMAD_PORTS, 1);
 
 	ret = publish_node(port, &port->umad);
 	if (ret)

@@ -9,21 +9,20 @@ static bool enqueue(struct umad_item *item, enum umad_flow flow, bool admitted)
 {
 	struct umad_file *file = item->agent->file;
 
-	spin_lock(&file->lock);
 	if (admitted)
-		umad_file_add(UMAD_QUEUED, &file->queued_buffers, item->buffers);
-	else
-		admitted = umad_file_take(UMAD_QUEUED, &file->queued_buffers, item->buffers);
-	if (admitted) {
-		umad_count(file, flow);
-		WRITE_ONCE(file->queued_items, file->queued_items + 1);
-		list_add_tail(&item->node, &file->queue);
-	}
+		umad_share_add(&file->share, UMAD_QUEUED, item->buffers);
+	else if (!umad_share_take(&file->share, UMAD_QUEUED, item->buffers))
+		return false;
+
+	spin_lock(&file->lock);
+	umad_count(file, flow);
+	WRITE_ONCE(file->queued_items, file->queued_items + 1);
+	list_add_tail(&item->node, &file->queue);
 	spin_unlock(&file->lock);
 
-	if (admitted && wq_has_sleeper(&file->wait))
+	if (wq_has_sleeper(&file->wait))
 		wake_up_interruptible_poll(&file->wait, EPOLLIN | EPOLLRDNORM);
-	return admitted;
+	return true;
 }
 
 /* A flood of requests must not cost a program its replies: those of one buffer always fit. */
@@ -33,9 +32,9 @@ static bool enqueue_message(struct umad_item *item, struct ibmf_msg *msg)
 					 ibmf_msg_hdr(msg));
 
 	item->msg = msg;
-	item->buffers = umad_buffers(ibmf_msg_len(msg));
+	item->buffers = umad_buffers(ibmf_msg_len(msg)) + UMAD_QUEUE_OVERHEAD;
 	return enqueue(item, internal ? UMAD_INTERNAL_RX : UMAD_EXTERNAL_RX,
-		       item->from_send && item->buffers == 1);
+		       item->from_send && ibmf_msg_len(msg) <= IB_MGMT_MAD_SIZE);
 }
 
 void umad_receive(struct ibmf_msg *msg, void *context)
@@ -53,8 +52,10 @@ void umad_receive(struct ibmf_msg *msg, void *context)
 }
 
 /* Without a reply, or without room for it, the program is told that its request timed out. */
-void umad_queue_outcome(struct umad_item *item, struct ibmf_msg *reply)
+void umad_queue_outcome(struct umad_send *send, struct ibmf_msg *reply)
 {
+	struct umad_item *item = &send->item;
+
 	if (reply) {
 		if (enqueue_message(item, reply))
 			return;
@@ -62,7 +63,7 @@ void umad_queue_outcome(struct umad_item *item, struct ibmf_msg *reply)
 	}
 	item->msg = NULL;
 	item->buffers = 1;
-	item->hdr.status = ETIMEDOUT;
+	send->hdr.status = ETIMEDOUT;
 	enqueue(item, UMAD_INTERNAL_RX, true);
 }
 
@@ -71,10 +72,10 @@ static void retire(struct umad_file *file, struct umad_item *item)
 {
 	spin_lock(&file->lock);
 	WRITE_ONCE(file->queued_items, file->queued_items - 1);
-	umad_file_add(UMAD_QUEUED, &file->queued_buffers, -item->buffers);
-	if (item->from_send)
-		umad_file_add(UMAD_SENDING, &file->sending_buffers, -UMAD_SEND_OVERHEAD);
 	spin_unlock(&file->lock);
+	umad_share_add(&file->share, UMAD_QUEUED, -item->buffers);
+	if (item->from_send)
+		umad_share_add(&file->share, UMAD_SENDING, -UMAD_SEND_OVERHEAD);
 
 	ibmf_msg_free(item->msg);
 	kfree(item);
@@ -143,10 +144,10 @@ static void describe_message(struct ib_user_mad_hdr *hdr, const struct umad_item
 static ssize_t copy_out(const struct umad_file *file, const struct umad_item *item,
 			char __user *buf, size_t count)
 {
-	size_t hdr_size = min_t(size_t, READ_ONCE(file->hdr_size), sizeof(item->hdr));
-	const struct ib_user_mad_hdr *hdr = &item->hdr;
-	const struct ib_mad_hdr *mad = &item->mad_hdr;
-	size_t len = sizeof(*mad), part;
+	size_t hdr_size = min_t(size_t, READ_ONCE(file->hdr_size), sizeof(struct ib_user_mad_hdr));
+	const struct ib_user_mad_hdr *hdr;
+	const struct ib_mad_hdr *mad;
+	size_t len, part;
 	struct ib_user_mad_hdr arrival;
 
 	if (item->msg) {
@@ -154,6 +155,12 @@ static ssize_t copy_out(const struct umad_file *file, const struct umad_item *it
 		len = ibmf_msg_len(item->msg);
 		describe_message(&arrival, item, hdr_size + len);
 		hdr = &arrival;
+	} else {
+		const struct umad_send *send = container_of(item, struct umad_send, item);
+
+		mad = &send->mad_hdr;
+		len = sizeof(*mad);
+		hdr = &send->hdr;
 	}
 
 	/* Room for the first packet of a longer message earns that packet and the full length. */

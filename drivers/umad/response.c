@@ -76,15 +76,15 @@ bool umad_response_is_duplicate(struct umad_file *file, const struct ib_user_mad
 	return found;
 }
 
-int umad_response_enter(struct umad_item *item, bool may_repeat)
+int umad_response_enter(struct umad_send *send, bool may_repeat)
 {
 	struct umad_response *response, *fresh = kzalloc(sizeof(*fresh), GFP_KERNEL);
-	struct umad_file *file = item->agent->file;
+	struct umad_file *file = send->item.agent->file;
 	int ret = 0;
 
 	if (!fresh)
 		return -ENOMEM;
-	make_key(&fresh->key, &item->hdr, &item->mad_hdr);
+	make_key(&fresh->key, &send->hdr, &send->mad_hdr);
 
 	spin_lock(&file->lock);
 	response = find(file, &fresh->key);
@@ -96,7 +96,7 @@ int umad_response_enter(struct umad_item *item, bool may_repeat)
 		swap(response, fresh);
 	if (!ret) {
 		response->sends++;
-		item->response = response;
+		send->response = response;
 	}
 	spin_unlock(&file->lock);
 
@@ -104,15 +104,15 @@ int umad_response_enter(struct umad_item *item, bool may_repeat)
 	return ret;
 }
 
-/* Does nothing for an item that was not entered. */
-void umad_response_leave(struct umad_item *item)
+/* Does nothing for a send that was not entered. */
+void umad_response_leave(struct umad_send *send)
 {
-	struct umad_response *response = item->response;
-	struct umad_file *file = item->agent->file;
+	struct umad_response *response = send->response;
+	struct umad_file *file = send->item.agent->file;
 
 	if (!response)
 		return;
-	item->response = NULL;
+	send->response = NULL;
 
 	spin_lock(&file->lock);
 	if (!--response->sends) {

@@ -16,7 +16,7 @@
 #define RMPP_ACK_TIMEOUT_MS	2000U
 
 /* The start of a write(). It is fetched once, so what was checked is what is sent. */
-struct order {
+struct write_req {
 	struct ib_user_mad_hdr hdr;
 	struct ib_mad_hdr mad_hdr;
 	struct ib_rmpp_hdr rmpp_hdr;
@@ -25,21 +25,9 @@ struct order {
 	bool rmpp;		/* ibmf is to segment it */
 };
 
-static bool charge(struct umad_file *file, unsigned int buffers)
-{
-	bool granted;
-
-	spin_lock(&file->lock);
-	granted = umad_file_take(UMAD_SENDING, &file->sending_buffers, buffers);
-	spin_unlock(&file->lock);
-	return granted;
-}
-
 static void refund(struct umad_file *file, unsigned int buffers)
 {
-	spin_lock(&file->lock);
-	umad_file_add(UMAD_SENDING, &file->sending_buffers, -buffers);
-	spin_unlock(&file->lock);
+	umad_share_add(&file->share, UMAD_SENDING, -buffers);
 }
 
 static void packet_sent(struct ibmf_msg *msg, struct ibmf_msg *reply, int status, void *context)
@@ -71,20 +59,20 @@ static bool looks_like_timeout(const struct ibmf_msg *msg, int status)
 static void exchange_over(struct ibmf_msg *msg, struct ibmf_msg *reply, int status, void *context)
 {
 	unsigned int buffers = umad_buffers(ibmf_msg_len(msg));
-	struct umad_item *item = context;
-	struct umad_file *file = item->agent->file;
+	struct umad_send *send = context;
+	struct umad_file *file = send->item.agent->file;
 
-	umad_response_leave(item);
-	if (reply || (item->wants_notice && looks_like_timeout(msg, status))) {
-		item->mad_hdr.tid = ibmf_msg_hdr(msg)->tid;
+	umad_response_leave(send);
+	if (reply || (send->wants_notice && looks_like_timeout(msg, status))) {
+		send->mad_hdr.tid = ibmf_msg_hdr(msg)->tid;
 		refund(file, buffers);
 		/* Before the wake-up, so that the program finds the gauges at rest. */
 		ibmf_msg_free(msg);
-		umad_queue_outcome(item, reply);
+		umad_queue_outcome(send, reply);
 	} else {
 		refund(file, buffers + UMAD_SEND_OVERHEAD);
 		ibmf_msg_free(msg);
-		kfree(item);
+		kfree(send);
 	}
 }
 
@@ -112,43 +100,43 @@ static void read_address(struct ibmf_addr *addr, const struct ib_user_mad_hdr *h
 	addr->traffic_class = hdr->traffic_class;
 }
 
-static int check_order(const struct umad_agent *agent, struct order *order)
+static int check_write(const struct umad_agent *agent, struct write_req *req)
 {
-	u8 mgmt_class = order->mad_hdr.mgmt_class;
+	u8 mgmt_class = req->mad_hdr.mgmt_class;
 
 	if (agent->rmpp_only && !ib_is_mad_class_rmpp(mgmt_class))
 		return -EINVAL;
-	if (order->len < IB_MGMT_DEVICE_HDR && order->len < ib_get_mad_data_offset(mgmt_class))
+	if (req->len < IB_MGMT_DEVICE_HDR && req->len < ib_get_mad_data_offset(mgmt_class))
 		return -EINVAL;
 
 	if (agent->kernel_rmpp) {
 		/* The flag is all that the program has to say about RMPP. */
-		order->rmpp = order->rmpp_hdr.rmpp_rtime_flags & IB_MGMT_RMPP_FLAG_ACTIVE;
-		order->rmpp_hdr = (struct ib_rmpp_hdr) {
-			.rmpp_rtime_flags = order->rmpp ? IB_MGMT_RMPP_FLAG_ACTIVE : 0,
+		req->rmpp = req->rmpp_hdr.rmpp_rtime_flags & IB_MGMT_RMPP_FLAG_ACTIVE;
+		req->rmpp_hdr = (struct ib_rmpp_hdr) {
+			.rmpp_rtime_flags = req->rmpp ? IB_MGMT_RMPP_FLAG_ACTIVE : 0,
 		};
 	}
-	if (!order->rmpp)
-		return order->len > umad_packet_size(agent->file->port, &order->mad_hdr) ?
+	if (!req->rmpp)
+		return req->len > umad_packet_size(agent->file->port, &req->mad_hdr) ?
 		       -EINVAL : 0;
-	return order->len - ib_get_mad_data_offset(mgmt_class) > IBMF_DATA_MAX ? -EMSGSIZE : 0;
+	return req->len - ib_get_mad_data_offset(mgmt_class) > IBMF_DATA_MAX ? -EMSGSIZE : 0;
 }
 
-static struct ibmf_msg *fetch_message(const struct umad_agent *agent, const struct order *order)
+static struct ibmf_msg *fetch_message(const struct umad_agent *agent, const struct write_req *req)
 {
-	struct ibmf_msg *msg = ibmf_msg_alloc(agent->client, order->len);
+	struct ibmf_msg *msg = ibmf_msg_alloc(agent->client, req->len);
 	struct ib_rmpp_mad *mad;
 
 	if (IS_ERR(msg))
 		return msg;
 	mad = (struct ib_rmpp_mad *)ibmf_msg_hdr(msg);
-	mad->mad_hdr = order->mad_hdr;
-	mad->rmpp_hdr = order->rmpp_hdr;
+	mad->mad_hdr = req->mad_hdr;
+	mad->rmpp_hdr = req->rmpp_hdr;
 	/* ibmf has put the client's OUI here, and a short MAD would not overwrite it. */
 	memset(mad->data, 0, IB_MGMT_VENDOR_HDR - IB_MGMT_RMPP_HDR);
 
-	if (copy_from_user((u8 *)mad + IB_MGMT_RMPP_HDR, order->mad + IB_MGMT_RMPP_HDR,
-			   order->len - IB_MGMT_RMPP_HDR)) {
+	if (copy_from_user((u8 *)mad + IB_MGMT_RMPP_HDR, req->mad + IB_MGMT_RMPP_HDR,
+			   req->len - IB_MGMT_RMPP_HDR)) {
 		ibmf_msg_free(msg);
 		return ERR_PTR(-EFAULT);
 	}
@@ -156,10 +144,10 @@ static struct ibmf_msg *fetch_message(const struct umad_agent *agent, const stru
 }
 
 /* One of the packets, all with one TID, of a program that does its own RMPP. */
-static bool is_user_rmpp(const struct umad_agent *agent, const struct order *order)
+static bool is_user_rmpp(const struct umad_agent *agent, const struct write_req *req)
 {
-	return !agent->kernel_rmpp && order->rmpp_hdr.rmpp_rtime_flags & IB_MGMT_RMPP_FLAG_ACTIVE &&
-	       ib_is_mad_class_rmpp(order->mad_hdr.mgmt_class);
+	return !agent->kernel_rmpp && req->rmpp_hdr.rmpp_rtime_flags & IB_MGMT_RMPP_FLAG_ACTIVE &&
+	       ib_is_mad_class_rmpp(req->mad_hdr.mgmt_class);
 }
 
 /* Programs get the reply to these even if they give no timeout. */
@@ -171,8 +159,8 @@ static bool is_local_query(const struct ib_mad_hdr *mad)
 }
 
 /* For a send that is over once it has left. */
-static int post_packet(struct umad_agent *agent, const struct order *order, struct ibmf_dest *dest,
-		       struct ibmf_msg *msg)
+static int post_packet(struct umad_agent *agent, const struct write_req *req,
+		       struct ibmf_dest *dest, struct ibmf_msg *msg)
 {
 	const struct ibmf_send_attr attr = {
 		.flags = IBMF_SEND_OWN_TID,
@@ -180,73 +168,74 @@ static int post_packet(struct umad_agent *agent, const struct order *order, stru
 		.context = agent->file,
 	};
 
-	if (ib_response_mad(&order->mad_hdr) && !is_user_rmpp(agent, order) &&
-	    umad_response_is_duplicate(agent->file, &order->hdr, &order->mad_hdr))
+	if (ib_response_mad(&req->mad_hdr) && !is_user_rmpp(agent, req) &&
+	    umad_response_is_duplicate(agent->file, &req->hdr, &req->mad_hdr))
 		return -EEXIST;
 	return ibmf_send(dest, msg, &attr);
 }
 
-static int post(struct umad_agent *agent, const struct order *order, struct ibmf_dest *dest,
+static int post(struct umad_agent *agent, const struct write_req *req, struct ibmf_dest *dest,
 		struct ibmf_msg *msg)
 {
-	u32 timeout_ms = order->hdr.timeout_ms;
+	u32 timeout_ms = req->hdr.timeout_ms;
 	bool expects_reply = timeout_ms || is_local_query(ibmf_msg_hdr(msg));
 	struct ibmf_send_attr attr;
-	struct umad_item *item;
+	struct umad_send *send;
 	int ret;
 
-	if (!expects_reply && !order->rmpp)
-		return post_packet(agent, order, dest, msg);
+	if (!expects_reply && !req->rmpp)
+		return post_packet(agent, req, dest, msg);
 
-	item = kmalloc(sizeof(*item), GFP_KERNEL);
-	if (!item)
+	send = kmalloc(sizeof(*send), GFP_KERNEL);
+	if (!send)
 		return -ENOMEM;
-	item->agent = agent;
-	item->from_send = true;
-	item->response = NULL;
-	item->wants_notice = timeout_ms || order->rmpp;
-	item->hdr = order->hdr;
-	item->mad_hdr = order->mad_hdr;
-	if (ib_response_mad(&order->mad_hdr)) {
-		ret = umad_response_enter(item, is_user_rmpp(agent, order));
+	send->item.agent = agent;
+	send->item.from_send = true;
+	send->response = NULL;
+	send->wants_notice = timeout_ms || req->rmpp;
+	send->hdr = req->hdr;
+	send->mad_hdr = req->mad_hdr;
+	if (ib_response_mad(&req->mad_hdr)) {
+		ret = umad_response_enter(send, is_user_rmpp(agent, req));
 		if (ret)
-			goto free_item;
+			goto free_send;
 	}
 
 	attr = (struct ibmf_send_attr) {
-		.flags = IBMF_SEND_OWN_TID,
+		.flags = IBMF_SEND_OWN_TID | IBMF_SEND_RETRY_REPLY,
 		.timeout_ms = timeout_ms,
-		.rmpp_timeout_ms = order->rmpp ? min_not_zero(timeout_ms, RMPP_ACK_TIMEOUT_MS) :
-						 timeout_ms,
-		.retries = item->wants_notice ? order->hdr.retries : 0,
+		.rmpp_timeout_ms = req->rmpp ? min_not_zero(timeout_ms, RMPP_ACK_TIMEOUT_MS) :
+					       timeout_ms,
+		.retries = send->wants_notice ? req->hdr.retries : 0,
 		.done = exchange_over,
-		.context = item,
+		.context = send,
 	};
 	ret = expects_reply ? ibmf_request(dest, msg, &attr) : ibmf_send(dest, msg, &attr);
 	if (!ret)
 		return 0;
 
-	umad_response_leave(item);
-free_item:
-	kfree(item);
+	umad_response_leave(send);
+free_send:
+	kfree(send);
 	return ret;
 }
 
-static int send_to(struct umad_agent *agent, struct order *order, struct ibmf_dest *dest)
+/* An address handle outlasts the send, so none is made for one that the limits refuse. */
+static int send_to(struct umad_agent *agent, struct write_req *req, const struct ibmf_addr *addr)
 {
+	struct ibmf_dest *dest;
 	struct ibmf_msg *msg;
 	unsigned int buffers;
 	int ret;
 
-	ret = check_order(agent, order);
-	if (ret)
-		return ret;
-	buffers = umad_buffers(order->len) + UMAD_SEND_OVERHEAD;
-	if (!charge(agent->file, buffers))
+	buffers = umad_buffers(req->len) + UMAD_SEND_OVERHEAD;
+	if (!umad_share_take(&agent->file->share, UMAD_SENDING, buffers))
 		return -ENOBUFS;
 
-	msg = fetch_message(agent, order);
-	ret = IS_ERR(msg) ? PTR_ERR(msg) : post(agent, order, dest, msg);
+	msg = fetch_message(agent, req);
+	dest = IS_ERR(msg) ? ERR_CAST(msg) : ibmf_dest_get(agent->client, addr);
+	ret = PTR_ERR_OR_ZERO(dest) ?: post(agent, req, dest, msg);
+	ibmf_dest_put(dest);
 	if (ret) {
 		ibmf_msg_free(msg);
 		refund(agent->file, buffers);
@@ -254,52 +243,50 @@ static int send_to(struct umad_agent *agent, struct order *order, struct ibmf_de
 	return ret;
 }
 
-static int fetch_order(struct order *order, size_t hdr_size, const char __user *buf, size_t count)
+static int fetch_write(struct write_req *req, size_t hdr_size, const char __user *buf, size_t count)
 {
 	u8 start[IB_MGMT_RMPP_HDR];
 
 	if (count < hdr_size + sizeof(start))
 		return -EINVAL;
-	if (copy_from_user(&order->hdr, buf, min(hdr_size, sizeof(order->hdr))))
+	if (copy_from_user(&req->hdr, buf, min(hdr_size, sizeof(req->hdr))))
 		return -EFAULT;
-	if (order->hdr.id >= UMAD_AGENTS_PER_FILE)
+	if (req->hdr.id >= UMAD_AGENTS_PER_FILE)
 		return -EINVAL;
 
-	order->mad = buf + hdr_size;
-	order->len = count - hdr_size;
-	if (copy_from_user(start, order->mad, sizeof(start)))
+	req->mad = buf + hdr_size;
+	req->len = count - hdr_size;
+	if (copy_from_user(start, req->mad, sizeof(start)))
 		return -EFAULT;
-	memcpy(&order->mad_hdr, start, sizeof(order->mad_hdr));
-	memcpy(&order->rmpp_hdr, start + sizeof(order->mad_hdr), sizeof(order->rmpp_hdr));
+	memcpy(&req->mad_hdr, start, sizeof(req->mad_hdr));
+	memcpy(&req->rmpp_hdr, start + sizeof(req->mad_hdr), sizeof(req->rmpp_hdr));
 	return 0;
 }
 
 static int send_from_user(struct umad_file *file, const char __user *buf, size_t count)
 {
-	struct order order = {};
+	struct write_req req = {};
 	struct umad_agent *agent;
 	struct ibmf_addr addr;
-	struct ibmf_dest *dest;
 	int ret;
 
 	lockdep_assert_held_read(&file->agents_lock);
-	ret = fetch_order(&order, file->hdr_size, buf, count);
+	ret = fetch_write(&req, file->hdr_size, buf, count);
 	if (ret)
 		return ret;
-	agent = &file->agents[array_index_nospec(order.hdr.id, UMAD_AGENTS_PER_FILE)];
+	agent = &file->agents[array_index_nospec(req.hdr.id, UMAD_AGENTS_PER_FILE)];
 	if (!agent->client || READ_ONCE(file->dead))
 		return -EIO;
-
-	read_address(&addr, &order.hdr, file->port->opa);
-	dest = ibmf_dest_get(agent->client, &addr);
-	if (IS_ERR(dest))
-		return PTR_ERR(dest);
-	ret = send_to(agent, &order, dest);
-	ibmf_dest_put(dest);
+	ret = check_write(agent, &req);
 	if (ret)
 		return ret;
 
-	umad_count(file, umad_is_internal(file->port, &addr, &order.mad_hdr) ?
+	read_address(&addr, &req.hdr, file->port->opa);
+	ret = send_to(agent, &req, &addr);
+	if (ret)
+		return ret;
+
+	umad_count(file, umad_is_internal(file->port, &addr, &req.mad_hdr) ?
 			 UMAD_INTERNAL_TX : UMAD_EXTERNAL_TX);
 	return 0;
 }

@@ -9,8 +9,9 @@
  * files as dead. It never waits for a system call, and close() frees the rest.
  *
  * Lock order: umad_port.lock or umad_file.agents_lock, never both; then
- * umad_file.lock. ibmf's callbacks run inline and take only the last, so ibmf
- * may be called with either of the first two held, and never with the last.
+ * umad_file.lock; then the pools' lock. ibmf's callbacks run inline and take only
+ * the last two, so ibmf may be called with either of the first two held, and
+ * never with those.
  */
 #ifndef IBMF_UMAD_H
 #define IBMF_UMAD_H
@@ -39,11 +40,18 @@ enum umad_pool {
 	UMAD_AGENTS,
 	UMAD_QUEUED,		/* in buffers */
 	UMAD_SENDING,		/* in buffers */
-	UMAD_PORTS,
+	UMAD_LIMITED_POOLS,
+	UMAD_PORTS = UMAD_LIMITED_POOLS,
 	UMAD_OPEN_PORTS,
 	UMAD_SMI_FILES,
 	UMAD_GSI_FILES,
 	UMAD_POOLS
+};
+
+/* What one file holds of the pools that have limits. Only pool.c uses the fields, under its lock. */
+struct umad_share {
+	struct umad_holder *process;	/* the one that opened it */
+	unsigned int held[UMAD_LIMITED_POOLS];
 };
 
 struct umad_node {
@@ -72,6 +80,7 @@ struct umad_port {
 	struct mutex lock;		/* for the rest, and for verbs on @device */
 	struct list_head files;
 	u64 last_channel_id;
+	struct umad_holder *issm_holder;
 	bool gone;
 	u32 lid;			/* this and the next two are also read unlocked */
 	u8 lmc;
@@ -94,10 +103,12 @@ struct umad_agent {
 	bool kernel_rmpp;
 };
 
+/* The last close() frees it. */
 struct umad_file {
 	struct umad_port *port;
 	struct list_head node;		/* in port->files, unless @dead */
 	struct umad_channel channel;
+	struct umad_share share;
 	wait_queue_head_t wait;
 	bool dead;			/* set once, under port->lock */
 
@@ -109,27 +120,29 @@ struct umad_file {
 
 	spinlock_t lock;		/* for the rest; the next two are also read unlocked */
 	struct list_head queue;
-	unsigned int queued_items;	/* these two include an item that is being read */
-	unsigned int queued_buffers;
-	unsigned int sending_buffers;
+	unsigned int queued_items;	/* it includes an item that is being read */
 	struct rhashtable responses;
 };
 
-/*
- * Something to be read: a received message or, without one, a timeout notice.
- * A send that can time out gets its item in write(), so that the outcome, reply
- * or notice, cannot be lost for lack of memory.
- */
+/* Something to be read: a received message or, without one, a timeout notice. Reading frees it. */
 struct umad_item {
 	struct list_head node;
 	struct umad_agent *agent;
 	struct ibmf_msg *msg;
 	unsigned int buffers;		/* its share of the queue */
-	bool from_send;			/* it still holds a share of the sends too */
+	bool from_send;			/* it is a umad_send, and holds a share of the sends too */
+};
+
+/*
+ * A send that can time out gets its item in write(), so that the outcome, reply
+ * or notice, cannot be lost for lack of memory. Its completion queues or frees it.
+ */
+struct umad_send {
+	struct umad_item item;		/* first, so that freeing the item frees it all */
 	bool wants_notice;
 	struct ib_user_mad_hdr hdr;	/* these two are the notice */
 	struct ib_mad_hdr mad_hdr;
-	struct umad_response *response;	/* while that send is a pending response */
+	struct umad_response *response;	/* while it is a pending response */
 };
 
 /* Memory is accounted in buffers of the size of one MAD. */
@@ -140,6 +153,8 @@ static inline unsigned int umad_buffers(size_t len)
 
 /* What a send holds besides its bytes: ibmf's state for it, ib_mad's, and ours. */
 #define UMAD_SEND_OVERHEAD	3
+/* The same for a message that waits to be read. */
+#define UMAD_QUEUE_OVERHEAD	1
 
 static inline size_t umad_packet_size(const struct umad_port *port, const struct ib_mad_hdr *mad)
 {
@@ -183,10 +198,11 @@ void umad_vacate_issm(struct umad_port *port);
 /* pool.c */
 int umad_pools_init(void);
 void umad_pools_exit(void);
-bool umad_pool_take(enum umad_pool pool, unsigned long amount);
-void umad_pool_add(enum umad_pool pool, long amount);
-bool umad_file_take(enum umad_pool pool, unsigned int *held, unsigned int amount);
-void umad_file_add(enum umad_pool pool, unsigned int *held, int amount);
+struct umad_holder *umad_holder_get(bool issm);
+void umad_holder_put(struct umad_holder *process, bool issm);
+bool umad_share_take(struct umad_share *share, enum umad_pool pool, unsigned int amount);
+void umad_share_add(struct umad_share *share, enum umad_pool pool, int amount);
+void umad_gauge_add(enum umad_pool pool, int amount);
 void umad_count_refusal(void);
 
 /* port.c */
@@ -197,7 +213,7 @@ void umad_port_remove(struct umad_port *port);
 
 /* queue.c */
 void umad_receive(struct ibmf_msg *msg, void *context);
-void umad_queue_outcome(struct umad_item *item, struct ibmf_msg *reply);
+void umad_queue_outcome(struct umad_send *send, struct ibmf_msg *reply);
 void umad_queue_purge(struct umad_file *file);
 ssize_t umad_read(struct file *filp, char __user *buf, size_t count, loff_t *pos);
 __poll_t umad_poll(struct file *filp, poll_table *table);
@@ -207,8 +223,8 @@ int umad_responses_init(struct umad_file *file);
 void umad_responses_exit(struct umad_file *file);
 bool umad_response_is_duplicate(struct umad_file *file, const struct ib_user_mad_hdr *hdr,
 				const struct ib_mad_hdr *mad);
-int umad_response_enter(struct umad_item *item, bool may_repeat);
-void umad_response_leave(struct umad_item *item);
+int umad_response_enter(struct umad_send *send, bool may_repeat);
+void umad_response_leave(struct umad_send *send);
 
 /* send.c */
 ssize_t umad_write(struct file *filp, const char __user *buf, size_t count, loff_t *pos);

@@ -27,11 +27,12 @@ assert_fits_memory() {
 	assert_pool "$2" $(($(pool "$1") * 3 / 4))
 }
 
-# hoard AGENTS: opens files, with so many agents each, and keeps them once it has been refused.
+# hoard NAME AGENTS [COMMAND..]: a process, run through COMMAND, opens files with so many agents
+# each, and keeps them once it has been refused.
 hoard() {
 	ulimit -n 2048
 	# shellcheck disable=SC2016
-	peer_start hoarder perl -e '
+	peer_start "$1" "${@:3}" perl -e '
 		my ($register_agent, $agents, @files) = (0xc01c1b01, 0);
 		FILE: while (open(my $file, "+<", "/dev/infiniband/umad0")) {
 			push @files, $file;
@@ -41,30 +42,47 @@ hoard() {
 			}
 		}
 		syswrite STDOUT, "ready files=" . @files . " agents=$agents: $!\n";
-		sleep' "$1"
+		sleep' "$2"
 }
 
+as_user() { exec setpriv --reuid "$1" --regid "$1" --clear-groups "${@:2}"; }
+
+as_subnet_manager() { exec "$@" 3<> /dev/infiniband/issm0; }
+
+# assert_hoard NAME FILES COMMAND..
+assert_hoard() {
+	hoard "$1" 0 "${@:3}"
+	assert_eq "$(< "/tmp/peer-$1")" "ready files=$2 agents=0: Too many open files in system"
+}
+
+# Of 1,024 files the reserve is 128, of which root may use 64.
 case_open_files() {
 	umad_pair
-	hoard 0
-	assert_eq "$(< /tmp/peer-hoarder)" 'ready files=1024 agents=0: Too many open files in system'
-	assert_pool no_resource 1
+	chmod a+rw /dev/infiniband/umad0
+	assert_hoard first 299 as_user 1000
+	assert_hoard second 100 as_user 1000
+	assert_hoard other_user 166 as_user 1001
+	assert_hoard root 198
+	assert_hoard root_again 99
+	assert_pool no_resource 5
+	madpeer request -d lab0 --lid 2
+	assert_hoard manager 162 as_subnet_manager
 	register_others
 	assert_others_carry_on 2
 }
 
 case_agents() {
-	# In so small a machine one port's max_clients would come first.
-	unload ibmf_ping ibmf
-	load ibmf max_clients=16384
-	load ibmf_ping
 	umad_pair
-	hoard 32
-	assert_eq "$(< /tmp/peer-hoarder)" 'ready files=129 agents=4096: Too many users'
+	hoard hoarder 32
+	assert_eq "$(< /tmp/peer-hoarder)" 'ready files=61 agents=1920: Too many users'
 	assert_pool no_resource 1
+	madpeer request -d lab0 --lid 2
 	register_others
 	assert_others_carry_on 2
 }
+
+# root_share POOL USED EACH: how many things of EACH buffers one more process of root's can have.
+root_share() { echo $((($(pool "$1") - $(pool "$1") / 16 - $2 + $3) / (2 * $3))); }
 
 # flood METHOD COUNT: of single MADs, which cost the most for their size, for a stopped program.
 flood() {
@@ -73,20 +91,29 @@ flood() {
 	puppet a send lid=2 method="$1" count="$2" size=0 wait=1
 }
 
+slab_kb() { awk '/^SUnreclaim:/ { print $2 }' /proc/meminfo; }
+
+# A queued MAD takes two buffers.
 case_unread_messages() {
+	local first second before
+
 	umad_pair
 	assert_fits_memory data_max max_queue
 	puppet a register dev=lab0
+	first=$(root_share data_max 0 2)
+	second=$(root_share data_max $((2 * first)) 2)
 
-	flood 2 $(($(pool max_queue) + 10))
+	flood 2 $((first + 10))
 	wait_counter lab1-1/totals recv_dropped 10
-	assert_pool data_inuse "$(pool max_queue)"
-
-	flood 3 $(($(pool data_free) + 10))
+	before=$(slab_kb)
+	flood 3 $((second + 10))
 	wait_counter lab1-1/totals recv_dropped 20
-	assert_pool data_inuse "$(pool data_max)"
+	assert_pool data_inuse $((2 * (first + second)))
+	assert_le $(($(slab_kb) - before)) $((2 * second / 4)) 'KiB, against what is reckoned'
 	assert_pool no_resource 20
-	madpeer request -d lab1 --lid 1
+
+	peer_start server madpeer respond -d lab1 --method 4
+	madpeer request -d lab0 --lid 2 --method 4
 	register_others
 	assert_others_carry_on 2
 }
@@ -105,14 +132,12 @@ case_pending_sends() {
 
 	umad_pair
 	assert_fits_memory send_max max_pending
-	first=$(($(pool max_pending) / 4))
+	first=$(root_share send_max 0 4)
 
-	ask_the_dead $first
-	assert_pool no_resource 1
-	madpeer request -d lab0 --lid 2
-
-	ask_the_dead $(($(pool send_max) / 4 - first))
+	ask_the_dead "$first"
+	ask_the_dead "$(root_share send_max $((4 * first)) 4)"
 	assert_pool no_resource 2
+	madpeer request -d lab0 --lid 2 --count 100 --depth 100
 	register_others
 	assert_others_carry_on 2
 }

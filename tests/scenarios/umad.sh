@@ -18,11 +18,13 @@ ask() { madpeer request -d lab0 --lid 2 "$@"; }
 limit() { echo "$2" > "/sys/module/ibmf_umad/parameters/$1"; }
 
 # start_reader OPTION..: a process on lab1 that reads only when a step written to $STEPS says so.
+# It has issm open, so that it may have the whole of a pool.
 start_reader() {
 	rm -f steps
 	mkfifo steps
 	exec {STEPS}<> steps
-	peer_start reader sh -c 'exec madpeer raw -d lab1 --lid 1 --method 1 "$@" < steps' sh "$@"
+	peer_start reader sh -c \
+		'exec madpeer raw -d lab1 --lid 1 --method 1 "$@" < steps 3<> /dev/infiniband/issm1' sh "$@"
 	CHANNEL=$(echo "$IBMF"/lab1-1/up_channels/*)
 }
 
@@ -119,11 +121,11 @@ flood() {
 	wait_counter lab1-1/totals recv_dropped "$1"
 	wait_counter lab1-1/totals recv_bufs_alloced 100
 	assert_files "$CHANNEL" madcnt 100
-	assert_files "$POOLS" data_inuse 100 no_resource "$1"
+	assert_files "$POOLS" data_inuse 200 no_resource "$1"
 }
 
 case_reader_stops_reading() {
-	umad_pair max_queue=100
+	umad_pair max_queue=200
 	start_reader --timeout 20
 	flood 50
 	flood 200
@@ -142,7 +144,7 @@ case_reader_stops_reading() {
 }
 
 case_replies_and_a_full_queue() {
-	umad_pair data_max=100
+	umad_pair data_max=200
 	start_reader --timeout 600000
 	flood 50
 	assert_files "$POOLS" data_free 0
@@ -153,9 +155,10 @@ case_replies_and_a_full_queue() {
 	peer_stop reader
 
 	# A long reply has to fit, or the request is reported as timed out.
-	peer_start echo madpeer respond -d lab1 --reply-size $((100 * 256 - 40))
+	peer_start echo madpeer respond -d lab1 --reply-size $((99 * 256 - 40))
+	limit max_queue 100
 	ask --no-check
-	limit data_max 99
+	limit max_queue 99
 	assert_contains "$(ask --no-check --timeout 600000)" 'ok=0 timeout=1'
 	assert_counter lab0-1/totals recv_dropped 1
 }
@@ -183,13 +186,13 @@ case_limits() {
 	limit filt_max 2
 	ask
 
-	# A pending MAD takes four buffers.
-	for name in max_pending send_max; do
-		limit "$name" 40
+	# A pending MAD takes four buffers, and a process has about half of send_max.
+	for name in max_pending=40 send_max=84; do
+		limit "${name%=*}" "${name#*=}"
 		assert_contains "$("${dead[@]}" --count 10 --depth 10)" 'sent=10 '
 		assert_refused 'No buffer space' "${dead[@]}" --count 11 --depth 11
-		assert_refused 'No buffer space' "${dead[@]}" --size 10000
-		limit "$name" 1000
+		assert_refused 'No buffer space' "${dead[@]}" --size 22000
+		limit "${name%=*}" 1000
 	done
 	peer_stop echo
 	assert_pools_empty
@@ -310,6 +313,27 @@ case_an_aborted_reply_is_a_timeout() {
 	assert_counter lab0-1/totals rmpp_errors 1
 }
 
+# The peer begins its reply, and then sends a plain one in answer to the request's repeat.
+case_a_reply_that_stalls_or_is_ended_is_asked_for_again() {
+	local module ending steps
+
+	lab_pair lab0 lab1
+	for module in ib_umad ibmf_umad; do
+		load "$module"
+		for ending in '' "$ABORT 0 127" "$STOP 0 1"; do
+			segment 81 0 "$DATA" "$FIRST" 0 1 440 && steps=(recv "reply $MAD" recv)
+			# shellcheck disable=SC2086
+			[[ -z $ending ]] || { segment 81 0 $ending 0 0 && steps+=("reply $MAD"); }
+			steps+=(recv "reply ${GET/01320101/01320181}")
+			peer_start peer madpeer raw -d lab1 --lid 1 --method 1 "${steps[@]}"
+			ask --timeout 1000 --retries 5 --no-check
+			wait
+		done
+		unload "$module"
+	done
+	assert_ge "$(counter lab0-1/totals retries)" 3
+}
+
 case_requests_over_ipv4() {
 	local index
 
@@ -345,4 +369,5 @@ case_removal_under_traffic() {
 	ask
 }
 
-only_on 6.12 modprobe_rule omni_path_has_32_service_levels an_aborted_reply_is_a_timeout
+only_on 6.12 modprobe_rule omni_path_has_32_service_levels an_aborted_reply_is_a_timeout \
+	a_reply_that_stalls_or_is_ended_is_asked_for_again
