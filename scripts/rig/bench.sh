@@ -3,22 +3,28 @@
 #
 # Running tests/bench in a guest. See Documentation/performance.rst.
 
-# print_profile NAME: instructions for each unit of work, by module and then by function.
+# print_profile NAME: instructions, and locked ones, for each unit of work, by module and by function.
 print_profile() {
 	local count title
 
 	read -r count title < "$1.title"
-	printf '\n== %s\n' "$title"
+	printf '\n== %s\n%12s %7s\n' "$title" instructions locked
 	{ awk '$2 ~ /^[tTwW]$/ { print $1, "a", $3, $4 }' "$1.symbols"; sed 's/ / b /' "$1.blocks"; } |
 		LC_ALL=C sort | awk -v count="$count" '
 			BEGIN { name = module = "[user]" }
 			$2 == "a" { module = $4 ? $4 : "[kernel]"; name = $3 " " module }
-			$2 == "b" { all += $3; modules[module] += $3; names[name] += $3 }
+			$2 == "b" {
+				all += $3; modules[module] += $3; names[name] += $3
+				locked["all"] += $4; locked[module] += $4; locked[name] += $4
+			}
+			function row(rank, total, indent, key) {
+				printf "%d %12.0f %7.1f %s\n", rank, total / count, locked[key] / count, indent key
+			}
 			END {
-				printf "0 %12.0f all\n", all / count
-				for (m in modules) printf "1 %12.0f %s\n", modules[m] / count, m
+				row(0, all, "", "all")
+				for (m in modules) row(1, modules[m], "", m)
 				for (n in names)
-					if (names[n] > all / 1000) printf "2 %12.0f   %s\n", names[n] / count, n
+					if (names[n] > all / 1000 || locked[n] > count / 2) row(2, names[n], "  ", n)
 			}' | sort -k1,1n -k2,2nr | cut -c 3-
 }
 

@@ -65,7 +65,7 @@ use_umad() {
 	load "$1"
 }
 
-# user ib_umad|ibmf_umad echo|pend COUNT ARGUMENT..: the time of a round trip, or of a send.
+# user ib_umad|ibmf_umad echo|pend|visit COUNT ARGUMENT..: the time of one of those.
 user() {
 	local count
 
@@ -80,7 +80,7 @@ user() {
 kernel_memory() {
 	local cache
 
-	for cache in /sys/kernel/slab/{kmalloc-*,ibmf_msg,kernfs_node_cache}; do
+	for cache in /sys/kernel/slab/{kmalloc-*,ibmf_msg,ibmf_request,kernfs_node_cache}; do
 		[[ ! -e $cache/shrink ]] || echo 1 > "$cache/shrink"
 	done
 	awk '/^(Slab|VmallocUsed|Percpu):/ { sum += $2 } END { print sum }' /proc/meminfo

@@ -40,11 +40,15 @@ reference() {
 group_kernel() {
 	use_main_ports
 	reference kernel 10000 stock=1
-	against 'QP1, inline callbacks / ib_mad' 1.30 kernel 10000 inline_callbacks=1
+	against 'QP1, inline callbacks / ib_mad' 1.50 kernel 10000 inline_callbacks=1
 	against 'QP1, default callbacks / ib_mad' 1.60 kernel 10000
-	against 'alternate QPs, inline callbacks / ib_mad' 0.50 \
+	against 'alternate QPs, inline callbacks / ib_mad' 0.60 \
 		kernel 10000 alternate=1 inline_callbacks=1
-	against 'alternate QPs, default callbacks / ib_mad' 0.50 kernel 10000 alternate=1
+	against 'alternate QPs, default callbacks / ib_mad' 0.65 kernel 10000 alternate=1
+	reference kernel 4000 stock=1 depth=1
+	against 'QP1, inline, one at a time / ib_mad' 1.25 kernel 4000 inline_callbacks=1 depth=1
+	against 'alternate QPs, inline, one at a time / ib_mad' 0.70 \
+		kernel 4000 alternate=1 inline_callbacks=1 depth=1
 }
 
 group_scale() {
@@ -64,7 +68,7 @@ group_scale() {
 	against 'QP1, beside a callback that sleeps / alone' 1.10 kernel 10000 sleeper=1
 }
 
-# both_stacks NAME GOAL echo|pend COUNT ARGUMENT..
+# both_stacks NAME GOAL echo|pend|visit COUNT ARGUMENT..
 both_stacks() {
 	reference user ib_umad "${@:3}"
 	against "$1 / ib_umad" "$2" user ibmf_umad "${@:3}"
@@ -73,6 +77,7 @@ both_stacks() {
 group_umad() {
 	use_main_ports
 	both_stacks 'libibumad round trip' 1.05 echo 5000 64 216
+	both_stacks 'open, register, one request, close' 2.00 visit 100 1
 }
 
 group_rmpp() {

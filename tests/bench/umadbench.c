@@ -5,6 +5,7 @@
  *
  *	umadbench DEVICE PORT DEVICE PORT GID_INDEX echo COUNT DEPTH BYTES
  *	umadbench DEVICE PORT DEVICE PORT GID_INDEX pend COUNT PENDING
+ *	umadbench DEVICE PORT DEVICE PORT GID_INDEX visit COUNT REQUESTS
  */
 
 // build: -libumad
@@ -159,6 +160,27 @@ static void respond(void)
 	}
 }
 
+static pid_t start_responder(void)
+{
+	pid_t child;
+
+	attach(&responder);
+	child = fork();
+	if (child < 0)
+		err(1, "fork");
+	if (!child) {
+		prctl(PR_SET_PDEATHSIG, SIGTERM);
+		respond();
+	}
+	return child;
+}
+
+static void stop_responder(pid_t child)
+{
+	kill(child, SIGTERM);
+	waitpid(child, NULL, 0);
+}
+
 static void round_trips(struct ib_user_mad *out, struct ib_user_mad *in, uint32_t count,
 			uint32_t depth)
 {
@@ -178,17 +200,9 @@ static void round_trips(struct ib_user_mad *out, struct ib_user_mad *in, uint32_
 static uint64_t time_echo(uint32_t count, uint32_t depth)
 {
 	struct ib_user_mad *out = new_request(1), *in = new_buffer();
+	pid_t child = start_responder();
 	uint64_t start, took;
-	pid_t child;
 
-	attach(&responder);
-	child = fork();
-	if (child < 0)
-		err(1, "fork");
-	if (!child) {
-		prctl(PR_SET_PDEATHSIG, SIGTERM);
-		respond();
-	}
 	attach(&requester);
 	round_trips(out, in, bytes > ECHO_PAYLOAD ? 1 : WARM_UP, depth);
 	start = now_ns();
@@ -196,8 +210,32 @@ static uint64_t time_echo(uint32_t count, uint32_t depth)
 	round_trips(out, in, count, depth);
 	took = now_ns() - start;
 	profile_mark(false);
-	kill(child, SIGTERM);
-	waitpid(child, NULL, 0);
+	stop_responder(child);
+	return took;
+}
+
+static void visit(struct ib_user_mad *out, struct ib_user_mad *in, uint32_t requests)
+{
+	attach(&requester);
+	round_trips(out, in, requests, 1);
+	umad_close_port(requester.fd);
+}
+
+/* The whole life of a tool such as perfquery, @count times over. */
+static uint64_t time_visits(uint32_t count, uint32_t requests)
+{
+	struct ib_user_mad *out = new_request(1), *in = new_buffer();
+	pid_t child = start_responder();
+	uint64_t start, took;
+
+	visit(out, in, requests);
+	start = now_ns();
+	profile_mark(true);
+	while (count--)
+		visit(out, in, requests);
+	took = now_ns() - start;
+	profile_mark(false);
+	stop_responder(child);
 	return took;
 }
 
@@ -237,11 +275,12 @@ static uint32_t number(const char *text, uint32_t least)
 int main(int argc, char **argv)
 {
 	bool echo = argc == 10 && !strcmp(argv[6], "echo");
+	bool visits = argc == 9 && !strcmp(argv[6], "visit");
 	uint32_t count, depth;
 
-	if (!echo && (argc != 9 || strcmp(argv[6], "pend")))
+	if (!echo && !visits && (argc != 9 || strcmp(argv[6], "pend")))
 		errx(2, "usage: DEVICE PORT DEVICE PORT GID_INDEX "
-			"{echo COUNT DEPTH BYTES | pend COUNT PENDING}");
+			"{echo COUNT DEPTH BYTES | pend COUNT PENDING | visit COUNT REQUESTS}");
 	requester = (struct end){ .device = argv[1], .port = number(argv[2], 0) };
 	responder = (struct end){ .device = argv[3], .port = number(argv[4], 0) };
 	gid_index = number(argv[5], 0);
@@ -249,6 +288,7 @@ int main(int argc, char **argv)
 	depth = number(argv[8], 1);
 	if (echo)
 		bytes = number(argv[9], ECHO_PAYLOAD);
-	printf("%llu\n", (unsigned long long)(echo ? time_echo : time_pend)(count, depth));
+	printf("%llu\n", (unsigned long long)
+	       (echo ? time_echo : visits ? time_visits : time_pend)(count, depth));
 	return 0;
 }

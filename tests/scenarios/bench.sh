@@ -17,9 +17,9 @@ prints() {
 	assert_eq "$(grep -cE ' -?[0-9]+ +-?[0-9]+ +-?[0-9]+\.-?[0-9]+ ' <<< "$table")" "$1" rows
 }
 
-case_kernel_rows() { prints 9 kernel scale; }
+case_kernel_rows() { prints 11 kernel scale; }
 
-case_user_rows() { prints 5 umad rmpp pending; }
+case_user_rows() { prints 6 umad rmpp pending; }
 
 case_size_rows() { prints 5 size; }
 

@@ -31,6 +31,7 @@ extern struct bench_end bench_ends[ENDS];
 extern const struct bench_stack bench_ours, bench_stock;
 
 void bench_fail(int err);
+void bench_fill(void *payload, u32 number);
 void bench_check(const void *reply, u32 len, u32 number);
 void bench_completed(int status);
 bool bench_must_answer(u32 arrived);

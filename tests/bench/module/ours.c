@@ -33,7 +33,7 @@ static int request(struct ibmf_client *client, struct ibmf_dest *dest, u32 numbe
 	mad = (struct ib_vendor_mad *)ibmf_msg_hdr(msg);
 	mad->mad_hdr.method = IB_MGMT_METHOD_GET;
 	mad->mad_hdr.attr_id = cpu_to_be16(ECHO_ATTR);
-	echo_fill(mad->data, ECHO_PAYLOAD, number);
+	bench_fill(mad->data, number);
 	attr->timeout_ms = ECHO_TIMEOUT_MS;
 	attr->context = (void *)(uintptr_t)number;
 	err = ibmf_request(dest, msg, attr);

@@ -41,7 +41,7 @@ static int stock_request(u32 number)
 	mad->mad_hdr.tid = cpu_to_be64((u64)agents[REQUESTER]->hi_tid << 32 | number);
 	mad->oui[1] = ECHO_OUI >> 8;
 	mad->oui[2] = ECHO_OUI & 0xff;
-	echo_fill(mad->data, ECHO_PAYLOAD, number);
+	bench_fill(mad->data, number);
 	buf->timeout_ms = ECHO_TIMEOUT_MS;
 	buf->context[0] = (void *)(uintptr_t)number;
 	return post(buf);
