@@ -48,7 +48,7 @@ enum umad_pool {
 	UMAD_POOLS
 };
 
-/* What one file holds of the pools that have limits. Only pool.c uses the fields, under its lock. */
+/* What one file holds of the pools that have limits. Only pool.c uses it, under its lock. */
 struct umad_share {
 	struct umad_holder *process;	/* the one that opened it */
 	unsigned int held[UMAD_LIMITED_POOLS];

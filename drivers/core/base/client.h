@@ -10,6 +10,9 @@
 #include "../port.h"
 #include "timer.h"
 
+/* The freed objects of a kind that a client keeps for reuse. KASAN could not see their misuse. */
+#define IBMF_MAX_SPARE (IS_ENABLED(CONFIG_KASAN) ? 0 : 64)
+
 /* How the lower layers reach client/, which alone knows how to do these. */
 struct ibmf_client_ops {
 	void (*unlock)(struct ibmf_client *client);
@@ -40,6 +43,12 @@ struct ibmf_client {
 	struct ibmf_timers timers;
 	struct ibmf_share recv_wqes;	/* these two are held by messages not yet delivered */
 	struct ibmf_share reassembly;
+
+	/* Who is running its callbacks. That task may read this, or pass the run on, unlocked. */
+	void *runner;
+	/* Freed messages. They are the runner's, and the lock's only while there is no runner. */
+	struct ibmf_msg *spare_msgs;
+	unsigned int spare_msg_count;
 };
 
 #define ibmf_client_inc(client, stat) ibmf_account_inc(&(client)->account, stat)
@@ -79,9 +88,17 @@ static inline void ibmf_client_unlock_handler(struct ibmf_client *client)
 }
 
 /* Drops the lock while it sleeps. Whoever makes @condition true wakes client->quiet. */
-#define ibmf_client_wait(client, condition) \
-	wait_event_cmd((client)->quiet, condition, mutex_unlock(&(client)->lock), \
-		       mutex_lock(&(client)->lock))
+#define ibmf_client_wait(client, condition) do {					\
+	struct ibmf_client *__client = (client);					\
+											\
+	wait_event_cmd(__client->quiet, condition, mutex_unlock(&__client->lock),	\
+		       mutex_lock(&__client->lock));					\
+} while (0)
+
+static inline bool ibmf_in_callback(const struct ibmf_client *client)
+{
+	return READ_ONCE(client->runner) == current;
+}
 
 static inline bool ibmf_client_raw_rmpp(const struct ibmf_client *client)
 {

@@ -30,9 +30,54 @@ static void free_buffer(struct ibmf_msg *msg)
 		kvfree(msg->hdr);
 }
 
-static struct ibmf_msg *msg_new(struct ibmf_client *client, u32 len)
+/* @locked says that the caller holds the client's lock. */
+static bool owns_spares(const struct ibmf_client *client, bool locked)
 {
-	struct ibmf_msg *msg = kmem_cache_zalloc(msg_cache, GFP_KERNEL);
+	return ibmf_in_callback(client) || (locked && !READ_ONCE(client->runner));
+}
+
+/* All of it is zeroes, except for the first @filled bytes of the packet. */
+static struct ibmf_msg *get_memory(struct ibmf_client *client, u32 filled, bool locked)
+{
+	struct ibmf_msg *msg;
+
+	if (!owns_spares(client, locked) || !client->spare_msgs)
+		return kmem_cache_zalloc(msg_cache, GFP_KERNEL);
+	msg = client->spare_msgs;
+	client->spare_msgs = msg->next_spare;
+	client->spare_msg_count--;
+	memset(msg, 0, offsetof(struct ibmf_msg, packet));
+	if (filled < sizeof(msg->packet))
+		memset(msg->packet + filled, 0, sizeof(msg->packet) - filled);
+	return msg;
+}
+
+static void put_memory(struct ibmf_client *client, struct ibmf_msg *msg, bool locked)
+{
+	if (!owns_spares(client, locked) || client->spare_msg_count == IBMF_MAX_SPARE) {
+		kmem_cache_free(msg_cache, msg);
+		return;
+	}
+	msg->next_spare = client->spare_msgs;
+	client->spare_msgs = msg;
+	client->spare_msg_count++;
+}
+
+/* For a client's release. */
+void ibmf_msg_free_spares(struct ibmf_client *client)
+{
+	struct ibmf_msg *msg;
+
+	while ((msg = client->spare_msgs)) {
+		client->spare_msgs = msg->next_spare;
+		kmem_cache_free(msg_cache, msg);
+	}
+}
+
+/* A @received message is made under the client's lock, and its caller fills all @len bytes. */
+static struct ibmf_msg *msg_new(struct ibmf_client *client, u32 len, bool received)
+{
+	struct ibmf_msg *msg = get_memory(client, received ? len : 0, received);
 
 	if (!msg)
 		return NULL;
@@ -50,7 +95,7 @@ static struct ibmf_msg *msg_new(struct ibmf_client *client, u32 len)
 	return msg;
 }
 
-static struct ibmf_msg *msg_new_counted(struct ibmf_client *client, size_t len)
+static struct ibmf_msg *msg_new_counted(struct ibmf_client *client, size_t len, bool received)
 {
 	struct ibmf_msg *msg;
 
@@ -59,7 +104,7 @@ static struct ibmf_msg *msg_new_counted(struct ibmf_client *client, size_t len)
 	else if (len > IB_MGMT_DEVICE_HDR + IBMF_DATA_MAX)
 		msg = ERR_PTR(-EMSGSIZE);
 	else
-		msg = msg_new(client, len) ?: ERR_PTR(-ENOMEM);
+		msg = msg_new(client, len, received) ?: ERR_PTR(-ENOMEM);
 	if (IS_ERR(msg))
 		ibmf_client_inc(client, msg_allocs_failed);
 	return msg;
@@ -67,7 +112,7 @@ static struct ibmf_msg *msg_new_counted(struct ibmf_client *client, size_t len)
 
 struct ibmf_msg *ibmf_msg_alloc(struct ibmf_client *client, size_t len)
 {
-	struct ibmf_msg *msg = msg_new_counted(client, len ?: IB_MGMT_MAD_SIZE);
+	struct ibmf_msg *msg = msg_new_counted(client, len ?: IB_MGMT_MAD_SIZE, false);
 	const struct ibmf_client_attr *attr = &client->attr;
 
 	if (IS_ERR(msg))
@@ -95,7 +140,7 @@ EXPORT_SYMBOL_GPL(ibmf_msg_alloc_request);
 
 struct ibmf_msg *ibmf_msg_alloc_reply(const struct ibmf_msg *request, size_t len)
 {
-	struct ibmf_msg *msg = msg_new_counted(request->client, len ?: IB_MGMT_MAD_SIZE);
+	struct ibmf_msg *msg = msg_new_counted(request->client, len ?: IB_MGMT_MAD_SIZE, false);
 	u8 mgmt_class = request->hdr->mgmt_class;
 
 	if (IS_ERR(msg))
@@ -114,7 +159,7 @@ EXPORT_SYMBOL_GPL(ibmf_msg_alloc_reply);
 struct ibmf_msg *ibmf_msg_alloc_received(struct ibmf_client *client, const struct ib_mad_hdr *hdr,
 					 u32 len, const struct ibmf_addr *source, u64 qp_id)
 {
-	struct ibmf_msg *msg = msg_new_counted(client, len);
+	struct ibmf_msg *msg = msg_new_counted(client, len, true);
 
 	if (IS_ERR(msg)) {
 		trace_ibmf_drop(client, hdr, "no memory");
@@ -186,14 +231,7 @@ void ibmf_msg_hand_over(struct ibmf_msg *msg)
 	ibmf_event_delivered(&msg->client->account, msg->hdr);
 }
 
-/* Frees a received message that the client has not seen. */
-void ibmf_msg_discard(struct ibmf_msg *msg)
-{
-	give_shares_back(msg);
-	ibmf_msg_free(msg);
-}
-
-void ibmf_msg_free(struct ibmf_msg *msg)
+static void msg_free(struct ibmf_msg *msg, bool locked)
 {
 	struct ibmf_client *client;
 
@@ -203,11 +241,28 @@ void ibmf_msg_free(struct ibmf_msg *msg)
 	if (msg->source_qp_id)
 		ibmf_client_dec(client, recv_bufs_alloced);
 	free_buffer(msg);
-	kmem_cache_free(msg_cache, msg);
+	put_memory(client, msg, locked);
 	if (atomic64_dec_and_test(&client->account.sum.stats.msgs_alloced))
 		ibmf_client_put(client);
 }
+
+void ibmf_msg_free(struct ibmf_msg *msg)
+{
+	msg_free(msg, false);
+}
 EXPORT_SYMBOL_GPL(ibmf_msg_free);
+
+void ibmf_msg_free_locked(struct ibmf_msg *msg)
+{
+	msg_free(msg, true);
+}
+
+/* Frees a received message that the client has not seen. */
+void ibmf_msg_discard(struct ibmf_msg *msg)
+{
+	give_shares_back(msg);
+	ibmf_msg_free_locked(msg);
+}
 
 /* Counts and logs a fault with a packet, of which only the headers are read. */
 void ibmf_count_fault(struct ibmf_client *client, enum ibmf_log_event fault,

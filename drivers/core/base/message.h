@@ -22,7 +22,10 @@ struct ibmf_callback {
 struct ibmf_msg {
 	struct ibmf_client *client;
 	struct ib_mad_hdr *hdr;		/* the buffer: packet, or one of its own if longer */
-	struct ibmf_request *request;	/* while it is being sent */
+	union {
+		struct ibmf_request *request;	/* while it is being sent, or NULL */
+		struct ibmf_msg *next_spare;	/* once it has been freed */
+	};
 	struct ibmf_callback callback;
 	u32 len;
 
@@ -41,6 +44,7 @@ struct ibmf_msg {
 
 int ibmf_messages_init(void);
 void ibmf_messages_exit(void);
+void ibmf_msg_free_spares(struct ibmf_client *client);
 
 /* These need the client's lock. */
 struct ibmf_msg *ibmf_msg_alloc_received(struct ibmf_client *client, const struct ib_mad_hdr *hdr,
@@ -48,6 +52,7 @@ struct ibmf_msg *ibmf_msg_alloc_received(struct ibmf_client *client, const struc
 bool ibmf_msg_take_recv_wqe(struct ibmf_msg *msg);
 int ibmf_msg_grow(struct ibmf_msg *msg, u32 size);
 void ibmf_msg_hand_over(struct ibmf_msg *msg);
+void ibmf_msg_free_locked(struct ibmf_msg *msg);
 void ibmf_msg_discard(struct ibmf_msg *msg);
 
 void ibmf_count_fault(struct ibmf_client *client, enum ibmf_log_event fault,

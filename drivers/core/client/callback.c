@@ -28,8 +28,8 @@ static void request_done(struct ibmf_request *request)
 		list_add_tail(&msg->callback.node, &msg->client->callbacks->queue);
 	} else {
 		ibmf_request_free(request);
-		ibmf_msg_free(reply);
-		ibmf_msg_free(msg);
+		ibmf_msg_free_locked(reply);
+		ibmf_msg_free_locked(msg);
 	}
 }
 
@@ -130,7 +130,7 @@ static void run_first(struct ibmf_callbacks *callbacks)
 
 static bool needs_runner(const struct ibmf_callbacks *callbacks)
 {
-	return !list_empty(&callbacks->queue) && !READ_ONCE(callbacks->runner);
+	return !list_empty(&callbacks->queue) && !READ_ONCE(callbacks->client->runner);
 }
 
 static void advance_and_unlock(struct ibmf_client *client)
@@ -146,19 +146,19 @@ static void run_callbacks(struct ibmf_callbacks *callbacks, bool may_wait)
 {
 	struct ibmf_client *client = callbacks->client;
 
-	WRITE_ONCE(callbacks->runner, current);
+	WRITE_ONCE(client->runner, current);
 	for (int budget = RUN_BUDGET; budget && !list_empty(&callbacks->queue); budget--) {
 		run_first(callbacks);
 		if (may_wait) {
 			mutex_lock(&client->lock);
 		} else if (!mutex_trylock(&client->lock)) {
 			/* Pairs with callback_worker(), which may be running already. */
-			smp_store_release(&callbacks->runner, &callbacks->work);
+			smp_store_release(&client->runner, &callbacks->work);
 			queue_work(ibmf_callback_wq, &callbacks->work);
 			return;
 		}
 	}
-	WRITE_ONCE(callbacks->runner, NULL);
+	WRITE_ONCE(client->runner, NULL);
 	if (callbacks->unregistered)
 		wake_up_all(&client->quiet);
 	advance_and_unlock(client);
@@ -171,7 +171,7 @@ static void callback_worker(struct work_struct *work)
 
 	mutex_lock(&callbacks->client->lock);
 	/* Pairs with run_callbacks(), whose last callback must be over before the next begins. */
-	runner = smp_load_acquire(&callbacks->runner);
+	runner = smp_load_acquire(&callbacks->client->runner);
 	if (!runner || runner == work)
 		run_callbacks(callbacks, true);
 	else
@@ -234,7 +234,7 @@ void ibmf_callbacks_finish(struct ibmf_client *client)
 	struct ibmf_callbacks *callbacks = client->callbacks;
 
 	mutex_lock(&client->lock);
-	ibmf_client_wait(client, list_empty(&callbacks->queue) && !READ_ONCE(callbacks->runner));
+	ibmf_client_wait(client, list_empty(&callbacks->queue) && !READ_ONCE(client->runner));
 	mutex_unlock(&client->lock);
 	cancel_work_sync(&callbacks->work);
 }

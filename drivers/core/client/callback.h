@@ -18,8 +18,6 @@ struct ibmf_callbacks {
 	struct ibmf_client *client;
 	struct list_head queue;
 	u32 arrivals;			/* the unsolicited messages in it */
-	/* Who is running them. That task may read it, or pass it to the worker, unlocked. */
-	void *runner;
 	struct work_struct work;
 	bool unregistered;
 	struct ibmf_callback events[IBMF_EVENT_COUNT];
@@ -33,10 +31,5 @@ void ibmf_callbacks_finish(struct ibmf_client *client);
 void ibmf_callback_event(struct ibmf_client *client, enum ibmf_event event);
 void ibmf_callbacks_unlock(struct ibmf_client *client);
 void ibmf_callbacks_unlock_handler(struct ibmf_client *client);
-
-static inline bool ibmf_in_callback(const struct ibmf_client *client)
-{
-	return READ_ONCE(client->callbacks->runner) == current;
-}
 
 #endif

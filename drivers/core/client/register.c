@@ -55,6 +55,7 @@ static void client_release(struct kref *ref)
 	cancel_work_sync(&client->callbacks->work);
 	ibmf_requests_exit(client);
 	ibmf_wire_exit(client->wire);
+	ibmf_msg_free_spares(client);
 	ibmf_account_exit(&client->account);
 	kfree(to_registration(client));
 }

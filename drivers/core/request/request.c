@@ -22,8 +22,6 @@
 #define DEFAULT_TIMEOUT_MS	1000
 /* Linux repeats a lost segment after 2 s, and the repeat can be lost too. */
 #define MIN_REPLY_TIMEOUT	(5LL * NSEC_PER_SEC)
-/* Freed requests that a client keeps for its next sends. KASAN could not see their misuse. */
-#define MAX_SPARE		(IS_ENABLED(CONFIG_KASAN) ? 0 : 64)
 
 static struct kmem_cache *request_cache;
 
@@ -104,7 +102,7 @@ void ibmf_request_free(struct ibmf_request *request)
 		ibmf_msg_hand_over(request->reply);
 	ibmf_request_msg(request)->request = NULL;
 	ibmf_client_add_locked(client, sends_active, -1);
-	if (requests->spare_count >= MAX_SPARE) {
+	if (requests->spare_count == IBMF_MAX_SPARE) {
 		kmem_cache_free(request_cache, request);
 		return;
 	}
@@ -179,9 +177,10 @@ static int transmit(struct ibmf_request *request)
 {
 	struct ibmf_transfer *transfer = &request->transfer;
 	struct ibmf_msg *msg = transfer->msg;
+	bool jumbo = ibmf_port_is_jumbo(msg->client->port, msg->hdr);
 	struct ibmf_outgoing out = {
 		.hdr = msg->hdr,
-		.len = ibmf_port_is_jumbo(msg->client->port, msg->hdr) ? msg->len : IB_MGMT_MAD_SIZE,
+		.len = jumbo ? msg->len : IB_MGMT_MAD_SIZE,
 		.listen_ms = transfer->expects_reply ? request->timeout_ms : 0,
 	};
 	bool first = !request->tx.started;

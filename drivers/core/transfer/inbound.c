@@ -52,13 +52,23 @@ int ibmf_inbound_init(struct ibmf_transfers *transfers)
 	return rhashtable_init(&transfers->inbound_table, &inbound_params);
 }
 
+/* This runs for every segment, and the kernel's memcmp() is a call and a loop. */
+static bool same_key(const struct ibmf_transfer_key *a, const struct ibmf_transfer_key *b)
+{
+	return a->tid == b->tid && a->lid == b->lid && a->qpn == b->qpn &&
+	       a->gid.global.interface_id == b->gid.global.interface_id &&
+	       a->gid.global.subnet_prefix == b->gid.global.subnet_prefix &&
+	       a->local_qp_id == b->local_qp_id && a->mgmt_class == b->mgmt_class &&
+	       a->response == b->response;
+}
+
 static struct ibmf_inbound *find_inbound(struct ibmf_qp *qp, const struct ibmf_incoming *in)
 {
 	struct ibmf_transfers *transfers = qp->client->transfers;
 	struct ibmf_transfer_key key;
 
 	ibmf_transfer_key(&key, qp, &in->source, in->hdr, ib_response_mad(in->hdr));
-	if (!transfers->recent || memcmp(&key, &transfers->recent->key, sizeof(key)))
+	if (!transfers->recent || !same_key(&key, &transfers->recent->key))
 		transfers->recent = rhashtable_lookup_fast(&transfers->inbound_table, &key,
 							   inbound_params);
 	return transfers->recent;

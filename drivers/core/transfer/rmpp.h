@@ -42,7 +42,7 @@ struct ibmf_rmpp_sender {
 struct ibmf_rmpp_receiver {
 	struct ibmf_rmpp_shape shape;
 	u32 limit;			/* on the data, in bytes */
-	u32 grant;			/* how far it sets the window ahead; the caller may lower it */
+	u32 grant;			/* the window's size, which the caller may lower */
 	u32 received;			/* in order */
 	u32 window;
 	u64 ahead;			/* bit n: segment received + 1 + n is here */

@@ -25,11 +25,11 @@ struct ibmf_transfer {
 	struct ibmf_inbound *inbound;	/* while its reply is in reassembly */
 };
 
-/* What the layer above provides. Those that are given a send may end it, unless they return. */
+/* What the layer above provides. Those without a result may end the send that they are given. */
 struct ibmf_transfer_ops {
 	/* The peer has acknowledged the whole message. */
 	void (*acked)(struct ibmf_transfer *send);
-	/* The reply has begun, or has gone on after a stall. Returns how long it may stall, in ns. */
+	/* The reply has begun, or goes on after a stall. Returns how long it may stall, in ns. */
 	s64 (*receiving)(struct ibmf_transfer *send);
 	/* The reply has stalled. Returns true to keep it, and to time it from now on. */
 	bool (*stalled)(struct ibmf_transfer *send);

@@ -41,7 +41,7 @@ struct ibmf_dest {
 	struct work_struct resolver;
 	bool resolving;
 	bool stale;			/* the handle serves only until a new one is there */
-	bool charged;			/* to wire->cached_ahs, so the handle may outlast its users */
+	bool charged;			/* to cached_ahs, so the handle may outlast its users */
 
 	/* The layers above keep these here, to spare themselves a look-up. */
 	struct ibmf_dest_window window;

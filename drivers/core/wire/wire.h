@@ -105,7 +105,7 @@ struct ibmf_wire {
 	const struct ibmf_wire_ops *ops;
 	struct ibmf_client *client;
 	struct ibmf_qp *agent;		/* valid until the client is detached, like the PD */
-	struct ib_pd *pd;		/* the agent's, so that one address handle serves every QP */
+	struct ib_pd *pd;		/* the agent's, so one address handle serves every QP */
 	u32 hi_tid;			/* the agent's, by which ib_mad routes replies */
 
 	/* agent.c: completions that ib_mad's workers have left for one of ours. */
