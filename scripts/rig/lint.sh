@@ -88,7 +88,27 @@ sparse_and_w1() {
 		W=1 C=1 CF=-Wsparse-error KCFLAGS='-g0 -Werror' "${objects[@]}"
 }
 
-for check in top_level checkpatch kernel_doc shell_check sparse_and_w1; do
+# Each module or program that has one of the files is checked as a whole.
+layers() {
+	local kbuild dir dirs=() modules=()
+
+	for kbuild in drivers/*/Kbuild; do
+		dir=${kbuild%/*}
+		grep -q "^$dir/" <<< "$list" || continue
+		dirs+=(".build/lint/$dir")
+		mapfile -t -O ${#modules[@]} modules < <(find "$dir" -name '*.c' ! -name '*.mod.c')
+	done
+	((${#modules[@]} == 0)) || kbuild /src/.build/lint "$kernel" IBMF_TEST_DIRS="$TEST_DIRS" \
+		W=1 KCFLAGS='-g0 -Werror' "${modules[@]/%.c/.o}" || return
+	if grep -q '^scripts/ibmfctl/.*[.][ch]$' <<< "$list"; then
+		rm -rf .build/lint/ibmfctl
+		make -s -j "$(nproc)" -C scripts/ibmfctl O=/src/.build/lint/ibmfctl CFLAGS=-O0 || return
+		dirs+=(.build/lint/ibmfctl)
+	fi
+	scripts/rig/layers.sh "${dirs[@]}"
+}
+
+for check in top_level checkpatch kernel_doc shell_check sparse_and_w1 layers; do
 	echo "== $check"
 	$check || failed+=("$check")
 done

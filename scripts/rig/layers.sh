@@ -1,0 +1,59 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# layers.sh DIRECTORY..: each holds the objects of one module or program. Fails if, by their
+# symbols, its files use each other in a cycle, or a file of the core uses a layer above its own.
+set -eu -o pipefail
+
+# The layers of drivers/core, from the top down. A file belongs to the last that matches it.
+LAYERS='^ ^client/ ^request/ ^transfer/ ^wire/ ^base/ ^stats/ ^(port|params)[.]o$'
+# Directories whose cycles are shown, but do not fail the check.
+CYCLES_TOLERATED='pm sa ibmfctl'
+
+# uses DIRECTORY: a line "USER PROVIDER SYMBOL" for each symbol that one object has from another.
+uses() (
+	local object objects=()
+
+	cd "$1"
+	while read -r object; do
+		# Kbuild also leaves the linked module here, and the objects of sources that have gone.
+		[[ -e ${object%.o}.c && $object != *.mod.o ]] || grep -qs "[.]c" "${object%.o}.d" ||
+			continue
+		objects+=("$object")
+	done < <(find . -name '*.o' -printf '%P\n')
+	((${#objects[@]})) || { echo "$1 has no objects" >&2 && exit 1; }
+	nm -A -P -g "${objects[@]}" | awk '
+		{ sub(/:$/, "", $1) }
+		$3 == "U" { wanted[$1, $2] }
+		$3 != "U" { provider[$2] = $1 }
+		END {
+			for (pair in wanted) {
+				split(pair, part, SUBSEP)
+				if (part[2] in provider) print part[1], provider[part[2]], part[2]
+			}
+		}' | sort
+)
+
+no_upward_use() {
+	awk -v list="$LAYERS" '
+		function depth(file, i) {
+			for (i = count; file !~ layers[i]; i--);
+			return i
+		}
+		BEGIN { count = split(list, layers) }
+		NF && depth($1) > depth($2) { print $1 " uses " $3 " of " $2 ", a layer above"; bad = 1 }
+		END { exit bad }'
+}
+
+status=0
+for dir; do
+	name=${dir##*/}
+	arrows=$(uses "$dir")
+	[[ $name != core ]] || no_upward_use <<< "$arrows" || status=1
+	if ! cycle=$(cut -d ' ' -f 1,2 <<< "$arrows" | tsort 2>&1 > /dev/null); then
+		echo "$name: these files use each other in a cycle:" \
+			"$(grep -o '[^ ]*[.]o$' <<< "$cycle" | sort -u | xargs)"
+		[[ " $CYCLES_TOLERATED " == *" $name "* ]] || status=1
+	fi
+done
+exit $status

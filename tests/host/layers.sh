@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# The check of layers and cycles in "make lint", against a made-up module.
+
+# unit FILE NAME [CALLEE]: a source file in core/ that defines NAME, and its object.
+unit() {
+	mkdir -p "$(dirname "core/$1")"
+	echo "${3:+void $3(void);} void $2(void) { ${3:+$3();} }" > "core/$1.c"
+	in_tree gcc -c -o "$HERE/core/$1.o" "$HERE/core/$1.c"
+}
+
+in_tree() { "$SRC/scripts/rig.sh" exec "$@"; }
+
+check() { in_tree scripts/rig/layers.sh "$HERE/core"; }
+
+case_upward_calls_and_cycles() {
+	HERE=/src${PWD#"$SRC"}
+	unit request/request submit post
+	unit wire/tx post hold
+	unit wire/destination hold
+	check
+
+	unit wire/rx deliver submit
+	assert_eq "$(assert_fails check)" 'wire/rx.o uses submit of request/request.o, a layer above'
+
+	unit wire/rx deliver post
+	unit wire/destination hold deliver
+	assert_contains "$(assert_fails check)" 'cycle: wire/destination.o wire/rx.o wire/tx.o'
+}
