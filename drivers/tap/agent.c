@@ -19,6 +19,8 @@
 /* ib_mad's hi_tids have 24 bits. */
 #define HI_TIDS		BIT(24)
 
+struct workqueue_struct *tap_wq;
+
 /* Readers use RCU. Writers hold their port's lock too, so interrupts are off. */
 static DEFINE_HASHTABLE(agents, 12);
 static DEFINE_SPINLOCK(agents_lock);

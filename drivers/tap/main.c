@@ -1,18 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* ibmf_tap.ko: its parameters, and starting and stopping its parts. */
+/* ibmf_tap.ko: starting and stopping its parts. */
 #include <linux/module.h>
 
 #include "tap.h"
-
-unsigned int tap_max_agents = 8192;
-module_param_named(max_agents, tap_max_agents, uint, 0444);
-MODULE_PARM_DESC(max_agents, "Agents that are followed on a port (default 8192)");
-
-unsigned int tap_max_pending = 131072;
-module_param_named(max_pending, tap_max_pending, uint, 0444);
-MODULE_PARM_DESC(max_pending, "Sends and transfers that are followed on a port (default 131072)");
-
-struct workqueue_struct *tap_wq;
 
 static struct ibmf_watcher *watcher;
 /* ibmf adds one port at a time, so these need no lock. */

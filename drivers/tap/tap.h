@@ -124,10 +124,9 @@ struct tap_send {
 	bool judged;
 };
 
-/* main.c */
+/* params.c */
 extern unsigned int tap_max_agents;
 extern unsigned int tap_max_pending;
-extern struct workqueue_struct *tap_wq;
 
 /* hooks.c */
 int tap_hooks_attach(void);
@@ -174,6 +173,8 @@ void tap_send_expire(struct ibmf_pending_table *table, struct ibmf_pending *entr
 void tap_send_end(struct ibmf_pending_table *table, struct ibmf_pending *entry);
 
 /* agent.c */
+extern struct workqueue_struct *tap_wq;
+
 int tap_agents_init(void);
 void tap_agents_exit(void);
 struct tap_agent *tap_agent_find(u32 hi_tid);

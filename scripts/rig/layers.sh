@@ -7,8 +7,6 @@ set -eu -o pipefail
 
 # The layers of drivers/core, from the top down. A file belongs to the last that matches it.
 LAYERS='^ ^client/ ^request/ ^transfer/ ^wire/ ^base/ ^stats/ ^(port|params)[.]o$'
-# Directories whose cycles are shown, but do not fail the check.
-CYCLES_TOLERATED='pm sa ibmfctl'
 
 # uses DIRECTORY: a line "USER PROVIDER SYMBOL" for each symbol that one object has from another.
 uses() (
@@ -53,7 +51,7 @@ for dir; do
 	if ! cycle=$(cut -d ' ' -f 1,2 <<< "$arrows" | tsort 2>&1 > /dev/null); then
 		echo "$name: these files use each other in a cycle:" \
 			"$(grep -o '[^ ]*[.]o$' <<< "$cycle" | sort -u | xargs)"
-		[[ " $CYCLES_TOLERATED " == *" $name "* ]] || status=1
+		status=1
 	fi
 done
 exit $status

@@ -57,6 +57,7 @@ static void free_real_buf(void)
 #include "../../drivers/tap/layout.c"
 #include "../../drivers/tap/main.c"
 #include "../../drivers/tap/owner.c"
+#include "../../drivers/tap/params.c"
 #include "../../drivers/tap/port.c"
 #include "../../drivers/tap/probes.c"
 #include "../../drivers/tap/send.c"
