@@ -5,8 +5,9 @@
 
 . "$SRC/tests/labhca/labhca.sh"
 . "$SRC/tests/bench/measure.sh"
+. "$SRC/tests/bench/tap.sh"
 
-GROUPS_IN_ORDER='kernel scale umad rmpp pending size rxe loss'
+GROUPS_IN_ORDER='kernel scale umad rmpp pending size rxe loss tap flows'
 MIB=1048576
 
 # The real ports that PORTS names take the software HCA's place.

@@ -25,6 +25,8 @@ case_size_rows() { prints 5 size; }
 
 case_soft_roce_rows() { prints 2 rxe loss; }
 
+case_tap_rows() { prints 8 tap flows; }
+
 case_named_ports() {
 	local table
 
