@@ -92,7 +92,7 @@ static int lab_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 	attr->max_recv_sge = 1;
 	attr->max_cq = INT_MAX;
 	attr->max_pd = INT_MAX;
-	attr->max_ah = 65535;
+	attr->max_ah = INT_MAX;
 	attr->max_pkeys = LAB_PKEYS;
 	return lab_enter(ibdev, LAB_QUERY_DEVICE);
 }

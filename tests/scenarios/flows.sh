@@ -52,13 +52,13 @@ case_flows() {
 case_rates_and_top() {
 	mixed_traffic
 	ibmfctl flows --json --rates-only --by owner -C lab0 --class 0x32 0.5 > rates.json &
-	ibmfctl top --json --show peers -C lab0 --class 0x32 --delay 0.5 > peers &
+	ibmfctl top --json --show peers -C lab0 --class 0x32 --delay 0.5 > peers.json &
 	nap 2
 	asks busy ok=25 --lid 2 --count 25
 	nap 2
 	kill %2 %3
 	assert_eq "$(jq -sc '[(map(.requests) | add), (map(.owner) | unique)]' rates.json)" '[25,["busy"]]'
-	assert_eq "$(jq -sc '[(map(.requests) | add), (map(.peer) | unique)]' peers)" '[25,["2"]]'
+	assert_eq "$(jq -sc '[(map(.requests) | add), (map(.peer) | unique)]' peers.json)" '[25,["2"]]'
 
 	(as busy request -d lab0 --lid 9 --class 4 --attr 0x12 --count 1000 --timeout 10) &
 	assert_match "$(ibmfctl top --batch --count 1 --show attr | tr -s ' ')" \
