@@ -7,11 +7,12 @@
 #include "pcap.h"
 #include "port.h"
 
+/* The last close() of its file frees it. */
 struct capture {
 	struct ibmf_filter *filter;
 	wait_queue_head_t readable;
 
-	spinlock_t lock;		/* these two */
+	spinlock_t lock;		/* these two; ended is also read without it */
 	struct list_head packets;
 	bool ended;
 

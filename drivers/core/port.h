@@ -14,7 +14,8 @@
 
 /*
  * device.c makes a port, and its last reference frees it. The fields before the
- * first lock are atomic, or are set before the port is published.
+ * first lock are atomic, or are set before the port is published. The exceptions
+ * are its directories, which only adding, renaming and removing the device change.
  */
 struct ibmf_port {
 	struct device dev;		/* its reference count is the port's */

@@ -30,10 +30,13 @@ static inline void ibmf_quota_init(struct ibmf_quota *quota, long size)
 /* @reserve is a part of the quota that this use must pretend is not there. */
 static inline bool ibmf_share_take(struct ibmf_share *share, long amount, long reserve)
 {
-	if (atomic_long_sub_return(amount, &share->quota->free) - reserve < share->held + amount) {
-		atomic_long_add(amount, &share->quota->free);
-		return false;
-	}
+	long free = atomic_long_read(&share->quota->free);
+
+	/* Taking first and giving back would let a refused client cause another's refusal. */
+	do {
+		if (free - amount - reserve < share->held + amount)
+			return false;
+	} while (!atomic_long_try_cmpxchg(&share->quota->free, &free, free - amount));
 	share->held += amount;
 	return true;
 }

@@ -6,6 +6,7 @@
  */
 #include "device.h"
 
+/* ibmf_unwatch() frees it. watch_lock guards node, and binding_lock the last two. */
 struct ibmf_watcher {
 	struct ibmf_watcher_attr attr;
 	struct list_head node;
@@ -13,7 +14,7 @@ struct ibmf_watcher {
 	unsigned int removals;		/* work items that have yet to finish */
 };
 
-/* A port that a watcher has accepted. */
+/* A port that a watcher has accepted. binding_lock guards the nodes, and its work frees it. */
 struct binding {
 	struct ibmf_watcher *watcher;
 	struct ibmf_port *port;

@@ -16,7 +16,7 @@ struct response_key {
 	bool by_gid;
 };
 
-/* Under the file's lock, even to look one up: it is freed without a grace period. */
+/* Under the file's lock, even to look one up: its last send frees it with no grace period. */
 struct umad_response {
 	struct rhash_head node;
 	struct response_key key;

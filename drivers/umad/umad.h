@@ -48,7 +48,7 @@ enum umad_pool {
 	UMAD_POOLS
 };
 
-/* What one file holds of the pools that have limits. Only pool.c uses it, under its lock. */
+/* What one file holds of the pools that have limits. pool.c's lock guards held. */
 struct umad_share {
 	struct umad_holder *process;	/* the one that opened it */
 	unsigned int held[UMAD_LIMITED_POOLS];
@@ -80,7 +80,7 @@ struct umad_port {
 	struct mutex lock;		/* for the rest, and for verbs on @device */
 	struct list_head files;
 	u64 last_channel_id;
-	struct umad_holder *issm_holder;
+	struct umad_holder *issm_holder;	/* a reference, while issm_open */
 	bool gone;
 	u32 lid;			/* this and the next two are also read unlocked */
 	u8 lmc;

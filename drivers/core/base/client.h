@@ -20,9 +20,12 @@ struct ibmf_client_ops {
 	void (*release)(struct kref *ref);
 };
 
-/* The last reference frees it. The registration holds one, as do the handles given out. */
+/*
+ * The last reference frees it. The registration holds one, as does each
+ * destination or QP given out, each resolver, and its messages between them.
+ */
 struct ibmf_client {
-	/* These are set before the client is registered. */
+	/* These are set before it is registered. stats/account.h says what guards the account. */
 	struct kref ref;
 	const struct ibmf_client_ops *ops;
 	struct ibmf_port *port;
@@ -44,7 +47,11 @@ struct ibmf_client {
 	struct ibmf_share recv_wqes;	/* these two are held by messages not yet delivered */
 	struct ibmf_share reassembly;
 
-	/* Who is running its callbacks. That task may read this, or pass the run on, unlocked. */
+	/*
+	 * The task that runs its callbacks, their work item while a run passes to the
+	 * worker, or NULL. It is set and cleared under the lock, and only the runner
+	 * passes it on without. Anyone may compare it with current.
+	 */
 	void *runner;
 	/* Freed messages. They are the runner's, and the lock's only while there is no runner. */
 	struct ibmf_msg *spare_msgs;

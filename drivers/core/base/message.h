@@ -33,7 +33,10 @@ struct ibmf_msg {
 	u8 rmpp_status;
 	bool rmpp_arrived;
 
-	/* A received message holds these two of the client's shares until it is handed over. */
+	/*
+	 * A received message holds these two of the client's shares until it is handed
+	 * over. They are not cleared then, so it must not be discarded afterwards.
+	 */
 	bool holds_recv_wqe;
 	u32 reassembly_bytes;
 	struct ibmf_addr source;

@@ -13,7 +13,7 @@ struct ibmf_waiter {
 	int status;
 };
 
-/* This layer's part of a client, with which it is freed. The client's lock guards it. */
+/* This layer's part of a client, and freed with it. The client's lock guards all but work. */
 struct ibmf_callbacks {
 	struct ibmf_client *client;
 	struct list_head queue;

@@ -32,6 +32,7 @@ struct ibmf_submission {
 	bool rmpp;
 };
 
+/* The client's lock guards it. ibmf_request_free() frees it, or keeps it as a spare. */
 struct ibmf_request {
 	enum ibmf_request_state state;	/* only set_state() changes it */
 	bool paced;			/* by the windows: it asks, and expects an answer */

@@ -85,6 +85,8 @@ void ibmf_alternate_retire(struct ibmf_alternate *alt)
 	client->wire->ops->closing(&alt->qp);
 	/* That may have sent ABORTs. Those that are posted still leave. */
 	ibmf_controls_drop(client, &alt->qp);
+	/* An inline callback's unlock leaves this until its run ends, when the QP has gone. */
+	ibmf_alternates_flush(client);
 	WRITE_ONCE(alt->qp.closed, true);
 	list_del(&alt->node);
 	client->wire->alternate_count--;

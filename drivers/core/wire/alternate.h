@@ -17,8 +17,8 @@ struct ibmf_ring {
 
 /*
  * ibmf_qp_free() frees one that a client made, and automatic.c its own. The
- * first group is set when it is opened, and a restart may replace ib_qp under
- * both restart_lock and the client's lock.
+ * first group is set when it is opened, except qp, for which see wire.h. A restart
+ * may replace ib_qp and its number under both restart_lock and the client's lock.
  */
 struct ibmf_alternate {
 	struct ibmf_qp qp;

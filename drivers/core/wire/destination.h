@@ -4,7 +4,7 @@
 
 #include "wire.h"
 
-/* Held by its destination and by each WQE that uses it, under the client's lock. */
+/* Its destination and its WQEs hold it, under the client's lock, and the last put frees it. */
 struct ibmf_ah {
 	struct ib_ah *ah;
 	unsigned int users;
@@ -28,7 +28,7 @@ struct ibmf_dest_window {
 /* Under the client's lock. It is freed once it has neither a user nor an address handle. */
 struct ibmf_dest {
 	struct ibmf_client *client;
-	struct ibmf_dest_key key;
+	struct ibmf_dest_key key;	/* constant, so a resolver reads it unlocked */
 	struct rhash_head hash;
 	unsigned int users;
 

@@ -13,7 +13,7 @@ struct ibmf_filter {
 	struct ibmf_filter_attr attr;
 	atomic64_t dropped;
 	struct work_struct work;
-	struct task_struct *callback_task;
+	struct task_struct *callback_task;	/* only the work writes it */
 
 	/* port->filter_lock */
 	struct list_head node;
@@ -21,6 +21,7 @@ struct ibmf_filter {
 	bool must_tell_removal;
 };
 
+/* filter_lock guards it while it is queued. Then its owner frees it, by ibmf_packet_free(). */
 struct copy {
 	struct ibmf_packet packet;
 	struct ibmf_filter *filter;

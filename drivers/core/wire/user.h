@@ -4,7 +4,7 @@
 
 #include "../base/client.h"
 
-/* port->route_lock guards it, but for the counts. Its last client frees it. */
+/* port->route_lock guards it, except listeners. Its last client frees it. */
 struct ibmf_user {
 	struct list_head node;
 	kuid_t uid;

@@ -27,7 +27,7 @@ struct ibmf_tx;
 
 /* A posted packet. It belongs to its QP, which takes it back on completion. */
 struct ibmf_wqe {
-	struct ibmf_tx *tx;		/* to be told its fate; may be cleared at any time */
+	struct ibmf_tx *tx;		/* to be told its fate; NULL once it has lost interest */
 	struct ibmf_ah *ah;
 };
 
@@ -48,7 +48,11 @@ struct ibmf_qp_ops {
 	void (*recall)(struct ibmf_wqe *wqe);
 };
 
-/* A part of an agent or of an alternate QP. A restart sets pkey_index and reads closed unlocked. */
+/*
+ * A part of an agent or of an alternate QP, under the client's lock. A restart sets
+ * pkey_index, and reads qkey and closed, without it. closed is set under
+ * teardown_lock too, so either lock serves to read it.
+ */
 struct ibmf_qp {
 	const struct ibmf_qp_ops *ops;
 	struct ibmf_client *client;
@@ -131,7 +135,7 @@ struct ibmf_wire {
 	unsigned int addr_epoch;	/* moves when address handles go stale */
 
 	/* alternate.c and datagram.c */
-	struct list_head alternates;
+	struct list_head alternates;	/* once the client is quiet, teardown_lock guards it */
 	struct list_head unposted;	/* alternates with sends that the device has yet to see */
 	unsigned int alternate_count;
 
