@@ -24,12 +24,17 @@ with_and_without() {
 }
 
 group_tap() {
-	local agents
-
 	use_main_ports
 	use_umad ib_umad
 	with_and_without 'bare ib_mad' 1.40 kernel 10000 stock=1
 	with_and_without 'libibumad on ib_umad' 1.12 user ib_umad echo 5000 64 216
+}
+
+group_crowd() {
+	local agents
+
+	use_main_ports
+	use_umad ib_umad
 	for agents in 100 1000; do
 		with_and_without "bare ib_mad beside $agents agents" 1.40 \
 			beside_crowd "$(scaled $agents)" kernel 10000 stock=1

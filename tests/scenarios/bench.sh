@@ -25,7 +25,7 @@ case_size_rows() { prints 5 size; }
 
 case_soft_roce_rows() { prints 2 rxe loss; }
 
-case_tap_rows() { prints 8 tap flows; }
+case_tap_rows() { prints 8 tap crowd flows; }
 
 case_named_ports() {
 	local table
