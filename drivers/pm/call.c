@@ -7,6 +7,7 @@
  * would clear ports twice, and under a periodic signal a dead node's tries would
  * never run out. So the call is suspended on its file, with its requests still
  * in flight, and the restarted ioctl finds it by its thread and its arguments.
+ * A handler could mislead that search, so a program has to ask for it.
  */
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -50,19 +51,24 @@ static void free_call(struct pm_call *call)
 	kfree(call);
 }
 
+/* It also ends the calls of threads that have exited, which would otherwise pile up. */
 static struct pm_call *take_suspended(struct pm_calls *calls)
 {
-	struct pm_call *call, *found = NULL;
+	struct pm_call *call, *next, *found = NULL;
+	LIST_HEAD(orphans);
 
 	spin_lock(&calls->lock);
-	list_for_each_entry(call, &calls->suspended, node) {
+	list_for_each_entry_safe(call, next, &calls->suspended, node) {
 		if (call->thread == task_pid(current)) {
 			list_del(&call->node);
 			found = call;
-			break;
+		} else if (!pid_has_task(call->thread, PIDTYPE_PID)) {
+			list_move(&call->node, &orphans);
 		}
 	}
 	spin_unlock(&calls->lock);
+	list_for_each_entry_safe(call, next, &orphans, node)
+		free_call(call);
 	return found;
 }
 
@@ -113,7 +119,7 @@ int pm_call_list(struct pm_calls *calls, struct ibmf_pm *pm, const struct ibmf_p
 					 list->count);
 	}
 	if (call->run) {
-		if (!pm_run_wait(call->run, true))
+		if (!pm_run_wait(call->run, pm->attr.flags & IBMF_PM_SUSPEND))
 			return suspend(calls, call);
 		err = pm_run_finish(call->run);
 		call->run = NULL;
@@ -128,6 +134,13 @@ static void table_done(struct ibmf_sa_reply *reply, int status, void *context)
 
 	call->reply = status ? ERR_PTR(status) : reply;
 	complete(&call->answered);
+}
+
+static int await_table(struct ibmf_pm *pm, struct pm_call *call)
+{
+	if (pm->attr.flags & IBMF_PM_SUSPEND)
+		return wait_for_completion_interruptible(&call->answered);
+	return wait_for_completion_killable(&call->answered);
 }
 
 struct ibmf_sa_reply *pm_call_table(struct pm_calls *calls, struct ibmf_pm *pm, u16 attr_id)
@@ -145,7 +158,7 @@ struct ibmf_sa_reply *pm_call_table(struct pm_calls *calls, struct ibmf_pm *pm, 
 
 	if (call->sa_id < 0) {
 		reply = ERR_PTR(call->sa_id);
-	} else if (!wait_for_completion_interruptible(&call->answered)) {
+	} else if (!await_table(pm, call)) {
 		reply = call->reply;
 		call->sa_id = 0;
 	} else if (fatal_signal_pending(current)) {

@@ -71,7 +71,7 @@ struct ibmf_pm *ibmf_pm_bind(struct ibmf_port *port, const struct ibmf_pm_attr *
 
 	if (attr->timeout_ms > IBMF_PM_MAX_TIMEOUT_MS || attr->tries > IBMF_PM_MAX_TRIES ||
 	    attr->window > IBMF_PM_MAX_WINDOW || attr->node_window > IBMF_PM_MAX_WINDOW ||
-	    attr->flags & ~(u64)IBMF_PM_NO_PATHS)
+	    attr->flags & ~(u64)(IBMF_PM_NO_PATHS | IBMF_PM_SUSPEND))
 		return ERR_PTR(-EINVAL);
 	if (needs_gids(ibmf_port_device(port), ibmf_port_num(port)))
 		return ERR_PTR(-EOPNOTSUPP);

@@ -38,7 +38,9 @@ static void sa_failed(struct pm_run *run, int error)
 
 static void handle_paths(struct pm_run *run, struct pm_request *request)
 {
-	sa_failed(run, request->status);
+	/* An SA that is too busy for a table of paths may still answer about one node. */
+	if (request->status != -ETIMEDOUT)
+		sa_failed(run, request->status);
 	if (!run->error)
 		pm_run_fail(run, pm_remember_paths(run->pm, request->sa_reply, run->paths_epoch));
 }

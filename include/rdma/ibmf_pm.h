@@ -78,7 +78,7 @@ void ibmf_pm_release(struct ibmf_pm *pm);
  * ibmf_pm_set_key() - give one node a PM_Key of its own
  * @pm: the handle
  * @lid: the node; the key stays with this LID even if the node gets another
- * @key: the key, for calls that start later
+ * @key: the key, which a call that is already running may use too
  *
  * Context: Blocks.
  * Return: 0, -EINVAL if @lid is not unicast, or -ENOMEM.

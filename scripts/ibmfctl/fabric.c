@@ -129,11 +129,12 @@ static void set_keys(const struct fabric *fabric)
 
 void fabric_find(struct fabric *fabric, int flags)
 {
+	fabric->bind.flags = IBMF_PM_SUSPEND;
 	fabric->bind.sa_key = keys_common(&fabric->keys, KEY_SA, 0);
 	fabric->bind.pm_key = keys_common(&fabric->keys, KEY_PM, 0);
 	fabric_open(fabric, flags);
 	if (!learn_topology(fabric) && !fabric->undiscovered) {
-		fabric->bind.flags = IBMF_PM_NO_PATHS;
+		fabric->bind.flags |= IBMF_PM_NO_PATHS;
 		fabric_open(fabric, flags);
 	}
 	if (fabric->undiscovered)

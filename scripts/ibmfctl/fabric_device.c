@@ -84,7 +84,7 @@ static bool bind_port(struct fabric *fabric, const char *name)
 	bind->port = atoi(dash + 1);
 	if (!ioctl(fabric->fd, IBMF_PM_IOC_BIND, bind))
 		return true;
-	/* A module from before the flag asks for no paths anyway. */
+	/* A module from before the flags can do without them. */
 	if (errno == E2BIG && bind->flags) {
 		bind->flags = 0;
 		return bind_port(fabric, name);

@@ -55,9 +55,9 @@ static int try_bind(const char *device, int flags)
 	bind->window = IBMF_PM_MAX_WINDOW + 1;
 	GIVES(EINVAL, fd, IBMF_PM_IOC_BIND, bind);
 	bind->window = 0;
-	bind->flags = IBMF_PM_NO_PATHS << 1;
+	bind->flags = IBMF_PM_SUSPEND << 1;
 	GIVES(EINVAL, fd, IBMF_PM_IOC_BIND, bind);
-	bind->flags = 0;
+	bind->flags = IBMF_PM_SUSPEND;
 	GIVES(E2BIG, fd, RESIZED(IBMF_PM_IOC_BIND, sizeof(grown)), &grown);
 	grown.future = 0;
 	GIVES(0, fd, RESIZED(IBMF_PM_IOC_BIND, sizeof(grown)), &grown);
@@ -120,17 +120,6 @@ static void try_keys(int fd)
 	GIVES(0, fd, IBMF_PM_IOC_KEY, &(struct ibmf_pm_ioc_key) { .lid = 9 });
 }
 
-/* The struct as it was before it had flags and keys. */
-static void try_first_bind(const char *device)
-{
-	struct ibmf_pm_ioc_bind bind = { .port = 1, .flags = UINT64_MAX };
-	int fd = open(IBMF_PM_DEVICE, O_RDONLY);
-
-	snprintf(bind.device, sizeof(bind.device), "%s", device);
-	GIVES(0, fd, RESIZED(IBMF_PM_IOC_BIND, 88), &bind);
-	close(fd);
-}
-
 static void tick(int signal_number)
 {
 	ticks++;
@@ -148,6 +137,29 @@ static void every(int ms, void (*handler)(int))
 
 	sigaction(SIGALRM, &(struct sigaction) { .sa_handler = handler }, NULL);
 	setitimer(ITIMER_REAL, &(struct itimerval) { period, period }, NULL);
+}
+
+/* With the struct as it was before it had flags and keys, a handler waits for the call's end. */
+static void try_first_bind(const char *device, uint32_t dead_lid)
+{
+	struct ibmf_pm_ioc_bind bind = { .port = 1, .tries = 1, .flags = UINT64_MAX };
+	struct ibmf_pm_target target = { .lid = dead_lid, .port = 1 };
+	struct ibmf_pm_ioc_list list = {
+		.targets = (uintptr_t)&target,
+		.select = IBMF_PM_SET_BASIC,
+		.count = 1,
+	};
+	int fd = open(IBMF_PM_DEVICE, O_RDONLY);
+
+	snprintf(bind.device, sizeof(bind.device), "%s", device);
+	GIVES(0, fd, RESIZED(IBMF_PM_IOC_BIND, 88), &bind);
+	if (!sigsetjmp(escape, 1)) {
+		every(500, leave);
+		ioctl(fd, IBMF_PM_IOC_GET, &list);
+	}
+	every(0, SIG_IGN);
+	CHECK(target.status, -ETIMEDOUT);
+	close(fd);
 }
 
 static void leave_a_call(int fd, struct ibmf_pm_ioc_list *list)
@@ -199,7 +211,7 @@ int main(int argc, char **argv)
 	try_lists(fd, try_bind(argv[1], O_RDONLY), atoi(argv[2]));
 	try_table(fd, atoi(argv[2]));
 	try_keys(fd);
-	try_first_bind(argv[1]);
+	try_first_bind(argv[1], atoi(argv[2]) + 2);
 	try_signals(fd, atoi(argv[2]));
 	return !!failures;
 }

@@ -110,9 +110,12 @@ struct ibmf_pm_target {
  * enum ibmf_pm_flags - how a handle works
  * @IBMF_PM_NO_PATHS: Send on SL 0, and do not ask the SA for the SL of each
  *	path. It saves the wait for an SA that is known to be dead.
+ * @IBMF_PM_SUSPEND: Let a program that waits in an ioctl stop, freeze and run its
+ *	signal handlers. See &struct ibmf_pm_ioc_list. It means nothing in the kernel.
  */
 enum ibmf_pm_flags {
 	IBMF_PM_NO_PATHS	= 1 << 0,
+	IBMF_PM_SUSPEND		= 1 << 1,
 };
 
 /**
@@ -147,7 +150,7 @@ struct ibmf_pm_ioc_bind {
 
 /**
  * struct ibmf_pm_ioc_key - IBMF_PM_IOC_KEY: give one node a PM_Key of its own
- * @key: The key, for the file's later gets and clears.
+ * @key: The key, which a call that is already running may use too.
  * @lid: The node: a unicast LID.
  * @reserved: 0.
  */
@@ -174,10 +177,11 @@ enum ibmf_pm_sets {
  * written as soon as it is whole. A clear needs a file that is open for writing
  * (EBADF).
  *
- * Only a fatal signal ends the wait. For any other, and for the freezer, the call
- * is suspended and then goes on where it was. A handler that leaves by longjmp()
- * should close the file: the thread's next call with the same argument would pass
- * for the rest of the suspended one.
+ * Only a fatal signal ends the wait, and others wait for the call. With
+ * %IBMF_PM_SUSPEND, they and the freezer suspend it, and then it goes on where it
+ * was. A handler must then make no call on the file, and one that leaves by
+ * longjmp() should close it: the thread's next call with the same argument would
+ * pass for the rest of the suspended one.
  */
 struct ibmf_pm_ioc_list {
 	__aligned_u64 targets;
