@@ -147,6 +147,8 @@ run_groups() {
 		[[ " $GROUPS_IN_ORDER " == *" $group "* ]] ||
 			fail "there is no group $group; there are: $GROUPS_IN_ORDER"
 	done
+	# Until the kernel's generator is seeded, it hashes its whole pool for each new slab.
+	head -c 1 /dev/random > /dev/null
 	printf '%-62s %11s %11s %6s %5s\n' 'ns, or bytes: ours / reference' ours reference ratio goal
 	for group; do
 		"group_$group"
