@@ -6,8 +6,8 @@
  * a client owns: its destinations, sends, transfers, QPs and timers. It is held
  * across posting, which keeps packets in order, and never across a callback,
  * neighbour discovery, or a wait for ib_core's workers. No path holds two, and
- * ib_mad's workers wait for one only when an inline callback calls ibmf: see
- * wire/agent.c.
+ * ib_mad's workers wait for one only when an inline callback calls ibmf, or for
+ * the last ACK of an RMPP request: see wire/agent.c.
  *
  * Lock order:
  *

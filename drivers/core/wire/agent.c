@@ -10,7 +10,8 @@
  * not wait for one client. A handler does the work itself only if the client's
  * lock is free and the work is quick. Otherwise it defers the completion to a
  * worker of the client's own, and so do all later handlers until that worker has
- * caught up. That keeps a reply ahead of the completion of its listener.
+ * caught up. That keeps a reply ahead of the completion of its listener. The one
+ * exception is in must_listen_again().
  */
 #include "destination.h"
 #include "user.h"
@@ -195,9 +196,8 @@ static struct deferred *next_deferred(struct ibmf_wire *wire)
 	return next;
 }
 
-static void run_deferred(struct work_struct *work)
+static void catch_up(struct ibmf_wire *wire)
 {
-	struct ibmf_wire *wire = container_of(work, struct ibmf_wire, deferred_work);
 	struct ibmf_client *client = wire->client;
 	struct deferred *next;
 
@@ -216,6 +216,11 @@ static void run_deferred(struct work_struct *work)
 		ibmf_client_unlock_handler(client);
 		cond_resched();
 	} while (next);
+}
+
+static void run_deferred(struct work_struct *work)
+{
+	catch_up(container_of(work, struct ibmf_wire, deferred_work));
 }
 
 /* A send is never refused: its buffer pins the agent, and the quota bounds their number. */
@@ -265,6 +270,18 @@ static bool is_slow(struct ibmf_client *client, const struct ibmf_incoming *in)
 	       client->wire->ops->is_slow(client->wire->agent, in);
 }
 
+/*
+ * An ACK has used up the listener of an RMPP request. A plain reply may be the
+ * port's next packet, and ib_mad drops it unless another is posted before this
+ * handler returns. So here the handler does wait for the client.
+ */
+static bool must_listen_again(const struct ibmf_client *client, const struct ibmf_incoming *in)
+{
+	return in->listener && !in->malformed && ibmf_mad_is_rmpp(in->hdr) &&
+	       ibmf_mad_rmpp(in->hdr)->rmpp_type == IB_MGMT_RMPP_TYPE_ACK &&
+	       !ibmf_client_raw_rmpp(client);
+}
+
 /* Takes over @wc. */
 static void receive(struct ibmf_client *client, const struct ibmf_incoming *in,
 		    struct ib_mad_recv_wc *wc)
@@ -281,10 +298,16 @@ static void receive(struct ibmf_client *client, const struct ibmf_incoming *in,
 	}
 	deferred = kmalloc(sizeof(*deferred), GFP_KERNEL);
 	if (deferred) {
+		/* The packet may have been freed as soon as it is deferred. */
+		bool urgent = must_listen_again(client, in);
+
 		deferred->received = wc;
 		deferred->in = *in;
-		if (defer(client->wire, deferred))
+		if (defer(client->wire, deferred)) {
+			if (urgent)
+				catch_up(client->wire);
 			return;
+		}
 		kfree(deferred);
 	}
 	ibmf_port_inc(client->port, rwqe_allocs_failed);
