@@ -84,3 +84,6 @@ wait_empty() {
 		wait_counter "$port" recv_wqes_alloced 0
 	done
 }
+
+# The memory that the kernel's allocators have handed out.
+kernel_kb() { awk '/^(Slab|VmallocUsed):/ { sum += $2 } END { print sum }' /proc/meminfo; }

@@ -79,6 +79,28 @@ case_a_client_that_holds_its_lock_holds_up_nobody_else() {
 	wait_idle lab0-1
 }
 
+holds_ack_and_reply() { (($(lab_stat lab1 held_packets) >= 2)); }
+
+case_a_plain_reply_right_behind_the_last_ack_is_heard() {
+	local hog
+
+	load ib_umad
+	lab_pair lab0 lab1
+	puppet a register dev=lab0
+	peer_start echo madpeer respond -d lab1 --plain --reply-size 216
+	lab lab1 hold_packets
+	puppet a request lid=2 "flags=$SEND_RMPP" check=0 timeout=100000
+	wait_for holds_ack_and_reply
+	puppet a hog &
+	hog=$!
+	wait_for grep -q puppet_hog /proc/$hog/stack
+	lab lab1 release_packets
+	nap 1
+	kill $hog
+	wait_puppet a ok 1
+	wait_idle lab0-1
+}
+
 # Q_Key 7 needs an automatic QP. Nobody answers, which keeps the requests on it.
 case_an_automatic_qp_grows_with_use_and_goes_when_idle() {
 	local ask=(a request lid=9 qkey=7 timeout=600000)
@@ -114,8 +136,6 @@ case_many_agents_of_one_process_share_its_wqes() {
 	assert_eq "$(< /tmp/peer-hoarder)" "ready $(((256 - 256 / 8) / 2))"
 	madpeer request -d lab0 --lid 2 --count 32 --depth 32
 }
-
-kernel_kb() { awk '/^(Slab|VmallocUsed):/ { sum += $2 } END { print sum }' /proc/meminfo; }
 
 # agents NAME COUNT GID_INDEX: a process in the cgroup whose agents each send a request over IPv4.
 agents() {

@@ -127,17 +127,15 @@ case_full_table_keeps_the_heaviest_and_adds_up() {
 	promtool check metrics < ./metrics
 }
 
-slab_kb() { awk '/^(Slab|VmallocUsed):/ { sum += $2 } END { print sum }' /proc/meminfo; }
-
 case_fifty_thousand_flows() {
 	local before
 
 	tapped_lab
 	manymads flows lab0 1
-	before=$(slab_kb)
+	before=$(kernel_kb)
 	manymads flows lab0 50000
 	figures lab0-1/owners/manymads msgs_sent 50001
-	assert_le $(($(slab_kb) - before)) $((32 * 1024)) KiB
+	assert_le $(($(kernel_kb) - before)) $((32 * 1024)) KiB
 	assert_shows 'map([.requests, .other])' '[[50001,null]]' flows --by owner --name manymads
 	assert_eq "$(ibmfctl flows --name manymads --lines 0 | grep -c manymads)" 50000
 }

@@ -73,9 +73,10 @@ case_destinations_and_qps() {
 }
 
 case_cached_address_handles() {
-	local before
+	local before memory
 
 	before=$(lab_stat lab0 ahs)
+	memory=$(kernel_kb)
 	puppet a register dev=lab0
 	puppet a send lid=100 spread=17000 count=17000 size=0 wait=1
 	assert_lab lab0 ahs $((before + 32767 / 2))
@@ -84,6 +85,8 @@ case_cached_address_handles() {
 	puppet b register dev=lab0
 	puppet b send lid=100 spread=9000 count=9000 size=0 wait=1
 	assert_lab lab0 ahs $((before + 32767 / 2 + 8192))
+	# A full cache would hold a third more.
+	assert_le $((($(kernel_kb) - memory) * 4 / 3)) 32000 'KiB for a full cache'
 	before=$(lab_stat lab0 calls_create_ah)
 	puppet other request lid=2 count=10 wait=1
 	assert_lab lab0 calls_create_ah $((before + 1))
