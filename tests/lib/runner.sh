@@ -49,7 +49,9 @@ reset_machine() {
 	# The newest is listed first, and so before any that it needs.
 	while read -r name _; do
 		[[ $name != steady_clock ]] || continue
-		if [[ $name == ib_umad || -e $OURS/$name.ko || -e $OURS/${name//_/-}.ko ]]; then
+		# ib_cm has an agent on every port, and writes out of bounds for a switch's port 0.
+		if [[ $name =~ ^(ib_umad|(ib|iw|rdma)_u?cm|nvmet?_rdma)$ || -e $OURS/$name.ko ||
+			-e $OURS/${name//_/-}.ko ]]; then
 			modules+=("$name")
 		fi
 	done < /proc/modules
