@@ -42,7 +42,7 @@ case_everything_comes_and_goes() {
 	peer_start server as server respond -d lab1
 	asks asker ok=20 --lid 2 --count 20 --depth 4 --timeout 60000
 	figures lab0-1/owners/asker msgs_sent 20 msgs_received 20
-	figures lab0-1/owners/madpeer requests_pending 0
+	figures lab1-1/totals requests_pending 0
 	wait_for -t 60 counter_is lab0-1/tap pending 0
 }
 
