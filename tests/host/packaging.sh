@@ -147,7 +147,7 @@ build_debs() {
 
 	# The tree's packages were only unpacked, so dpkg knows neither its libraries nor its vendor.
 	for library in libc.6=libc6 libm.6=libc6 libjson-c.5=libjson-c5 libncursesw.6=libncursesw6 \
-		libtinfo.6=libtinfo6 libmnl.0=libmnl0; do
+		libtinfo.6=libtinfo6 libmnl.0=libmnl0 libibumad.3=libibumad3; do
 		echo "${library//[.=]/ }"
 	done > clone/scripts/packaging/debian/shlibs.local
 	boxed env DEB_VENDOR=Debian make deb &> deb.log || { tail -n 20 deb.log; false; }

@@ -4,6 +4,7 @@
 #include "scripts/ibmfctl/fabric_link.c"
 #include "scripts/ibmfctl/fabric_span.c"
 #include "scripts/ibmfctl/fabric_topology.c"
+#include "scripts/ibmfctl/memory.c"
 #include "scripts/ibmfctl/sweep_history.c"
 #include "fuzz.h"
 
@@ -14,12 +15,6 @@ static const char *const pieces[] = {
 	",\"guid\":\"0x20000", ",\"port\":", ",\"lid\":", ",\"node\":", ",\"state\":\"down\"",
 	",\"width\":\"4X\"", ",\"speed\":", ",\"port_guid\":", "null",
 };
-
-void *must(void *pointer)
-{
-	REQUIRE(pointer);
-	return pointer;
-}
 
 void fuzz(struct input *input)
 {
