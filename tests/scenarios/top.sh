@@ -42,17 +42,17 @@ case_keys() {
 	answered few 2
 	unanswered lost 3
 	start_top
-	expect 'ibmf owners: 3, by sent, rates.*PORT OWNER SENT/s RECV/s .*TIMEOUT/s DROP/s.* P99 BACKLOG\|'
+	expect 'ibmf owners: 3, by sent, rates.*PORT OWNER SENT/s RECV/s .*TIMEOUT/s DROP/s.* P99 BACKLOG'
 
 	(as busy request -d lab0 --lid 2 --count 100000000) &
-	expect "BACKLOG\|($row)?lab0-1 busy [1-9][0-9.]* [1-9]$row"
-	expect 'busy [^|]*[0-9][um]?s <[0-9.]+[um]?s 0\|'
+	expect "BACKLOG[^|]*\|($row)?lab0-1 busy [1-9][0-9.]* [1-9]$row"
+	expect 'busy [^|]*[0-9][um]?s <[0-9.]+[um]?s 0[ |]'
 	kill $!
 	expect 'busy 0 0 '
 
-	press t "totals.*BACKLOG\|lab1-1 server ${row}lab0-1 busy ${row}lab0-1 lost 3 ${row}lab0-1 few 2 "
-	press r 'by sent \(reversed\).*BACKLOG\|lab0-1 few '
-	press r '>' '>' '>' 'by timeouts, .*BACKLOG\|lab0-1 lost 3 0 6 3 '
+	press t "totals.*BACKLOG[^|]*\|lab1-1 server ${row}lab0-1 busy ${row}lab0-1 lost 3 ${row}lab0-1 few 2 "
+	press r 'by sent \(reversed\).*BACKLOG[^|]*\|lab0-1 few '
+	press r '>' '>' '>' 'by timeouts, .*BACKLOG[^|]*\|lab0-1 lost 3 0 6 3 '
 	press c "ibmf clients: 1, .*lab1-1 server ([0-9]+ )?${PEER_PIDS[server]} "
 	press p 'ibmf ports: 2, .*CLIENTS'
 
