@@ -5,7 +5,7 @@
 
 Name:           ibmf
 # The same as scripts/packaging/version.
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        InfiniBand management datagram layer
 License:        GPL-2.0-only
