@@ -54,6 +54,8 @@ start_qemu() {
 	[[ $KERNEL != debug ]] || options+=' kasan_multi_shot'
 	! grep -q '^kmemleak ' "$RUN/cases" || options+=' kmemleak=on'
 	! grep -q '^shell ' "$RUN/cases" || input=/dev/tty
+	options+=${KERNEL_OPTIONS:+ $KERNEL_OPTIONS}
+	read -ra machine <<< "${machine[*]} ${QEMU_OPTIONS-}"
 
 	rm -f "$RUN/console"
 	mkfifo "$RUN/console"
