@@ -86,7 +86,7 @@ static void port_event(struct ib_event_handler *handler, struct ib_event *event)
 static struct ibmf_port *port_alloc(struct ib_device *device, u32 num)
 {
 	struct ibmf_port *port = kzalloc(sizeof(*port), GFP_KERNEL);
-	u32 ahs = device->attrs.max_ah / max(device->phys_port_cnt, 1U);
+	u32 ahs = device->attrs.max_ah / max_t(u32, device->phys_port_cnt, 1);
 
 	if (!port)
 		return NULL;

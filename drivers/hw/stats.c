@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Counters that a driver offers by name, as rdma_hw_stats. ib_core's own copies are private. */
 #include "hw.h"
+#include "ibmf_hw_stats.h"
 
 struct stats {
 	struct rdma_hw_stats *sets[HW_SCOPES];	/* NULL if the driver has none */
@@ -14,21 +15,17 @@ static const u8 kind_of_scope[HW_SCOPES] = {
 
 static struct rdma_hw_stats *alloc_set(const struct hw_port *port, enum hw_scope scope)
 {
-	const struct ib_device_ops *ops = &port->device->ops;
-
-	if (!ops->get_hw_stats)
+	if (!port->device->ops.get_hw_stats)
 		return NULL;
-	if (scope == HW_DEVICE)
-		return ops->alloc_hw_device_stats ? ops->alloc_hw_device_stats(port->device) : NULL;
-	return ops->alloc_hw_port_stats ? ops->alloc_hw_port_stats(port->device, port->num) : NULL;
+	return ibmf_stats_alloc(port->device, scope == HW_PORT, port->num);
 }
 
 /* An optional counter stands at 0 until someone turns it on, so it does not count as found. */
 static int find_name(const struct rdma_hw_stats *set, const char *name)
 {
 	for (int i = 0; set && i < set->num_counters; i++)
-		if (!strcmp(set->descs[i].name, name))
-			return set->descs[i].flags & IB_STAT_FLAG_OPTIONAL ? -ENOENT : i;
+		if (!strcmp(ibmf_stat_name(set, i), name))
+			return ibmf_stat_is_optional(set, i) ? -ENOENT : i;
 	return -ENOENT;
 }
 
@@ -93,7 +90,7 @@ static void stats_close(void *data)
 	struct stats *stats = data;
 
 	for (int scope = 0; scope < HW_SCOPES; scope++)
-		rdma_free_hw_stats_struct(stats->sets[scope]);
+		ibmf_stats_free(stats->sets[scope]);
 	kfree(stats);
 }
 

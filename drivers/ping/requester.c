@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Sending pings, one after another, in the task that writes the send parameter. */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/inet.h>
 #include <linux/random.h>
 #include <net/ipv6.h>

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Answering pings: one client on each port. */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/utsname.h>
 
 #include "ping.h"

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A port's two device nodes, and the class and the device numbers that they come from. */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/idr.h>
 #include <linux/module.h>
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The MADs that firmware would answer. A bridged card leaves that to its bridge. */
+#include "ibmf_provider.h"
 #include "labhca.h"
 
 /* Enough of an SMA to be discovered, and read-only. */
@@ -60,9 +61,10 @@ static noinline int ask_bridge(struct lab_link *link, const struct ib_mad *in, s
 }
 
 /* SUCCESS without REPLY means "not mine": the MAD layer then looks for an agent. */
-static int lab_process_mad(struct ib_device *ibdev, int flags, u32 num, const struct ib_wc *wc,
-			   const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
-			   size_t *out_size, u16 *out_pkey_index)
+static int lab_process_mad(struct ib_device *ibdev, int flags, IBMF_PORT_NUM num,
+			   const struct ib_wc *wc, const struct ib_grh *grh,
+			   const struct ib_mad *in, struct ib_mad *out, size_t *out_size,
+			   u16 *out_pkey_index)
 {
 	const struct ib_mad_hdr *hdr = &in->mad_hdr;
 	struct lab_link *link = to_hca(ibdev)->link;

@@ -7,7 +7,7 @@
 #include "labhca.h"
 
 /* Parsing goes on after a mistake and @err remembers it, so a command checks once, then acts. */
-struct request {
+struct cmdline {
 	const char *name;
 	char *words;
 	int err;
@@ -15,7 +15,7 @@ struct request {
 	struct lab_port *port;
 };
 
-static char *next_word(struct request *req)
+static char *next_word(struct cmdline *req)
 {
 	char *word;
 
@@ -25,7 +25,7 @@ static char *next_word(struct request *req)
 	return word;
 }
 
-static u32 to_number(struct request *req, const char *word, u32 max)
+static u32 to_number(struct cmdline *req, const char *word, u32 max)
 {
 	u32 value;
 
@@ -35,19 +35,19 @@ static u32 to_number(struct request *req, const char *word, u32 max)
 	return 0;
 }
 
-static u32 number(struct request *req, u32 max)
+static u32 number(struct cmdline *req, u32 max)
 {
 	return to_number(req, next_word(req), max);
 }
 
-static u32 optional_number(struct request *req, u32 max, u32 otherwise)
+static u32 optional_number(struct cmdline *req, u32 max, u32 otherwise)
 {
 	const char *word = next_word(req);
 
 	return word ? to_number(req, word, max) : otherwise;
 }
 
-static u32 to_choice(struct request *req, const char *word, const char *const *names, size_t count)
+static u32 to_choice(struct cmdline *req, const char *word, const char *const *names, size_t count)
 {
 	int index = word ? match_string(names, count, word) : -EINVAL;
 
@@ -57,7 +57,7 @@ static u32 to_choice(struct request *req, const char *word, const char *const *n
 	return 0;
 }
 
-static union ib_gid to_gid(struct request *req, const char *word)
+static union ib_gid to_gid(struct cmdline *req, const char *word)
 {
 	union ib_gid gid = {};
 
@@ -66,7 +66,7 @@ static union ib_gid to_gid(struct request *req, const char *word)
 	return gid;
 }
 
-static struct lab_trigger trigger(struct request *req)
+static struct lab_trigger trigger(struct cmdline *req)
 {
 	struct lab_trigger trigger = { .count = number(req, U32_MAX) };
 
@@ -74,14 +74,14 @@ static struct lab_trigger trigger(struct request *req)
 	return trigger;
 }
 
-static int end_of_line(struct request *req)
+static int end_of_line(struct cmdline *req)
 {
 	if (next_word(req))
 		req->err = -EINVAL;
 	return req->err;
 }
 
-static void parse_types(struct request *req, char *list, struct lab_options *options)
+static void parse_types(struct cmdline *req, char *list, struct lab_options *options)
 {
 	static const char *const names[] = { "ib", "noqp0", "qp0", "opa", "nomad", "grh" };
 	static const u32 caps[] = {
@@ -102,7 +102,7 @@ static void parse_types(struct request *req, char *list, struct lab_options *opt
 		req->err = -E2BIG;
 }
 
-static int do_add(struct request *req)
+static int do_add(struct cmdline *req)
 {
 	struct lab_options options = {};
 	char *value;
@@ -126,7 +126,7 @@ static int do_add(struct request *req)
 	return req->err ?: lab_add(req->name, &options);
 }
 
-static int do_remove(struct request *req)
+static int do_remove(struct cmdline *req)
 {
 	int err = end_of_line(req);
 
@@ -135,24 +135,24 @@ static int do_remove(struct request *req)
 	return err;
 }
 
-static int do_cable(struct request *req)
+static int do_cable(struct cmdline *req)
 {
 	struct lab_hca *peer = lab_find(next_word(req) ?: "");
 
 	return end_of_line(req) ?: peer ? lab_cable(req->hca, peer) : -ENODEV;
 }
 
-static int do_plug(struct request *req)
+static int do_plug(struct cmdline *req)
 {
 	return end_of_line(req) ?: lab_plug(req->hca);
 }
 
-static int do_unplug(struct request *req)
+static int do_unplug(struct cmdline *req)
 {
 	return end_of_line(req) ?: lab_unplug(req->hca);
 }
 
-static int do_fail(struct request *req)
+static int do_fail(struct cmdline *req)
 {
 	char *list = next_word(req);
 	struct lab_trigger fail = trigger(req);
@@ -174,7 +174,7 @@ static int do_fail(struct request *req)
 	return 0;
 }
 
-static int do_reregister(struct request *req)
+static int do_reregister(struct cmdline *req)
 {
 	int err = end_of_line(req);
 
@@ -183,7 +183,7 @@ static int do_reregister(struct request *req)
 	return err;
 }
 
-static void parse_field(struct request *req, char *value, struct lab_header *header,
+static void parse_field(struct cmdline *req, char *value, struct lab_header *header,
 			struct ib_grh *grh, u8 *mad)
 {
 	const char *key = strsep(&value, "=");
@@ -213,7 +213,7 @@ static void parse_field(struct request *req, char *value, struct lab_header *hea
 }
 
 /* By default the packet is what the peer's QP1 would have sent. */
-static int do_inject(struct request *req)
+static int do_inject(struct cmdline *req)
 {
 	struct lab_header header = {
 		.pkey = IB_DEFAULT_PKEY_FULL, .len = IB_MGMT_MAD_SIZE,
@@ -250,7 +250,7 @@ static void set_link(struct ib_port_info *info, enum ib_port_state state,
 	info->portphysstate_linkdown = physical << 4;
 }
 
-static bool edit_settings(struct request *req, const char *command, struct lab_settings *now)
+static bool edit_settings(struct cmdline *req, const char *command, struct lab_settings *now)
 {
 	u32 index;
 
@@ -277,7 +277,7 @@ static bool edit_settings(struct request *req, const char *command, struct lab_s
 	return true;
 }
 
-static bool edit_faults(struct request *req, const char *command, struct lab_faults *faults)
+static bool edit_faults(struct cmdline *req, const char *command, struct lab_faults *faults)
 {
 	if (!strcmp(command, "send_errors"))
 		faults->send_error = trigger(req);
@@ -298,7 +298,7 @@ static bool edit_faults(struct request *req, const char *command, struct lab_fau
 	return true;
 }
 
-static int act_on_wire(struct request *req, const char *command)
+static int act_on_wire(struct cmdline *req, const char *command)
 {
 	struct lab_port *port = req->port;
 	u32 value;
@@ -329,7 +329,7 @@ static int act_on_wire(struct request *req, const char *command)
 }
 
 /* Edits a copy, so that a mistaken command changes nothing. */
-static int edit_port(struct request *req, const char *command)
+static int edit_port(struct cmdline *req, const char *command)
 {
 	struct lab_port *port = req->port;
 	struct lab_settings settings = port->now;
@@ -350,7 +350,7 @@ static int edit_port(struct request *req, const char *command)
 	return err;
 }
 
-static int port_command(struct request *req, const char *command)
+static int port_command(struct cmdline *req, const char *command)
 {
 	int err;
 
@@ -364,7 +364,7 @@ static int port_command(struct request *req, const char *command)
 
 static const struct command {
 	const char *name;
-	int (*run)(struct request *req);
+	int (*run)(struct cmdline *req);
 	bool exclusive;		/* changes which cards exist, or their cables */
 	bool bridged_too;
 } commands[] = {
@@ -378,7 +378,7 @@ static const struct command {
 	{ "inject", do_inject, .bridged_too = true },
 };
 
-static int run(struct request *req, const char *port, const char *word, const struct command *cmd)
+static int run(struct cmdline *req, const char *port, const char *word, const struct command *cmd)
 {
 	u32 index;
 
@@ -398,7 +398,7 @@ static int run(struct request *req, const char *port, const char *word, const st
 
 int lab_command(char *line)
 {
-	struct request req = { .words = line };
+	struct cmdline req = { .words = line };
 	char *target = next_word(&req), *word = next_word(&req);
 	const struct command *cmd = NULL;
 	int err;

@@ -84,7 +84,7 @@ static int lab_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 			    struct ib_udata *udata)
 {
 	attr->sys_image_guid = to_hca(ibdev)->node_info.sys_guid;
-	attr->kernel_cap_flags = IBK_LOCAL_DMA_LKEY;
+	ibmf_offer_local_dma_lkey(attr);
 	attr->max_qp = LAB_QPS;
 	attr->max_qp_wr = LAB_DEPTH;
 	attr->max_cqe = 4 * LAB_DEPTH;
@@ -97,7 +97,7 @@ static int lab_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 	return lab_enter(ibdev, LAB_QUERY_DEVICE);
 }
 
-static int lab_query_port(struct ib_device *ibdev, u32 num, struct ib_port_attr *attr)
+static int lab_query_port(struct ib_device *ibdev, IBMF_PORT_NUM num, struct ib_port_attr *attr)
 {
 	struct lab_port *port = to_port(ibdev, num);
 	const struct ib_port_info *info = &port->now.info;
@@ -129,7 +129,8 @@ static int lab_query_port(struct ib_device *ibdev, u32 num, struct ib_port_attr 
 	return 0;
 }
 
-static int lab_port_immutable(struct ib_device *ibdev, u32 num, struct ib_port_immutable *fixed)
+static int lab_port_immutable(struct ib_device *ibdev, IBMF_PORT_NUM num,
+			      struct ib_port_immutable *fixed)
 {
 	struct lab_port *port = to_port(ibdev, num);
 
@@ -140,7 +141,7 @@ static int lab_port_immutable(struct ib_device *ibdev, u32 num, struct ib_port_i
 	return 0;
 }
 
-static int lab_query_gid(struct ib_device *ibdev, u32 num, int index, union ib_gid *gid)
+static int lab_query_gid(struct ib_device *ibdev, IBMF_PORT_NUM num, int index, union ib_gid *gid)
 {
 	int err = lab_enter(ibdev, LAB_QUERY_GID);
 	unsigned long flags;
@@ -153,7 +154,7 @@ static int lab_query_gid(struct ib_device *ibdev, u32 num, int index, union ib_g
 	return 0;
 }
 
-static int lab_query_pkey(struct ib_device *ibdev, u32 num, u16 index, u16 *pkey)
+static int lab_query_pkey(struct ib_device *ibdev, IBMF_PORT_NUM num, u16 index, u16 *pkey)
 {
 	int err = lab_enter(ibdev, LAB_QUERY_PKEY);
 
@@ -163,7 +164,7 @@ static int lab_query_pkey(struct ib_device *ibdev, u32 num, u16 index, u16 *pkey
 	return 0;
 }
 
-static int lab_modify_port(struct ib_device *ibdev, u32 num, int mask,
+static int lab_modify_port(struct ib_device *ibdev, IBMF_PORT_NUM num, int mask,
 			   struct ib_port_modify *change)
 {
 	u32 set = change->set_port_cap_mask, clear = change->clr_port_cap_mask;

@@ -174,7 +174,7 @@ void lab_announce(struct lab_port *port);
 extern const struct ib_device_ops lab_agent_ops;
 
 /* queues.c */
-extern const struct ib_device_ops lab_queue_ops;
+extern const struct ib_device_ops lab_queue_ops, lab_qp_ops;
 void lab_release_sends(struct lab_port *port);
 
 /* packets.c */

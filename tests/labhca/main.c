@@ -217,6 +217,7 @@ static int register_device(struct lab_hca *hca)
 	ib_set_device_ops(ibdev, &lab_device_ops);
 	ib_set_device_ops(ibdev, &lab_agent_ops);
 	ib_set_device_ops(ibdev, &lab_queue_ops);
+	ib_set_device_ops(ibdev, &lab_qp_ops);
 	ib_set_device_ops(ibdev, &lab_packet_ops);
 	if (hca->options.is_irdma)
 		ibdev->ops.driver_id = RDMA_DRIVER_IRDMA;

@@ -351,6 +351,8 @@ static int lab_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	return 0;
 }
 
+IBMF_DEFINE_QP_OPS(lab_qp_ops, lab_qp, lab_create_qp, lab_destroy_qp);
+
 const struct ib_device_ops lab_queue_ops = {
 	.create_ah = lab_create_ah,
 	.query_ah = lab_query_ah,
@@ -359,11 +361,8 @@ const struct ib_device_ops lab_queue_ops = {
 	.destroy_cq = lab_destroy_cq,
 	.poll_cq = lab_poll_cq,
 	.req_notify_cq = lab_req_notify_cq,
-	.create_qp = lab_create_qp,
 	.modify_qp = lab_modify_qp,
 	.query_qp = lab_query_qp,
-	.destroy_qp = lab_destroy_qp,
 	INIT_RDMA_OBJ_SIZE(ib_ah, lab_ah, ibah),
 	INIT_RDMA_OBJ_SIZE(ib_cq, lab_cq, ibcq),
-	INIT_RDMA_OBJ_SIZE(ib_qp, lab_qp, ibqp),
 };

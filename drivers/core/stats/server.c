@@ -10,7 +10,7 @@
 /* No requester waits this long, and the server is then taken to have ignored it. */
 #define ANSWER_TIMEOUT_MS (30 * MSEC_PER_SEC)
 
-struct request {
+struct incoming {
 	struct ibmf_pending entry;
 	struct ibmf_exchange exchange;
 };
@@ -24,7 +24,7 @@ static void make_key(struct ibmf_key *key, const struct ibmf_mad_event *event)
 	};
 }
 
-static struct request *find(const struct ibmf_mad_event *event)
+static struct incoming *find(const struct ibmf_mad_event *event)
 {
 	struct ibmf_key key;
 
@@ -32,7 +32,7 @@ static struct request *find(const struct ibmf_mad_event *event)
 	return ibmf_pending_find(&event->account->records->requests, &key);
 }
 
-static void end(struct request *request, enum ibmf_outcome outcome)
+static void end(struct incoming *request, enum ibmf_outcome outcome)
 {
 	struct ibmf_records *records = request->exchange.account->records;
 
@@ -42,20 +42,20 @@ static void end(struct request *request, enum ibmf_outcome outcome)
 
 static void end_ignored(struct ibmf_pending_table *table, struct ibmf_pending *entry)
 {
-	end(container_of(entry, struct request, entry), IBMF_OUTCOME_UNANSWERED);
+	end(container_of(entry, struct incoming, entry), IBMF_OUTCOME_UNANSWERED);
 }
 
 void ibmf_server_init(struct ibmf_records *records)
 {
 	ibmf_pending_init(&records->requests, &records->lock, ibmf_limits.max_pending,
-			  sizeof(struct request), end_ignored);
+			  sizeof(struct incoming), end_ignored);
 }
 
 void ibmf_server_asked(const struct ibmf_mad_event *event)
 {
 	struct ibmf_account *account = event->account;
 	struct ibmf_pending_table *requests = &account->records->requests;
-	struct request *request;
+	struct incoming *request;
 	struct ibmf_key key;
 
 	make_key(&key, event);
@@ -76,7 +76,7 @@ void ibmf_server_asked(const struct ibmf_mad_event *event)
 
 void ibmf_server_answered(const struct ibmf_mad_event *event)
 {
-	struct request *request = find(event);
+	struct incoming *request = find(event);
 
 	if (!request)
 		return;
@@ -92,7 +92,7 @@ void ibmf_server_answered(const struct ibmf_mad_event *event)
 void ibmf_server_dropped(const struct ibmf_mad_event *event, bool at_door)
 {
 	struct ibmf_table *flows = &event->account->records->flows;
-	struct request *request;
+	struct incoming *request;
 	struct ibmf_row *flow;
 
 	if (ib_response_mad(event->hdr) || ibmf_mad_continues(event->hdr))
@@ -112,7 +112,7 @@ void ibmf_server_dropped(const struct ibmf_mad_event *event, bool at_door)
 
 static void end_unseen(struct ibmf_pending_table *table, struct ibmf_pending *entry)
 {
-	end(container_of(entry, struct request, entry), IBMF_OUTCOME_ABANDONED);
+	end(container_of(entry, struct incoming, entry), IBMF_OUTCOME_ABANDONED);
 }
 
 /* Sleeps. */

@@ -5,6 +5,7 @@
  */
 #include <linux/pci.h>
 
+#include "ibmf_provider.h"
 #include "labchip.h"
 
 static const char *const driver_names[] = {
@@ -38,11 +39,8 @@ static void copy_ops(struct ib_device *device, const struct ib_device_ops *ops)
 {
 	device->ops.process_mad = ops->process_mad;
 	/* ib_core already holds objects that were made for a device's own statistics. */
-	if (true_ops.get_hw_stats)
-		return;
-	device->ops.alloc_hw_device_stats = ops->alloc_hw_device_stats;
-	device->ops.alloc_hw_port_stats = ops->alloc_hw_port_stats;
-	device->ops.get_hw_stats = ops->get_hw_stats;
+	if (!true_ops.get_hw_stats)
+		ibmf_copy_stats_ops(&device->ops, ops);
 }
 
 int chip_disguise_driver(struct ib_device *device, const char *driver)

@@ -4,12 +4,13 @@
 #include <rdma/ib_pma.h>
 
 #include "ibmf_hex.h"
+#include "ibmf_provider.h"
 #include "labchip.h"
 
 enum { MAX_STATS = 32 };
 
 struct stat_set {
-	struct rdma_stat_desc descs[MAX_STATS];
+	IBMF_STAT_DESC descs[MAX_STATS];
 	char names[MAX_STATS][32];
 	u64 values[MAX_STATS];
 	int count;
@@ -41,9 +42,9 @@ static u8 *pma_attribute(__be16 id)
 }
 
 /* Like mlx5, it leaves the reply's header unwritten; like qib, it checks PortSelect. */
-static int process_mad(struct ib_device *device, int flags, u32 num, const struct ib_wc *wc,
-		       const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
-		       size_t *out_size, u16 *out_pkey_index)
+static int process_mad(struct ib_device *device, int flags, IBMF_PORT_NUM num,
+		       const struct ib_wc *wc, const struct ib_grh *grh, const struct ib_mad *in,
+		       struct ib_mad *out, size_t *out_size, u16 *out_pkey_index)
 {
 	const struct ib_pma_mad *request = (const void *)in;
 	const struct ib_pma_portcounters *query = (const void *)request->data;
@@ -79,19 +80,20 @@ int chip_set_pma(u64 attribute, const char *hex)
 	return err;
 }
 
-static struct rdma_hw_stats *alloc_port_stats(struct ib_device *device, u32 num)
+static struct rdma_hw_stats *alloc_port_stats(struct ib_device *device, IBMF_PORT_NUM num)
 {
 	struct stat_set *set = num ? &port_stats : &device_stats;
 
 	return rdma_alloc_hw_stats_struct(set->descs, set->count, RDMA_HW_STATS_DEFAULT_LIFESPAN);
 }
 
-static struct rdma_hw_stats *alloc_device_stats(struct ib_device *device)
+static __maybe_unused struct rdma_hw_stats *alloc_device_stats(struct ib_device *device)
 {
 	return alloc_port_stats(device, 0);
 }
 
-static int get_stats(struct ib_device *device, struct rdma_hw_stats *stats, u32 num, int index)
+static int get_stats(struct ib_device *device, struct rdma_hw_stats *stats, IBMF_PORT_NUM num,
+		     int index)
 {
 	struct stat_set *set = num ? &port_stats : &device_stats;
 
@@ -115,7 +117,7 @@ int chip_set_stat(bool of_port, const char *name, u64 value)
 	mutex_lock(&lock);
 	if (i == set->count) {
 		strscpy(set->names[i], name, sizeof(set->names[i]));
-		set->descs[i].name = set->names[i];
+		set->descs[i] = ibmf_stat_desc(set->names[i]);
 		set->count++;
 	}
 	set->values[i] = value;
@@ -125,9 +127,9 @@ int chip_set_stat(bool of_port, const char *name, u64 value)
 
 const struct ib_device_ops chip_firmware_ops = {
 	.process_mad = process_mad,
-	.alloc_hw_device_stats = alloc_device_stats,
-	.alloc_hw_port_stats = alloc_port_stats,
+	.IBMF_ALLOC_PORT_STATS = alloc_port_stats,
 	.get_hw_stats = get_stats,
+	IBMF_DEVICE_STATS_OP(alloc_device_stats)
 };
 
 void chip_firmware_resume(void)
