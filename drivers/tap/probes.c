@@ -9,6 +9,7 @@
  */
 #include <rdma/ib_user_mad.h>
 
+#include "ibmf_mad_port.h"
 #include "tap.h"
 
 /* A probe's hold on an agent's record: the RCU read lock and its port's lock. */
@@ -244,7 +245,7 @@ void tap_probe_received(void *data, struct ib_mad_qp_info *qp, struct ib_wc *wc,
 	struct visit visit;
 
 	rcu_read_lock();
-	if (enter_port(&visit, tap_port_find(wc->qp->device, wc->qp->port))) {
+	if (enter_port(&visit, tap_port_find(wc->qp->device, ibmf_mad_qp_port(qp, wc->qp)))) {
 		tap_port_settle_arrival(visit.port);
 		note_arrival(visit.port, wc, hdr);
 		if (!delayed_work_pending(&visit.port->work))
