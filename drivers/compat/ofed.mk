@@ -6,15 +6,22 @@
 ofa-roots := /usr/src/ofa_kernel-dkms /usr/src/ofa_kernel
 ofa-trees = $(patsubst %/Module.symvers,%,$(wildcard $(addsuffix /$1/Module.symvers,$(ofa-roots))))
 # "default" is often left over from an older kernel.
-ofa-is-current = $(shell grep -qsxF 'KVERSION=$(KERNELRELEASE)' $1/configure.mk.kernel && echo $1)
+ofa-default-for = $(foreach tree,$(call ofa-trees,default), \
+	$(shell grep -qsxF 'KVERSION=$1' $(tree)/configure.mk.kernel && echo $(tree)))
+ofa-tree-for = $(if $1,$(firstword $(call ofa-trees,$(shell uname -m)/$1) $(call ofa-trees,$1) \
+				   $(call ofa-default-for,$1)))
+# RHEL links an older kernel's OFED into weak-updates, and the tree keeps the older kernel's name.
+ofa-built-for = $(firstword $(shell PATH=$$PATH:/usr/sbin:/sbin \
+	modinfo -k '$(KERNELRELEASE)' -F vermagic ib_core 2> /dev/null))
 
 ifeq ($(OFA_DIR),)
-ofa-dir := $(firstword $(call ofa-trees,$(shell uname -m)/$(KERNELRELEASE)) \
-		       $(call ofa-trees,$(KERNELRELEASE)) \
-		       $(foreach tree,$(call ofa-trees,default),$(call ofa-is-current,$(tree))))
+ofa-dir :=
+ifneq ($(and $(KERNELRELEASE),$(wildcard $(ofa-roots))),)
+ofa-dir := $(or $(call ofa-tree-for,$(KERNELRELEASE)),$(call ofa-tree-for,$(ofa-built-for)))
 ifeq ($(ofa-dir),)
-ifneq ($(and $(KERNELRELEASE),$(call ofa-trees,default)),)
+ifneq ($(call ofa-trees,default),)
 $(warning OFED is not built for $(KERNELRELEASE): using that kernel's own ib_core)
+endif
 endif
 endif
 else ifneq ($(OFA_DIR),none)
@@ -35,5 +42,7 @@ filechk_ofa_symvers = sed 's|\t|\tofed/|2' $(ofa-dir)/Module.symvers
 $(obj)/ofed.symvers: FORCE
 	$(call filechk,ofa_symvers)
 always-y += ofed.symvers
+# RHEL 8's kbuild knows no always-y.
+__build: $(obj)/ofed.symvers
 override KBUILD_EXTRA_SYMBOLS += $(obj)/ofed.symvers
 endif

@@ -130,6 +130,24 @@ case_ofed_search() {
 	assert_contains "$(< error)" 'OFA_DIR=/usr/src/typo must be'
 }
 
+# Linux 9.9 gets the ib_core that was built for RELEASE, through a link such as RHEL makes.
+case_ofed_through_weak_updates() {
+	local old=$RELEASE/extra/mlnx-ofa_kernel/ib_core.ko
+
+	mkdir -p "modules/${old%/*}" modules/9.9/weak-updates
+	SANDBOX+=(--bind "$PWD/modules" /usr/lib/modules)
+	boxed cp "${KDIR%/*}/modules/kernel/drivers/infiniband/core/ib_core.ko" "/lib/modules/$old"
+	fake_ofed "ofa_kernel/x86_64/$RELEASE" 0x1
+	fake_ofed ofa_kernel/x86_64/9.8 0x2
+	assert_eq "$(ofed_choice 2>&1)" ''
+
+	ln -s "/lib/modules/$old" modules/9.9/weak-updates
+	boxed depmod 9.9
+	assert_eq "$(ofed_choice 2>&1)" "/usr/src/ofa_kernel/x86_64/$RELEASE"
+	fake_ofed ofa_kernel/x86_64/9.9 0x3
+	assert_eq "$(ofed_choice 2>&1)" /usr/src/ofa_kernel/x86_64/9.9
+}
+
 case_rpm_builds() {
 	local tarball=/out/ibmf-$VERSION.tar.gz files
 
