@@ -216,8 +216,8 @@ case_local_failures() {
 	lab lab0 send_errors 2
 	puppet_refused EIO a send lid=2 wait=1
 	assert_counter "$A" send_pkt_failed 2
-	# The newest ib_mad keeps a request's error to itself, and lets the request time out.
-	if [[ $KERNEL == newest ]]; then
+	# An ib_mad with this state machine keeps a request's error to itself, and lets it time out.
+	if grep -qw change_mad_state "$(modinfo -n ib_core)"; then
 		puppet_refused ETIMEDOUT a request lid=2 timeout=100 wait=1
 	else
 		puppet_refused EIO a request lid=2 retries=3 wait=1
