@@ -22,6 +22,7 @@ SRC=$(realpath "$(dirname "$0")/..")
 . "$SRC/scripts/rig/host.sh"
 . "$SRC/scripts/rig/packages.sh"
 . "$SRC/scripts/rig/kernels.sh"
+. "$SRC/scripts/rig/trees.sh"
 . "$SRC/scripts/rig/build.sh"
 . "$SRC/scripts/rig/guest.sh"
 . "$SRC/scripts/rig/suite.sh"

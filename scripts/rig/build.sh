@@ -5,9 +5,14 @@
 
 # build_modules KERNEL NAME [MAKE_ARGUMENT..]: into .build/NAME, which MODULES is set to.
 build_modules() {
+	local name=$2
+
 	need_kernel "$1"
-	MODULES=/src/.build/$2
-	locked "$BUILD/$2.lock" sandbox scripts/rig/modules.sh "$MODULES" "$KERNEL_DIR" "${@:3}"
+	# The probes' answers hold for one tree only.
+	[[ $1 != tree && -z ${OFED_TREE-} ]] || name+=${KERNEL_DIR##*/"$1"}
+	MODULES=/src/.build/$name
+	locked "$BUILD/$name.lock" sandbox scripts/rig/modules.sh "$MODULES" "$KERNEL_DIR" \
+		${OFED_TREE:+OFA_DIR=/tmp/ofed} "${@:3}"
 }
 
 # build_programs demo|test

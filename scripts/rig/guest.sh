@@ -73,7 +73,10 @@ start_qemu() {
 report() {
 	local took=$((SECONDS - STARTED)) text
 
-	if [[ $2 ]]; then
+	if [[ $2 == 'lacks '* && $2 != *';'* ]]; then
+		text="left $KERNEL $1: this kernel $2"
+		echo left >> "$RESULTS"
+	elif [[ $2 ]]; then
 		text="FAIL $KERNEL $1 (${took}s): $2"$'\n'
 		text+=$(sed '/^$/d; s/^/    /' <<< "$3"$'\n'"logs: ${RUN#"$SRC"/}")
 		echo fail >> "$RESULTS"
@@ -192,9 +195,10 @@ new_run() {
 # run_guest CLOCK MEMORY: run the lines of $RUN/cases, each "NAME SECONDS", on the kernel and
 # modules that were built last. After a case that wrecks the guest, the rest get a new one.
 run_guest() {
-	local CLOCK=$1 VERBOSE=${V-} SCENARIOS=${SCENARIOS:-tests/scenarios}
+	local CLOCK=$1 VERBOSE=${V-} SCENARIOS=${SCENARIOS:-tests/scenarios} BORROWED
 
-	declare -p KERNEL CLOCK MODULES VERBOSE SCENARIOS > "$RUN/settings"
+	BORROWED=$(borrowed_cases "$KERNEL")
+	declare -p KERNEL BORROWED CLOCK MODULES VERBOSE SCENARIOS > "$RUN/settings"
 	while [[ -s $RUN/cases ]]; do
 		start_qemu "$1" "$2"
 		watch_guest

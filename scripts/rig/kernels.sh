@@ -4,7 +4,7 @@
 # The guests' kernels. Each ends up in the cache as a directory that holds vmlinuz, initrd, build/
 # (to compile against), modules/ and, written last, release.
 
-declare -A KERNEL_SUITE=([6.1]=bookworm [6.12]=$SUITE [newest]=$SUITE-backports)
+declare -A KERNEL_SUITE=([5.10]=bullseye [6.1]=bookworm [6.12]=$SUITE [newest]=$SUITE-backports)
 
 # The stock modules that guests can load. Keeping all 4,000 would add half a minute of depmod.
 STOCK_MODULES='/kernel/(crypto|lib|drivers/(virtio|infiniband/(core|sw))'
@@ -18,9 +18,11 @@ kernel_id() {
 
 	case $1 in
 	debug) sum=$(grep -E '^(# )?CONFIG_' "$SRC/scripts/rig/debug.config" | sha256sum) ;;
-	6.1 | 6.12 | newest) sum=$(cat - "$SRC/scripts/rig/initrd-init.sh" <<< "$STOCK_MODULES" |
-		sha256sum) ;;
-	*) die "no kernel is called \"$1\": choose from debug, 6.1, 6.12 and newest" ;;
+	5.10 | 6.1 | 6.12 | newest)
+		sum=$(cat - "$SRC/scripts/rig/initrd-init.sh" <<< "$STOCK_MODULES" | sha256sum)
+		;;
+	tree) sum=$(kernel_tree_sum) ;;
+	*) die "no kernel is called \"$1\": choose from debug, 5.10, 6.1, 6.12, newest and tree" ;;
 	esac
 	echo "$1-${sum:0:8}"
 }
@@ -100,6 +102,8 @@ make_kernel() {
 	[[ ! -e $dir/release ]] || return 0
 	if [[ $1 == debug ]]; then
 		build_debug_kernel "$@"
+	elif [[ $1 == tree ]]; then
+		copy_kernel_tree "$2"
 	else
 		fetch_stock_kernel "$@"
 	fi
@@ -109,11 +113,18 @@ make_kernel() {
 
 # need_kernel KERNEL: sets KERNEL_DIR, as the sandbox sees it, and RELEASE.
 need_kernel() {
-	local id
+	local id sum
 
 	id=$(kernel_id "$1")
+	[[ $1 != tree ]] || share_tree "$KERNEL_TREE" kernel
 	[[ -e $CACHE/kernels/$id/release ]] ||
 		locked "$CACHE/locks/kernel-$id" make_kernel "$1" "$id"
 	KERNEL_DIR=/cache/kernels/$id
 	RELEASE=$(< "$CACHE/kernels/$id/release")
+	[[ ${OFED_TREE-} ]] || return 0
+
+	sum=$(ofed_tree_sum)
+	share_tree "$OFED_TREE" ofed
+	locked "$CACHE/locks/kernel-$id" add_ofed "$id" "$id-ofed-${sum:0:8}"
+	KERNEL_DIR+=-ofed-${sum:0:8}
 }

@@ -14,14 +14,18 @@ state=$(echo "$*"; sources -printf '%p %T@ %s\n')
 
 echo "== building the modules for $release" >&2
 rm -rf "${out:?}"/{state,lib}
-kbuild "$@" modules
+# Older kernels' headers draw warnings from a newer compiler, and a warning fails a probe.
+compiler=()
+! grep -qE '^CONFIG_GCC_VERSION=([4-9]|1[0-2])[0-9]{4}$' "$kernel/build/.config" ||
+	compiler=(CC=gcc-12)
+kbuild "$out" "$kernel" "${compiler[@]}" "${@:3}" modules
 
 cd "$out"
 modules=lib/modules/$release
 mkdir -p "$modules/extra"
 ln -s "$kernel"/{build,modules/{kernel,modules.order,modules.builtin,modules.builtin.modinfo}} \
 	"$modules"
-sed -E "s|^$out/||; s|\.k?o$|.ko|" modules.order | while read -r module; do
+sed -E "s|^.*$out/||; s|\.k?o$|.ko|" modules.order | while read -r module; do
 	ln -s "$out/$module" "$modules/extra"
 done
 depmod -b . "$release"

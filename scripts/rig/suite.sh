@@ -33,7 +33,7 @@ plan_kunit() {
 
 # Writes KERNEL's cases into $PLAN, in one file for each guest that they need.
 plan_kernel() {
-	local files=() dir=tests/scenarios file cases name seconds clock memory
+	local files=() dir=tests/scenarios file cases name seconds clock memory borrowed
 
 	[[ $KERNEL != debug ]] || plan_kunit
 	[[ $KERNEL != host ]] || dir=tests/host
@@ -41,7 +41,8 @@ plan_kernel() {
 	for file in "$SRC/$dir"/*.sh; do
 		files+=("$dir/${file##*/}")
 	done
-	cases=$(sandbox scripts/rig/list-cases.sh "$KERNEL" "${files[@]}")
+	borrowed=$(borrowed_cases "$KERNEL")
+	cases=$(sandbox scripts/rig/list-cases.sh "${borrowed:-$KERNEL}" "${files[@]}")
 	while read -r name seconds clock memory; do
 		if [[ $name ]] && chosen "$name"; then
 			echo "$name $seconds" >> "$PLAN/$KERNEL $clock $memory"
@@ -92,7 +93,7 @@ run_plan() {
 
 # run_suite KERNEL..
 run_suite() {
-	local plans=() own plan word passed failed running=0
+	local plans=() own plan word passed failed left running=0
 
 	read -ra WORDS <<< "${T-}"
 	PLAN=$SCRATCH/plan
@@ -128,6 +129,7 @@ run_suite() {
 	[[ -z ${COVERAGE-} ]] || sandbox scripts/rig/coverage.sh < "$SCRATCH/runs"
 	passed=$(grep -c pass "$RESULTS") || :
 	failed=$(grep -c fail "$RESULTS") || :
-	echo "$passed passed, $failed failed"
+	left=$(grep -c left "$RESULTS") && left=", $left left out" || left=
+	echo "$passed passed, $failed failed$left"
 	((passed > 0 && failed == 0))
 }

@@ -17,9 +17,17 @@ only_on() {
 
 	for name in "${@:2}"; do
 		declare -F "case_$name" > /dev/null || fail "only_on: there is no case_$name"
-		[[ " $1 " == *" $KERNEL "* ]] || unset -f "case_$name"
+		[[ " $1 " == *" ${BORROWED:-$KERNEL} "* ]] || unset -f "case_$name"
 	done
 	export RESTRICTED=1
+}
+
+# needs WHAT COMMAND..: the command finds out whether the kernel has WHAT. If not, the case is left
+# out on a kernel that runs another's cases, and fails on the rest.
+needs() {
+	! "${@:2}" &> /dev/null || return 0
+	[[ -z ${BORROWED-} ]] || echo "$1" > /run/lacks
+	fail "this kernel lacks $1"
 }
 
 # strictly COMMAND..: the first command that fails ends the shell, and is named.

@@ -8,6 +8,7 @@ IBMF=/sys/class/ibmf
 
 # load MODULE [PARAMETER..]: ours or the kernel's, with what it needs.
 load() {
+	[[ -z ${BORROWED-} || -e /sys/module/$1 ]] || needs "the module $1" modprobe -qn "$1"
 	if (($# > 1)); then
 		# Or else the parameters would be ignored without a word.
 		modprobe --first-time "$@"

@@ -137,6 +137,10 @@ supervise() {
 		;;
 	*) problem="exit status $OUTCOME" ;;
 	esac
+	if [[ -s /run/lacks ]]; then
+		problem="lacks $(< /run/lacks)"
+		: > /run/lacks
+	fi
 
 	if end_leftovers >&"$output" 2>&1; then
 		within $((15 * PATIENCE)) reset_machine >&"$output" 2>&1

@@ -261,6 +261,7 @@ case_layout_agrees_with_btf() {
 	local learnt=/sys/module/ibmf_tap/parameters
 
 	tapped_lab
+	needs 'BTF for ib_core' test -e /sys/kernel/btf/ib_core
 	pahole --btf_base /sys/kernel/btf/vmlinux -C ib_mad_agent_private,ib_mad_send_wr_private \
 		/sys/kernel/btf/ib_core > layouts
 	assert_eq "$(< $learnt/agent_offset)" "$(btf_offset ib_mad_agent_private agent)"
