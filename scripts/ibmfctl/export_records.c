@@ -6,12 +6,12 @@
  */
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "export_records.h"
 #include "histogram.h"
 #include "mad_names.h"
 #include "netlink.h"
+#include "port_name.h"
 
 /* For each of: asking us the most, being asked the most, and leaving the most unanswered. */
 #define TOP_PEERS 10
@@ -72,9 +72,10 @@ static char *own_labels(const struct record *record)
 
 static char *labels_of(const struct record *record)
 {
-	const char *dash = strrchr(record->port, '-');
-	char *common = metric_labels("device", strndupa(record->port, dash - record->port), "port",
-				     dash + 1, "direction", record->inbound ? "in" : "out", NULL);
+	char device[DEVICE_NAME_SIZE];
+	const char *number = port_name_split(record->port, device);
+	char *common = metric_labels("device", device, "port", number, "direction",
+				     record->inbound ? "in" : "out", NULL);
 	char *own = own_labels(record), *all = format("%s%s%s", common, own ? "," : "", own ?: "");
 
 	free(common);

@@ -12,6 +12,7 @@
 
 #include "fabric.h"
 #include "fabric_progress.h"
+#include "port_name.h"
 
 /* Not /sys/class/ibmf, which a network namespace that only shares the device does not see. */
 #define DEVICES_DIR	"/sys/class/infiniband"
@@ -78,10 +79,8 @@ static size_t list_ports(const struct selection *selection, struct local_port **
 static bool bind_port(struct fabric *fabric, const char *name)
 {
 	struct ibmf_pm_ioc_bind *bind = &fabric->bind;
-	const char *dash = strrchr(name, '-');
 
-	snprintf(bind->device, sizeof(bind->device), "%.*s", (int)(dash - name), name);
-	bind->port = atoi(dash + 1);
+	bind->port = atoi(port_name_split(name, bind->device));
 	if (!ioctl(fabric->fd, IBMF_PM_IOC_BIND, bind))
 		return true;
 	/* A module from before the flags can do without them. */

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "netlink.h"
+#include "port_name.h"
 
 /* The largest datagram that the kernel makes of a dump. */
 #define BUFFER_SIZE	32768
@@ -51,10 +52,10 @@ static struct nlmsghdr *begin_port_request(struct netlink *netlink, const char *
 					   uint8_t command, uint16_t flags)
 {
 	struct nlmsghdr *request = begin_request(netlink, netlink->family, command, flags);
-	const char *dash = strrchr(port, '-') ?: port;
+	char device[DEVICE_NAME_SIZE];
 
-	mnl_attr_put_strz(request, IBMF_A_DEVICE, strndupa(port, dash - port));
-	mnl_attr_put_u32(request, IBMF_A_PORT, atoi(dash + 1));
+	mnl_attr_put_u32(request, IBMF_A_PORT, atoi(port_name_split(port, device)));
+	mnl_attr_put_strz(request, IBMF_A_DEVICE, device);
 	return request;
 }
 

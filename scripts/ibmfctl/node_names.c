@@ -12,6 +12,7 @@
 #include "fabric_table.h"
 #include "ibmfctl.h"
 #include "node_names.h"
+#include "port_name.h"
 
 struct lid_names {
 	const struct name_map *map;
@@ -94,14 +95,10 @@ static bool take_node(const uint8_t *bytes, size_t size, void *context)
 struct lid_names *lid_names_fetch(const char *port, const struct name_map *map)
 {
 	struct ibmf_pm_ioc_bind bind = { .tries = 1 };
-	const char *dash = strrchr(port, '-');
 	struct lid_names *names;
 	int fd;
 
-	if (!dash)
-		return NULL;
-	snprintf(bind.device, sizeof(bind.device), "%.*s", (int)(dash - port), port);
-	bind.port = atoi(dash + 1);
+	bind.port = atoi(port_name_split(port, bind.device));
 	fd = open(IBMF_PM_DEVICE, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return NULL;

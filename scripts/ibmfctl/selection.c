@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "port_name.h"
 #include "selection.h"
 
 void patterns_add(struct patterns *patterns, char *pattern)
@@ -95,12 +96,12 @@ bool patterns_match(const struct patterns *patterns, const char *text)
 
 bool selection_has_port(const struct selection *selection, const char *port)
 {
-	const char *dash = strrchr(port, '-');
-	const char *device = dash ? strndupa(port, dash - port) : port;
+	char device[DEVICE_NAME_SIZE];
+	const char *number = port_name_split(port, device);
 
 	if (selection->device && strcmp(selection->device, device))
 		return false;
-	if (selection->number && (!dash || strcmp(selection->number, dash + 1)))
+	if (selection->number && strcmp(selection->number, number))
 		return false;
 	return patterns_match(&selection->ports, port) ||
 	       patterns_match(&selection->ports, device);
