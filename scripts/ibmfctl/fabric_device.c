@@ -2,7 +2,6 @@
 /* The way into the fabric: a local port, and the character device. */
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,10 +11,9 @@
 
 #include "fabric.h"
 #include "fabric_progress.h"
+#include "local_ports.h"
 #include "port_name.h"
 
-/* Not /sys/class/ibmf, which a network namespace that only shares the device does not see. */
-#define DEVICES_DIR	"/sys/class/infiniband"
 #define REDRAW_NS	100000000
 #define NS_PER_SECOND	1000000000
 
@@ -26,53 +24,11 @@ struct call {
 	int error;
 };
 
-struct local_port {
-	char *name;
-	int state;
-};
-
-static int read_state(const char *path)
-{
-	FILE *in = fopen(path, "r");
-	char line[32];
-	int state = in && fgets(line, sizeof(line), in) ? atoi(line) : 0;
-
-	if (in)
-		fclose(in);
-	return state;
-}
-
 static int by_preference(const void *left, const void *right)
 {
 	const struct local_port *a = left, *b = right;
 
 	return b->state - a->state ?: strverscmp(a->name, b->name);
-}
-
-/* The ports that the user allows, the active ones first. */
-static size_t list_ports(const struct selection *selection, struct local_port **ports)
-{
-	size_t count = 0;
-	glob_t paths = {};
-
-	glob(DEVICES_DIR "/*/ports/*/state", GLOB_NOSORT, NULL, &paths);
-	for (size_t i = 0; i < paths.gl_pathc; i++) {
-		const char *device = paths.gl_pathv[i] + sizeof(DEVICES_DIR);
-		const char *end = strchr(device, '/');
-		char *name = format("%.*s-%d", (int)(end - device), device,
-				    atoi(end + strlen("/ports/")));
-
-		if (!selection_has_port(selection, name)) {
-			free(name);
-			continue;
-		}
-		*ports = grow_array(*ports, count, sizeof(**ports));
-		(*ports)[count++] = (struct local_port) { name, read_state(paths.gl_pathv[i]) };
-	}
-	globfree(&paths);
-	if (count)
-		qsort(*ports, count, sizeof(**ports), by_preference);
-	return count;
 }
 
 /* Returns false if the port is not InfiniBand. Its link_layer would not tell it from Omni-Path. */
@@ -120,17 +76,17 @@ static void choose_port(struct fabric *fabric)
 {
 	/* Directed routes need only a cable. */
 	int least = fabric->discovery == DISCOVER_SA ? STATE_ACTIVE : STATE_INIT;
-	struct local_port *ports = NULL;
-	size_t count = list_ports(&fabric->local, &ports), i = 0;
+	struct local_port *ports;
+	size_t count = local_ports_list(&fabric->local, &ports), i = 0;
 
+	if (count)
+		qsort(ports, count, sizeof(*ports), by_preference);
 	while (i < count && !bind_port(fabric, ports[i].name))
 		i++;
 	if (i == count || ports[i].state < least)
 		refuse_port(&fabric->local, count, i < count);
 	fabric->via = format("%s", ports[i].name);
-	while (count--)
-		free(ports[count].name);
-	free(ports);
+	local_ports_free(ports, count);
 }
 
 void fabric_open(struct fabric *fabric, int flags)
