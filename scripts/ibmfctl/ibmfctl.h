@@ -34,7 +34,7 @@ enum status {
 	STATUS_NO_MATCH		= 4,	/* no such port or name */
 	STATUS_INCOMPLETE	= 5,	/* some of the fabric's ports failed */
 	STATUS_NO_SA		= 6,	/* the ports could not be found, so none was tried */
-	STATUS_FINDINGS		= 7,	/* sweep --check has found something */
+	STATUS_FINDINGS		= 7,	/* check or sweep --check has found something */
 };
 
 /* Some options, and the struct that their parser finds in state->input. */
@@ -59,7 +59,7 @@ struct command {
 
 extern const struct command stat_command, top_command, export_command;
 extern const struct command flows_command, cm_command, log_command, capture_command;
-extern const struct command sweep_command, clear_command;
+extern const struct command sweep_command, clear_command, check_command;
 
 /* memory.c */
 

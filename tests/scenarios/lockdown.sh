@@ -3,6 +3,7 @@
 #
 # What works under lockdown, as with Secure Boot.
 
+. "$SRC/tests/tools/check.sh"
 . "$SRC/tests/tools/fakenodes.sh"
 
 # Lockdown lasts until the next boot, and a size that no other scenario has gets a guest of its own.
@@ -24,4 +25,28 @@ case_sweeping_and_debugfs() {
 	assert_eq "$(head -c 100 <&3 | wc -c)" 100 'bytes of the capture'
 	assert_contains "$(< $debug/kstat)" $'ibmf:0:lab0-1:pm/clears\t1\n'
 	cat $debug/lab0-1/transactions
+}
+
+case_check_explains_a_rejected_module() {
+	local rest='note:umad:no_umad fault:devices:no_device' security=/sys/kernel/security
+
+	[[ -e $security/lockdown ]] || mount -t securityfs securityfs $security
+	[[ $(< $security/lockdown) != *'[none]'* ]] || echo integrity > $security/lockdown
+	assert_fails load ibmf
+	finds 7 "fault:ibmf:unsigned $rest"
+	says kernel 'signed modules only, lockdown (integrity)'
+
+	# The fix signs every module of ours in that directory.
+	mkdir extra
+	cp "$RELEASE_DIR/extra/ibmf.ko" extra
+	cover "$RELEASE_DIR/extra" extra
+	openssl req -new -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=stranger/ \
+		-config /dev/null -keyout ibmf.key -outform DER -out ibmf.der
+	mend unsigned
+	assert_fails load ibmf
+	finds 7 "fault:ibmf:key_not_enrolled $rest"
+
+	# Of the keys that this kernel trusts, only the signatures of its own modules are at hand.
+	cp "$RELEASE_DIR/kernel/drivers/infiniband/core/ib_umad.ko" extra/ibmf.ko
+	finds 7 "fault:ibmf:not_loaded $rest"
 }
