@@ -18,10 +18,6 @@
 #define ERF_INTERFACE_1		0x01
 #define ERF_VARYING_LEN		0x04
 #define CHECKSUMS_LEN		(IB_ICRC_BYTES + 2)
-
-#define LNH_LOCAL		2
-#define LNH_GLOBAL		3
-#define GRH_NEXT_BTH		0x1b
 #define MANAGEMENT_VL		15
 
 /* Both are in host order; a reader tells which from the magic number. */
@@ -45,25 +41,6 @@ struct erf_header {
 	__be16 record_len;
 	__be16 lost;
 	__be16 wire_len;
-};
-
-struct local_route {
-	u8 vl_version;
-	u8 sl_next;
-	__be16 dlid;
-	__be16 words;
-	__be16 slid;
-};
-
-/* The base and the datagram transport headers. */
-struct transport {
-	u8 opcode;
-	u8 pad_version;
-	__be16 pkey;
-	__be32 dest_qp;
-	__be32 psn;
-	__be32 qkey;
-	__be32 src_qp;
 };
 
 /* ib_core caches no LID, and asking can be a firmware command. */
@@ -177,20 +154,40 @@ static void read_local_end(struct local_end *local, struct ibmf_port *port, u16 
 	ib_device_put(port->device);
 }
 
-static void write_grh(struct ib_grh *grh, const struct ibmf_packet *packet,
-		      const struct local_end *local, u32 payload_len)
+static void fill_grh(struct ib_unpacked_grh *grh, const struct ibmf_packet *packet,
+		     const struct local_end *local)
 {
 	const struct ibmf_addr *peer = &packet->peer;
 
-	*grh = (struct ib_grh){
-		.version_tclass_flow =
-			cpu_to_be32(6 << 28 | peer->traffic_class << 20 | peer->flow_label),
-		.paylen = cpu_to_be16(payload_len),
-		.next_hdr = GRH_NEXT_BTH,
-		.hop_limit = peer->hop_limit,
-		.sgid = packet->sent ? local->gid : peer->gid,
-		.dgid = packet->sent ? peer->gid : local->gid,
-	};
+	grh->traffic_class = peer->traffic_class;
+	grh->flow_label = cpu_to_be32(peer->flow_label);
+	grh->hop_limit = peer->hop_limit;
+	grh->source_gid = packet->sent ? local->gid : peer->gid;
+	grh->destination_gid = packet->sent ? peer->gid : local->gid;
+}
+
+/* Writes the InfiniBand headers, and returns their length. */
+static u32 write_headers(void *to, const struct ibmf_packet *packet, const struct local_end *local)
+{
+	const struct ibmf_addr *peer = &packet->peer;
+	/* Wireshark sees a MAD only where one end is QP0 or QP1, so the PSN has the true number. */
+	u32 local_qpn = peer->qpn > 1 ? min(packet->qpn, 1U) : packet->qpn;
+	bool global = peer->flags & IBMF_ADDR_GRH;
+	struct ib_ud_header header;
+
+	ib_ud_header_init(packet->len, true, false, false, global, 0, false, false, &header);
+	header.lrh.virtual_lane = packet->qpn ? 0 : MANAGEMENT_VL;
+	header.lrh.service_level = peer->sl;
+	header.lrh.destination_lid = cpu_to_be16(packet->sent ? peer->lid : local->lid);
+	header.lrh.source_lid = cpu_to_be16(packet->sent ? local->lid : peer->lid);
+	if (global)
+		fill_grh(&header.grh, packet, local);
+	header.bth.pkey = cpu_to_be16(local->pkey);
+	header.bth.destination_qpn = cpu_to_be32(packet->sent ? peer->qpn : local_qpn);
+	header.bth.psn = cpu_to_be32(packet->qpn);
+	header.deth.qkey = cpu_to_be32(packet->qpn ? peer->qkey ?: IB_QP1_QKEY : 0);
+	header.deth.source_qpn = cpu_to_be32(packet->sent ? local_qpn : peer->qpn);
+	return ib_ud_header_pack(&header, to);
 }
 
 /* What goes before a packet that is @len long on the wire. Returns the length of it all. */
@@ -215,42 +212,17 @@ static size_t write_framing(struct pcap_record *record, const struct ibmf_packet
 /* Zeroes the keys in @packet itself. */
 size_t ibmf_pcap_record(void *to, struct ibmf_pcap_stream *stream, struct ibmf_packet *packet)
 {
-	const struct ibmf_addr *peer = &packet->peer;
-	u32 grh_len = peer->flags & IBMF_ADDR_GRH ? sizeof(struct ib_grh) : 0;
-	u32 pad = -packet->len % 4;
-	u32 payload_len = sizeof(struct transport) + packet->len + pad + IB_ICRC_BYTES;
-	struct local_route *route = to + sizeof(struct pcap_record) + sizeof(struct erf_header);
-	struct transport *transport = (void *)(route + 1) + grh_len;
-	void *mad = transport + 1;
-	u32 len = mad + packet->len + pad + CHECKSUMS_LEN - (void *)route;
-	/* Wireshark sees a MAD only where one end is QP0 or QP1, so the PSN has the true number. */
-	u32 local_qpn = peer->qpn > 1 ? min(packet->qpn, 1U) : packet->qpn;
+	void *headers = to + sizeof(struct pcap_record) + sizeof(struct erf_header), *mad;
+	u32 trailer_len = -packet->len % 4 + CHECKSUMS_LEN;
 	struct local_end local;
 
 	if (time_after(jiffies, stream->lid_read_at + HZ))
 		refresh_lid(stream);
+	read_local_end(&local, stream->port, stream->lid, &packet->peer);
+	mad = headers + write_headers(headers, packet, &local);
 	stream->mad_offset = mad - to;
-	read_local_end(&local, stream->port, stream->lid, peer);
-	*route = (struct local_route){
-		.vl_version = packet->qpn ? 0 : MANAGEMENT_VL << 4,
-		.sl_next = peer->sl << 4 | (grh_len ? LNH_GLOBAL : LNH_LOCAL),
-		.dlid = cpu_to_be16(packet->sent ? peer->lid : local.lid),
-		.words = cpu_to_be16(len / 4),
-		.slid = cpu_to_be16(packet->sent ? local.lid : peer->lid),
-	};
-	if (grh_len)
-		write_grh((struct ib_grh *)(route + 1), packet, &local, payload_len);
-	*transport = (struct transport){
-		.opcode = IB_OPCODE_UD_SEND_ONLY,
-		.pad_version = pad << 4,
-		.pkey = cpu_to_be16(local.pkey),
-		.dest_qp = cpu_to_be32(packet->sent ? peer->qpn : local_qpn),
-		.psn = cpu_to_be32(packet->qpn),
-		.qkey = cpu_to_be32(packet->qpn ? peer->qkey ?: IB_QP1_QKEY : 0),
-		.src_qp = cpu_to_be32(packet->sent ? local_qpn : peer->qpn),
-	};
 	zero_keys(packet);
 	memcpy(mad, packet->mad, packet->len);
-	memset(mad + packet->len, 0, pad + CHECKSUMS_LEN);
-	return write_framing(to, packet, len);
+	memset(mad + packet->len, 0, trailer_len);
+	return write_framing(to, packet, mad - headers + packet->len + trailer_len);
 }

@@ -26,6 +26,7 @@ static const struct ib_gid_attr *fake_gid_attr(struct ib_device *device, u32 por
 }
 
 #define ib_port_immutable_read(...) (&immutable)
+#define rdma_find_gid_by_port(...) (&entries[0])
 #define rdma_get_gid_attr fake_gid_attr
 #define rdma_put_gid_attr(...)
 #define rdma_read_gid_l2_fields fake_l2_fields

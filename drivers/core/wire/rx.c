@@ -17,36 +17,44 @@ static bool vlan_matches(u16 entry, u16 packet)
 	return entry == packet || packet == ANY_VLAN || (entry == NO_VLAN && !packet);
 }
 
-static bool gid_entry_matches(const struct ibmf_port *port, const struct ib_gid_attr *entry,
-			      const union ib_gid *gid, enum rdma_network_type type, u16 vlan)
+/* It takes over the reference to @entry. */
+static bool entry_matches(const struct ibmf_port *port, const struct ib_gid_attr *entry,
+			  const union ib_gid *gid, enum ib_gid_type type, u16 vlan)
 {
+	bool matches = !memcmp(&entry->gid, gid, sizeof(*gid)) && entry->gid_type == type;
 	u16 entry_vlan;
 
-	if (memcmp(&entry->gid, gid, sizeof(*gid)))
-		return false;
-	return !port->roce || (entry->gid_type == ib_network_to_gid_type(type) &&
-			       !rdma_read_gid_l2_fields(entry, &entry_vlan, NULL) &&
-			       vlan_matches(entry_vlan, vlan));
+	if (matches && port->roce)
+		matches = !rdma_read_gid_l2_fields(entry, &entry_vlan, NULL) &&
+			  vlan_matches(entry_vlan, vlan);
+	rdma_put_gid_attr(entry);
+	return matches;
 }
 
-/* ib_init_ah_attr_from_wc() would do this, but on RoCE it also waits for the neighbour. */
+/*
+ * ib_core finds the first entry with an address, but the same one can be on several VLANs, and its
+ * search by VLAN is exported only within ib_init_ah_attr_from_wc(), which waits for the neighbour.
+ */
 static int local_gid_index(const struct ibmf_port *port, const union ib_gid *gid,
-			   enum rdma_network_type type, u16 vlan)
+			   enum ib_gid_type type, u16 vlan)
 {
-	int count = ib_port_immutable_read(port->device, port->num)->gid_tbl_len;
 	const struct ib_gid_attr *entry;
-	bool found;
+	int index, count;
 
 	if (!port->roce && gid->global.interface_id == cpu_to_be64(IB_SA_WELL_KNOWN_GUID))
 		return 0;
-	for (int i = 0; i < count && i <= U8_MAX; i++) {
-		entry = rdma_get_gid_attr(port->device, port->num, i);
-		if (IS_ERR(entry))
-			continue;
-		found = gid_entry_matches(port, entry, gid, type, vlan);
-		rdma_put_gid_attr(entry);
-		if (found)
-			return i;
+	entry = rdma_find_gid_by_port(port->device, gid, type, port->num, NULL);
+	if (IS_ERR(entry))
+		return -ENOENT;
+	index = entry->index;
+	if (entry_matches(port, entry, gid, type, vlan))
+		return index;
+
+	count = ib_port_immutable_read(port->device, port->num)->gid_tbl_len;
+	while (++index < count) {
+		entry = rdma_get_gid_attr(port->device, port->num, index);
+		if (!IS_ERR(entry) && entry_matches(port, entry, gid, type, vlan))
+			return index;
 	}
 	return -ENOENT;
 }
@@ -68,8 +76,8 @@ static bool read_grh(const struct ibmf_port *port, struct ibmf_addr *source,
 
 	if (ib_get_gids_from_rdma_hdr(hdr, type, &source->gid, &local))
 		return false;
-	index = local_gid_index(port, &local, type, vlan_of(wc));
-	if (index < 0)
+	index = local_gid_index(port, &local, ib_network_to_gid_type(type), vlan_of(wc));
+	if (index < 0 || index > U8_MAX)
 		return false;
 	source->flags |= IBMF_ADDR_GRH;
 	source->sgid_index = index;

@@ -30,6 +30,22 @@ int ib_is_mad_class_rmpp(u8 mgmt_class)
 	return ib_get_mad_data_offset(mgmt_class) > IB_MGMT_MAD_HDR;
 }
 
+int ib_ud_header_init(int payload_bytes, int lrh_present, int eth_present, int vlan_present,
+		      int grh_present, int ip_version, int udp_present, int immediate_present,
+		      struct ib_ud_header *header)
+{
+	*header = (struct ib_ud_header){ .grh_present = grh_present };
+	return 0;
+}
+
+int ib_ud_header_pack(struct ib_ud_header *header, void *buf)
+{
+	int len = IB_LRH_BYTES + header->grh_present * IB_GRH_BYTES + IB_BTH_BYTES + IB_DETH_BYTES;
+
+	memset(buf, 0, len);
+	return len;
+}
+
 void fuzz(struct input *input)
 {
 	/* It has no references, so nothing calls it. */
