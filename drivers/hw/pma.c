@@ -10,34 +10,6 @@
 
 enum pma_attribute { BASIC, EXTENDED, ATTRIBUTES };
 
-/* A big-endian number at a byte offset. Two counters share a byte, hence @shift. */
-struct place {
-	u8 offset, bits, shift;
-};
-
-#define BASIC_AT(member) offsetof(struct ib_pma_portcounters, member)
-#define EXTENDED_AT(member) offsetof(struct ib_pma_portcounters_ext, member)
-
-/* Each counter's place in PortCounters, and then in PortCountersExtended. */
-static const struct place places[][ATTRIBUTES] = {
-	[IBMF_HW_PMA_SYMBOL_ERRORS] = { { BASIC_AT(symbol_error_counter), 16 } },
-	[IBMF_HW_PMA_LINK_RECOVERIES] = { { BASIC_AT(link_error_recovery_counter), 8 } },
-	[IBMF_HW_PMA_LINK_DOWNED] = { { BASIC_AT(link_downed_counter), 8 } },
-	[IBMF_HW_PMA_REMOTE_PHYS_ERRORS] = { { BASIC_AT(port_rcv_remphys_errors), 16 } },
-	[IBMF_HW_PMA_XMIT_DISCARDS] = { { BASIC_AT(port_xmit_discards), 16 } },
-	[IBMF_HW_PMA_LINK_INTEGRITY_ERRORS] = { { BASIC_AT(link_overrun_errors), 4, .shift = 4 } },
-	[IBMF_HW_PMA_BUFFER_OVERRUNS] = { { BASIC_AT(link_overrun_errors), 4 } },
-	[IBMF_HW_PMA_VL15_DROPPED] = { { BASIC_AT(vl15_dropped), 16 } },
-	[IBMF_HW_PMA_XMIT_DATA] = { { BASIC_AT(port_xmit_data), 32 },
-				    { EXTENDED_AT(port_xmit_data), 64 } },
-	[IBMF_HW_PMA_RCV_DATA] = { { BASIC_AT(port_rcv_data), 32 },
-				   { EXTENDED_AT(port_rcv_data), 64 } },
-	[IBMF_HW_PMA_XMIT_PKTS] = { { BASIC_AT(port_xmit_packets), 32 },
-				    { EXTENDED_AT(port_xmit_packets), 64 } },
-	[IBMF_HW_PMA_RCV_PKTS] = { { BASIC_AT(port_rcv_packets), 32 },
-				   { EXTENDED_AT(port_rcv_packets), 64 } },
-};
-
 static const __be16 attribute_ids[ATTRIBUTES] = {
 	[BASIC] = IB_PMA_PORT_COUNTERS,
 	[EXTENDED] = IB_PMA_PORT_COUNTERS_EXT,
@@ -55,7 +27,7 @@ struct pma {
 
 bool hw_pma_counter_exists(unsigned int counter)
 {
-	return counter < ARRAY_SIZE(places);
+	return counter <= IBMF_HW_PMA_RCV_PKTS;
 }
 
 /* Returns the attribute, which lasts until the next call, or NULL. */
@@ -107,24 +79,62 @@ static void *pma_open(const struct hw_port *port, const struct hw_choice *choice
 	return pma;
 }
 
-static struct hw_reading extract(const u8 *attribute, const struct place *place)
+static struct hw_reading basic_counter(const struct ib_pma_portcounters *pma,
+				       enum ibmf_hw_pma_counter counter)
 {
-	u64 raw = 0;
-
-	for (unsigned int i = 0; i < BITS_TO_BYTES(place->bits); i++)
-		raw = raw << BITS_PER_BYTE | attribute[place->offset + i];
-	return hw_reading_of(raw >> place->shift, place->bits);
+	switch (counter) {
+	case IBMF_HW_PMA_SYMBOL_ERRORS:
+		return hw_reading_of(be16_to_cpu(pma->symbol_error_counter), 16);
+	case IBMF_HW_PMA_LINK_RECOVERIES:
+		return hw_reading_of(pma->link_error_recovery_counter, 8);
+	case IBMF_HW_PMA_LINK_DOWNED:
+		return hw_reading_of(pma->link_downed_counter, 8);
+	case IBMF_HW_PMA_REMOTE_PHYS_ERRORS:
+		return hw_reading_of(be16_to_cpu(pma->port_rcv_remphys_errors), 16);
+	case IBMF_HW_PMA_XMIT_DISCARDS:
+		return hw_reading_of(be16_to_cpu(pma->port_xmit_discards), 16);
+	case IBMF_HW_PMA_LINK_INTEGRITY_ERRORS:
+		return hw_reading_of(pma->link_overrun_errors >> 4, 4);
+	case IBMF_HW_PMA_BUFFER_OVERRUNS:
+		return hw_reading_of(pma->link_overrun_errors, 4);
+	case IBMF_HW_PMA_VL15_DROPPED:
+		return hw_reading_of(be16_to_cpu(pma->vl15_dropped), 16);
+	case IBMF_HW_PMA_XMIT_DATA:
+		return hw_reading_of(be32_to_cpu(pma->port_xmit_data), 32);
+	case IBMF_HW_PMA_RCV_DATA:
+		return hw_reading_of(be32_to_cpu(pma->port_rcv_data), 32);
+	case IBMF_HW_PMA_XMIT_PKTS:
+		return hw_reading_of(be32_to_cpu(pma->port_xmit_packets), 32);
+	default:
+		return hw_reading_of(be32_to_cpu(pma->port_rcv_packets), 32);
+	}
 }
 
+static struct hw_reading extended_counter(const struct ib_pma_portcounters_ext *pma,
+					  enum ibmf_hw_pma_counter counter)
+{
+	switch (counter) {
+	case IBMF_HW_PMA_XMIT_DATA:
+		return hw_reading_of(be64_to_cpu(pma->port_xmit_data), 64);
+	case IBMF_HW_PMA_RCV_DATA:
+		return hw_reading_of(be64_to_cpu(pma->port_rcv_data), 64);
+	case IBMF_HW_PMA_XMIT_PKTS:
+		return hw_reading_of(be64_to_cpu(pma->port_xmit_packets), 64);
+	default:
+		return hw_reading_of(be64_to_cpu(pma->port_rcv_packets), 64);
+	}
+}
+
+/* The counters of traffic come last, and only they are in PortCountersExtended. */
 static enum pma_attribute widest(const struct pma *pma, enum ibmf_hw_pma_counter counter)
 {
-	return pma->extended && places[counter][EXTENDED].bits ? EXTENDED : BASIC;
+	return pma->extended && counter >= IBMF_HW_PMA_XMIT_DATA ? EXTENDED : BASIC;
 }
 
 /* Asks for the attribute only if a field is in it. */
 static bool read_attribute(struct hw_port *port, struct pma *pma, enum pma_attribute attribute)
 {
-	const u8 *data = NULL;
+	const void *data = NULL;
 
 	for (int field = 0; field < IBMF_HW_FIELDS; field++) {
 		const struct ibmf_hw_source *source = &port->sources[field];
@@ -134,7 +144,8 @@ static bool read_attribute(struct hw_port *port, struct pma *pma, enum pma_attri
 		data = data ?: get(port, pma, attribute_ids[attribute]);
 		if (!data)
 			return false;
-		port->readings[field] = extract(data, &places[source->index][attribute]);
+		port->readings[field] = attribute == BASIC ? basic_counter(data, source->index) :
+							     extended_counter(data, source->index);
 	}
 	return true;
 }

@@ -5,6 +5,7 @@
  * attributes with one loop, so fields are given by their place in bits.
  */
 #include <linux/errno.h>
+#include <rdma/ib_pma.h>
 
 #include "wire.h"
 
@@ -37,7 +38,6 @@ struct field {
 #define NODE_TYPE		HEADER(48, 8)
 #define NODE_PORTS		HEADER(56, 8)
 #define NODE_LOCAL_PORT		HEADER(320, 8)
-#define NODE_TYPE_SWITCH	2
 
 #define PATH_SGID_PREFIX	HEADER(192, 64)
 #define PATH_SGID_GUID		HEADER(256, 64)
@@ -46,40 +46,20 @@ struct field {
 #define PATH_PKEY		HEADER(400, 16)
 #define PATH_SL			HEADER(428, 4)
 #define ONE_REVERSIBLE_PATH	0x81
-#define DEFAULT_PKEY		0xffff
 
-enum {
-	METHOD_GET		= 0x01,
-	METHOD_SET		= 0x02,
-	METHOD_GET_RESP		= 0x81,
-};
-
-enum {
-	STATUS_BUSY		= 0x01,
-	STATUS_REDIRECT		= 0x02,
-	STATUS_BAD_METHOD	= 0x08,
-	STATUS_BAD_ATTRIBUTE	= 0x0c,
-	STATUS_BAD_VALUE	= 0x1c,
-};
-
-enum {
-	CAP_ALL_PORTS		= 1 << 8,
-	CAP_EXTENDED		= 1 << 9,
-	CAP_EXTENDED_NO_CASTS	= 1 << 10,
-	CAP_XMIT_WAIT		= 1 << 12,
-	CAP_QP1_DROPS		= 1 << 15,
-	CAP2_EXTENDED_ERRORS	= 1 << 1,
-};
+/* <rdma/ib_pma.h> has the other capabilities. */
+#define CAP_QP1_DROPS		cpu_to_be16(1 << 15)
+#define CAP2_EXTENDED_ERRORS	BIT(1)
 
 #define COUNTERS(first, last)	(2 * IBMF_PM_BIT(last) - IBMF_PM_BIT(first))
 #define PLAIN_ERRORS		COUNTERS(IBMF_PM_SYMBOL_ERRORS, IBMF_PM_VL15_DROPS)
 #define PLAIN_TRAFFIC		COUNTERS(IBMF_PM_XMIT_DWORDS, IBMF_PM_RCV_PACKETS)
 #define CASTS	COUNTERS(IBMF_PM_UNICAST_XMIT_PACKETS, IBMF_PM_MULTICAST_RCV_PACKETS)
 
-static const u16 attr_ids[] = {
-	[PM_BASIC] = 0x12,
-	[PM_EXTENDED] = 0x1d,
-	[PM_CLASS_PORT_INFO] = 0x01,
+static const __be16 attr_ids[] = {
+	[PM_BASIC] = IB_PMA_PORT_COUNTERS,
+	[PM_EXTENDED] = IB_PMA_PORT_COUNTERS_EXT,
+	[PM_CLASS_PORT_INFO] = IB_PMA_CLASS_PORT_INFO,
 };
 
 /* Where each counter is in each attribute. Bits from 16 up select in CounterSelect2. */
@@ -138,8 +118,8 @@ void pm_build(u8 *mad, enum pm_attribute attribute, u8 port, u64 clear, u64 key)
 {
 	u32 select = 0;
 
-	put(mad, MAD_METHOD, clear ? METHOD_SET : METHOD_GET);
-	put(mad, MAD_ATTR_ID, attr_ids[attribute]);
+	put(mad, MAD_METHOD, clear ? IB_MGMT_METHOD_SET : IB_MGMT_METHOD_GET);
+	put(mad, MAD_ATTR_ID, be16_to_cpu(attr_ids[attribute]));
 	put(mad, MAD_PM_KEY, key);
 	if (attribute == PM_CLASS_PORT_INFO)
 		return;
@@ -157,46 +137,47 @@ int pm_check_reply(const u8 *mad, size_t len, enum pm_attribute attribute, u16 *
 	u16 status;
 
 	*mad_status = 0;
-	if (len < PM_MAD_SIZE || get(mad, MAD_METHOD) != METHOD_GET_RESP)
+	if (len < IB_MGMT_MAD_SIZE || get(mad, MAD_METHOD) != IB_MGMT_METHOD_GET_RESP)
 		return -EBADMSG;
 
 	status = get(mad, MAD_STATUS);
 	*mad_status = status;
-	if (status & STATUS_BUSY)
+	if (status & IB_MGMT_MAD_STATUS_BUSY)
 		return -EBUSY;
-	if (status & STATUS_REDIRECT)
+	if (status & IB_MGMT_MAD_STATUS_REDIRECT_REQD)
 		return -EREMCHG;
-	if (status == STATUS_BAD_METHOD || status == STATUS_BAD_ATTRIBUTE)
+	if (status == IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD ||
+	    status == IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB)
 		return -EOPNOTSUPP;
 	/* The port is the only value in a request that can be wrong. */
-	if (status == STATUS_BAD_VALUE && attribute != PM_CLASS_PORT_INFO)
+	if (status == IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE && attribute != PM_CLASS_PORT_INFO)
 		return -ENXIO;
 	if (status)
 		return -EREMOTEIO;
-	return get(mad, MAD_ATTR_ID) == attr_ids[attribute] ? 0 : -EBADMSG;
+	return get(mad, MAD_ATTR_ID) == be16_to_cpu(attr_ids[attribute]) ? 0 : -EBADMSG;
 }
 
 void pm_parse_caps(const u8 *mad, struct pm_caps *caps)
 {
 	u32 mask2 = mad ? get(mad, CAP_MASK2) : 0;
-	u32 mask = mad ? get(mad, CAP_MASK) : 0;
+	__be16 mask = cpu_to_be16(mad ? get(mad, CAP_MASK) : 0);
 	u64 optional = 0, extended = 0;
 
-	if (mask & CAP_XMIT_WAIT)
+	if (mask & IB_PMA_CLASS_CAP_XMIT_WAIT)
 		optional |= IBMF_PM_BIT(IBMF_PM_XMIT_WAIT_TICKS);
 	if (mask & CAP_QP1_DROPS)
 		optional |= IBMF_PM_BIT(IBMF_PM_QP1_DROPS);
 
-	if (mask & CAP_EXTENDED)
+	if (mask & IB_PMA_CLASS_CAP_EXT_WIDTH)
 		extended = PLAIN_TRAFFIC | CASTS;
-	else if (mask & CAP_EXTENDED_NO_CASTS)
+	else if (mask & IB_PMA_CLASS_CAP_EXT_WIDTH_NOIETF)
 		extended = PLAIN_TRAFFIC;
 	if (extended && mask2 & CAP2_EXTENDED_ERRORS)
 		extended |= PLAIN_ERRORS | optional;
 
 	caps->counters[PM_BASIC] = PLAIN_ERRORS | PLAIN_TRAFFIC | optional;
 	caps->counters[PM_EXTENDED] = extended;
-	caps->all_ports = mask & CAP_ALL_PORTS;
+	caps->all_ports = mask & IB_PMA_CLASS_CAP_ALLPORTSELECT;
 }
 
 int pm_parse_redirect(const u8 *mad, struct pm_address *address)
@@ -235,7 +216,7 @@ void pm_add_counters(const u8 *mad, enum pm_attribute set, u64 wanted,
 
 int pm_parse_ports(const u8 *record, struct pm_port_range *ports)
 {
-	bool is_switch = get(record, NODE_TYPE) == NODE_TYPE_SWITCH;
+	bool is_switch = get(record, NODE_TYPE) == RDMA_NODE_IB_SWITCH;
 
 	/* Each port of any other node has a LID of its own, and answers for itself. */
 	ports->last = get(record, is_switch ? NODE_PORTS : NODE_LOCAL_PORT);
@@ -248,7 +229,7 @@ void pm_build_path(u8 *record, u64 subnet_prefix, u64 guid)
 	put(record, PATH_SGID_PREFIX, subnet_prefix);
 	put(record, PATH_SGID_GUID, guid);
 	put(record, PATH_REVERSIBLE_COUNT, ONE_REVERSIBLE_PATH);
-	put(record, PATH_PKEY, DEFAULT_PKEY);
+	put(record, PATH_PKEY, IB_DEFAULT_PKEY_FULL);
 }
 
 struct pm_address pm_parse_path(const u8 *record)

@@ -2,13 +2,12 @@
 #ifndef IBMF_PM_WIRE_H
 #define IBMF_PM_WIRE_H
 
-#include <linux/types.h>
+#include <rdma/ib_verbs.h>
 #include <uapi/rdma/ibmf_user_pm.h>
 
-#define PM_MAD_SIZE		256
 #define PM_NODE_RECORD_SIZE	44
 #define PM_PATH_RECORD_SIZE	56
-#define PM_MAX_UNICAST_LID	0xbfff
+#define PM_MAX_UNICAST_LID	(be16_to_cpu(IB_MULTICAST_LID_BASE) - 1)
 
 enum pm_attribute {
 	PM_BASIC,

@@ -20,8 +20,8 @@ void fuzz(struct input *input)
 	address = pm_parse_path(fuzz_bytes(&(struct input){ input->bytes, input->len },
 					   PM_PATH_RECORD_SIZE));
 	REQUIRE(address.sl < 16 && !address.qpn);
-	mad = fuzz_bytes(input, PM_MAD_SIZE);
-	err = pm_check_reply(mad, PM_MAD_SIZE, set, &status);
+	mad = fuzz_bytes(input, IB_MGMT_MAD_SIZE);
+	err = pm_check_reply(mad, IB_MGMT_MAD_SIZE, set, &status);
 	if (err == -EREMCHG && !pm_parse_redirect(mad, &address))
 		REQUIRE(address.lid && address.qpn && address.qpn < 1 << 24 && address.sl < 16);
 	if (err)
