@@ -5,7 +5,7 @@
  * one still finds some beside them.
  *
  * A quota is such a resource of a port, and a share is one client's part of it.
- * transfer/peer.c applies the same rule to the peers of one client.
+ * The same rule divides a client's transfers and its queue among its peers.
  */
 #ifndef IBMF_QUOTA_H
 #define IBMF_QUOTA_H

@@ -266,7 +266,8 @@ enum ibmf_client_flags {
  * @window: Requests in flight at once; 256 by default.
  * @dest_window: The same for one destination; 16 by default.
  * @backlog: Requests that may wait for a window; 65536 by default.
- * @recv_queue: Messages that may wait for @recv; 4096 by default.
+ * @recv_queue: Messages that may wait for @recv; 4096 by default. One peer
+ *	gets a little more than half of them.
  * @recv: Is given each unsolicited message, and must see that it is freed.
  *	Required if there are @methods.
  * @event: Is told what happens to the port.

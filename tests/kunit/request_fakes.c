@@ -10,6 +10,7 @@
 #define ktime_get() (world->now)
 
 #include "../../drivers/core/base/message.c"
+#include "../../drivers/core/base/peer.c"
 #include "../../drivers/core/request/receive.c"
 #include "../../drivers/core/request/request.c"
 #include "../../drivers/core/request/table.c"

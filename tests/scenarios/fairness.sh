@@ -57,6 +57,43 @@ case_a_peer_fills_the_reassembly_memory() {
 	assert_counter "$A" rmpp_errors 2
 }
 
+# flood_and_ask HELD: LID 2 floods a stalled server, which keeps so many. Then LID 9 asks.
+flood_and_ask() {
+	puppet a set stall=1 silent=1
+	puppet b send lid=1 method=2 wait=1
+	wait_puppet a in_callback 1
+	puppet b send lid=1 method=2 count=200 size=0 wait=1
+	wait_counter "$A" pkts_received 201
+	assert_counter "$A" recvs_active $((1 + $1))
+	for _ in {1..5}; do
+		lab lab0 inject "mad=01320102$(printf %066d 0)001405" slid=9
+	done
+	wait_counter "$A" pkts_received 206
+	puppet a set stall=0
+	wait_idle lab0-1
+	assert_eq "$(puppet_log a recv | grep -c ' lid=9 ')" 5 "the quiet peer's requests"
+
+	# The share has come back.
+	puppet b send lid=1 method=2 wait=1
+	wait_puppet a received $((1 + $1 + 5 + 1))
+}
+
+# The first 64 places are nobody's, and a peer gets half of the rest.
+case_a_flooding_peer_leaves_room_in_the_queue() {
+	lab_pair lab0 lab1
+	puppet a register dev=lab0 methods=$SET_METHOD recv_queue=160
+	puppet b register dev=lab1
+	flood_and_ask $((64 + 48))
+	assert_counter "$A" recv_dropped $((200 - 64 - 48))
+}
+
+# The client's share is 160.
+case_a_flooding_peer_leaves_receive_wqes() {
+	serve recv_wqes=320
+	flood_and_ask $((64 + 48))
+	assert_counter lab0-1 rwqe_allocs_failed $((200 - 64 - 48))
+}
+
 case_a_client_that_holds_its_lock_holds_up_nobody_else() {
 	local hog
 

@@ -104,7 +104,7 @@ case_a_flood_for_a_stalled_client() {
 	for ((sent = 1; sent <= 5000; sent += 250)); do
 		puppet a send lid=2 method=2 count=250 size=0 wait=1
 	done
-	wait_counter lab1-1/owners/b recv_dropped $((5000 - 4096))
+	wait_counter lab1-1/owners/b recv_dropped $((5000 - 2080))
 	assert_others_carry_on 2
 }
 
@@ -119,7 +119,7 @@ case_receive_wqes() {
 	for ((sent = 0; sent < 9000; sent += 250)); do
 		puppet a send lid=2 method=2 count=250 size=0 wait=1
 	done
-	wait_counter lab1-1 rwqe_allocs_failed $((9000 - 16384 / 2))
+	wait_counter lab1-1 rwqe_allocs_failed $((9000 - 4128))
 	assert_others_carry_on 2
 }
 

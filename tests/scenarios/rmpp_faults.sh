@@ -362,15 +362,15 @@ case_transfer_and_queue_limits() {
 	wait_counter $ALL rmpp_errors 2
 	assert_counter $ALL recvs_active 2
 
-	# A full queue stops a transfer before it begins.
+	# A peer that has its share of the queue is stopped before its transfer begins.
 	puppet a set stall=1
 	puppet b send lid=1 wait=1
 	wait_puppet a in_callback 1
-	puppet b send lid=1 count=4 wait=1
+	puppet b send lid=1 count=3 wait=1
 	puppet_refused ECONNRESET b send lid=1 size=300 wait=1
 	assert_counter $ALL recv_dropped 1
 	puppet a set stall=0
-	wait_puppet a received 11
+	wait_puppet a received 10
 
 	# Replies push unsolicited transfers out, but not each other.
 	raw_peer

@@ -8,6 +8,7 @@
 #define IBMF_CLIENT_H
 
 #include "../port.h"
+#include "peer.h"
 #include "timer.h"
 
 /* The freed objects of a kind that a client keeps for reuse. KASAN could not see their misuse. */
@@ -44,8 +45,9 @@ struct ibmf_client {
 	unsigned int verbs_users;	/* tasks that are calling the device without the lock */
 	wait_queue_head_t quiet;	/* verbs, callbacks or a QP have come to rest */
 	struct ibmf_timers timers;
-	struct ibmf_share recv_wqes;	/* these two are held by messages not yet delivered */
+	struct ibmf_share recv_wqes;	/* these three are held by messages not yet delivered */
 	struct ibmf_share reassembly;
+	struct rb_root queue_shares;	/* by peer */
 
 	/*
 	 * The task that runs its callbacks, their work item while a run passes to the
@@ -110,6 +112,15 @@ static inline bool ibmf_in_callback(const struct ibmf_client *client)
 static inline bool ibmf_client_raw_rmpp(const struct ibmf_client *client)
 {
 	return client->attr.flags & IBMF_CLIENT_RAW_RMPP;
+}
+
+/*
+ * So many places at the head of a client's queue are charged to no peer, which spares a client that
+ * keeps up the cost. A handler takes no more packets at once, so an inline client never drops one.
+ */
+static inline u32 ibmf_client_burst(const struct ibmf_client *client)
+{
+	return clamp(client->attr.recv_queue / 2, 1U, 64U);
 }
 
 /* Brackets a use of the device during which the lock is dropped. Detaching waits for it. */

@@ -172,13 +172,17 @@ struct ibmf_msg *ibmf_msg_alloc_received(struct ibmf_client *client, const struc
 	return msg;
 }
 
-/* A packet from QP0 or QP1 waits for the client in one of that QP's receive WQEs. */
+/*
+ * A packet from QP0 or QP1 waits for the client in one of that QP's receive WQEs. Its peer must
+ * leave as many as it holds to the client's other peers, and each of those needs two to be free.
+ */
 bool ibmf_msg_take_recv_wqe(struct ibmf_msg *msg)
 {
 	struct ibmf_client *client = msg->client;
+	long reserve = 2L * ibmf_peer_held(&client->queue_shares, &msg->source);
 
 	lockdep_assert_held(&client->lock);
-	msg->holds_recv_wqe = ibmf_share_take(&client->recv_wqes, 1, 0);
+	msg->holds_recv_wqe = ibmf_share_take(&client->recv_wqes, 1, reserve);
 	if (msg->holds_recv_wqe) {
 		ibmf_client_add_locked(client, recv_wqes_alloced, 1);
 		return true;
@@ -186,6 +190,13 @@ bool ibmf_msg_take_recv_wqe(struct ibmf_msg *msg)
 	ibmf_port_inc(client->port, rwqe_allocs_failed);
 	trace_ibmf_drop(client, msg->hdr, "no wqe");
 	return false;
+}
+
+/* For its place in the client's queue. Without memory the place is charged to nobody. */
+void ibmf_msg_charge_peer(struct ibmf_msg *msg)
+{
+	lockdep_assert_held(&msg->client->lock);
+	msg->holds_queue_share = ibmf_peer_share_get(&msg->client->queue_shares, &msg->source);
 }
 
 /* Makes the buffer of a message in reassembly @size long, keeping its first msg->len bytes. */
@@ -218,6 +229,9 @@ static void give_shares_back(struct ibmf_msg *msg)
 	lockdep_assert_held(&client->lock);
 	if (msg->reassembly_bytes)
 		ibmf_share_give(&client->reassembly, msg->reassembly_bytes);
+	if (unlikely(msg->holds_queue_share))
+		ibmf_peer_share_put(&client->queue_shares,
+				    ibmf_peer_share_find(&client->queue_shares, &msg->source));
 	if (msg->holds_recv_wqe) {
 		ibmf_share_give(&client->recv_wqes, 1);
 		ibmf_client_add_locked(client, recv_wqes_alloced, -1);

@@ -34,10 +34,11 @@ struct ibmf_msg {
 	bool rmpp_arrived;
 
 	/*
-	 * A received message holds these two of the client's shares until it is handed
+	 * A received message holds these three of the client's shares until it is handed
 	 * over. They are not cleared then, so it must not be discarded afterwards.
 	 */
 	bool holds_recv_wqe;
+	bool holds_queue_share;
 	u32 reassembly_bytes;
 	struct ibmf_addr source;
 	u64 source_qp_id;		/* 0 if it was not received */
@@ -53,6 +54,7 @@ void ibmf_msg_free_spares(struct ibmf_client *client);
 struct ibmf_msg *ibmf_msg_alloc_received(struct ibmf_client *client, const struct ib_mad_hdr *hdr,
 					 u32 len, const struct ibmf_addr *source, u64 qp_id);
 bool ibmf_msg_take_recv_wqe(struct ibmf_msg *msg);
+void ibmf_msg_charge_peer(struct ibmf_msg *msg);
 int ibmf_msg_grow(struct ibmf_msg *msg, u32 size);
 void ibmf_msg_hand_over(struct ibmf_msg *msg);
 void ibmf_msg_free_locked(struct ibmf_msg *msg);

@@ -33,6 +33,14 @@ static void request_done(struct ibmf_request *request)
 	}
 }
 
+/* A peer may have another place while it holds fewer than are free. */
+static bool has_room(struct ibmf_client *client, const struct ibmf_addr *peer)
+{
+	u64 held = ibmf_peer_held(&client->queue_shares, peer);
+
+	return client->callbacks->arrivals + held < client->attr.recv_queue;
+}
+
 /* A message in reassembly takes no place, so transfers that never end cannot fill the queue. */
 static bool admit(struct ibmf_qp *qp, const struct ibmf_incoming *in)
 {
@@ -40,7 +48,7 @@ static bool admit(struct ibmf_qp *qp, const struct ibmf_incoming *in)
 	bool unwanted = qp->automatic && !ib_response_mad(in->hdr);
 	struct ibmf_client *client = qp->client;
 
-	if (client->attr.recv && !unwanted && client->callbacks->arrivals < client->attr.recv_queue)
+	if (client->attr.recv && !unwanted && has_room(client, &in->source))
 		return true;
 	ibmf_count_drop(client, &in->source, in->hdr, IBMF_DROPPED_AT_DOOR);
 	return false;
@@ -57,7 +65,8 @@ static void arrived(struct ibmf_msg *msg)
 	ibmf_event_arrived(&event);
 	msg->callback.kind = IBMF_CALLBACK_RECV;
 	list_add_tail(&msg->callback.node, &client->callbacks->queue);
-	client->callbacks->arrivals++;
+	if (client->callbacks->arrivals++ >= ibmf_client_burst(client))
+		ibmf_msg_charge_peer(msg);
 }
 
 const struct ibmf_request_ops ibmf_callback_request_ops = {

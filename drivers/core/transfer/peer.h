@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef IBMF_PEER_H
-#define IBMF_PEER_H
+#ifndef IBMF_TRANSFER_PEER_H
+#define IBMF_TRANSFER_PEER_H
 
 #include "transfer.h"
 

@@ -21,8 +21,6 @@
 
 /* Received packets are dropped while so many completions are deferred. */
 #define MAX_DEFERRED 4096
-/* Deferred completions to handle under one hold of the client's lock. */
-#define DEFERRED_BUDGET 64
 
 /* Under the client's lock. ibmf_agent_close() frees it. */
 struct agent_qp {
@@ -202,8 +200,7 @@ static void catch_up(struct ibmf_wire *wire)
 	struct deferred *next;
 
 	do {
-		/* An inline client that keeps up must not overflow a short queue. */
-		u32 budget = min_t(u32, DEFERRED_BUDGET, client->attr.recv_queue);
+		u32 budget = ibmf_client_burst(client);
 
 		ibmf_client_lock(client);
 		while (budget-- && (next = next_deferred(wire))) {

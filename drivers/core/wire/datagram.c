@@ -213,8 +213,7 @@ static void recv_done(struct ibmf_alternate *alt, const struct ib_wc *wc)
 
 static void poll_batch(struct ibmf_alternate *alt)
 {
-	/* An inline client that keeps up must not overflow a short queue. */
-	int budget = min(alt->poll_batch, alt->qp.client->attr.recv_queue);
+	int budget = min(alt->poll_batch, ibmf_client_burst(alt->qp.client));
 	int count = ib_poll_cq(alt->cq, budget, alt->polled), recvs = 0;
 
 	for (const struct ib_wc *wc = alt->polled; wc < alt->polled + count; wc++) {
