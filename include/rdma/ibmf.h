@@ -818,7 +818,8 @@ int ibmf_qp_modify(struct ibmf_qp *qp, const struct ibmf_qp_attr *attr);
  * ibmf_qp_free() - free an alternate QP
  * @qp: the QP; sends that use it complete with -ECANCELED
  *
- * Context: Blocks.
+ * Context: Blocks, except in an inline callback of the QP's client. There it
+ * returns at once, and a worker closes the QP.
  */
 void ibmf_qp_free(struct ibmf_qp *qp);
 

@@ -262,6 +262,39 @@ case_free_and_unplug_with_traffic() {
 	puppet_refused ENODEV a qp_modify qkey=9
 }
 
+# The reply runs the callback in the handler of the very QP that it frees.
+case_an_inline_callback_frees_its_qp() {
+	lab_pair lab0 lab1
+	puppet a register dev=lab0 "flags=$CLIENT_INLINE"
+	puppet b register dev=lab1 "methods=$GET_METHOD"
+	two_qps
+	puppet b set keep=1
+	puppet a request qp=0 lid=9 count=3 timeout=600000
+	puppet a request "$ROUTE" timeout=600000
+	wait_puppet b received 1
+	puppet a qp_free in_callback=1
+	puppet b answer
+	wait_puppet a completed 4 ok 1 ECANCELED 3
+	wait_empty lab0-1
+}
+
+# Cut to 32 bits, these ids would mean "not received" and QP1.
+case_qp_ids_pass_2_32() {
+	local id qpn
+
+	two_puppets
+	puppet a qp_alloc
+	puppet b filter method=0x81
+	for id in 0 1; do
+		puppet b qp_alloc late_id=$id
+		qpn=$(puppet_stat b qp0_qpn)
+		echoes qp=0 lid=2 "qpn=$qpn"
+		wait_puppet b copies $((id + 1))
+		assert_contains "$(puppet_log b copy | tail -n 1)" "sent=1 qpn=$qpn "
+		puppet b qp_free
+	done
+}
+
 case_automatic_for_another_qkey() {
 	local qpn senders=()
 
@@ -398,5 +431,6 @@ only_on '6.1 6.12 newest' libibverbs_peer stock_qp1_over_ipv4
 only_on '6.12 debug' device_refuses survives_a_send_error survives_a_receive_error \
 	free_and_unplug_with_traffic an_idle_automatic_qp_takes_other_keys keys \
 	follows_the_pkey_table malformed_packets rmpp_over_ipv4 a_qp_that_cannot_restart_is_replaced
+only_on 6.12 an_inline_callback_frees_its_qp qp_ids_pass_2_32
 only_on 6.12 allocate_query_free batches_and_vectors sends_wait_for_a_shallow_queue \
 	automatic_for_another_qkey vlans_and_terse_completions

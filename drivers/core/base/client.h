@@ -109,6 +109,11 @@ static inline bool ibmf_in_callback(const struct ibmf_client *client)
 	return READ_ONCE(client->runner) == current;
 }
 
+static inline bool ibmf_in_inline_callback(const struct ibmf_client *client)
+{
+	return client->attr.flags & IBMF_CLIENT_INLINE && ibmf_in_callback(client);
+}
+
 static inline bool ibmf_client_raw_rmpp(const struct ibmf_client *client)
 {
 	return client->attr.flags & IBMF_CLIENT_RAW_RMPP;

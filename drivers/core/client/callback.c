@@ -190,7 +190,7 @@ static void callback_worker(struct work_struct *work)
 void ibmf_callbacks_unlock(struct ibmf_client *client)
 {
 	/* An inline callback is soon over, and what a run of them sends leaves as one chain. */
-	if (client->attr.flags & IBMF_CLIENT_INLINE && ibmf_in_callback(client))
+	if (ibmf_in_inline_callback(client))
 		mutex_unlock(&client->lock);
 	else
 		advance_and_unlock(client);

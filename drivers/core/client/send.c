@@ -267,8 +267,7 @@ static struct ibmf_msg *send_and_wait(const struct ibmf_batch_entry *send)
 	struct ibmf_waiter waiter = { .done = COMPLETION_INITIALIZER_ONSTACK(waiter.done) };
 	int err;
 
-	if (!IS_ERR_OR_NULL(msg) && msg->client->attr.flags & IBMF_CLIENT_INLINE &&
-	    ibmf_in_callback(msg->client)) {
+	if (!IS_ERR_OR_NULL(msg) && ibmf_in_inline_callback(msg->client)) {
 		ibmf_client_inc(msg->client, sends_refused);
 		return ERR_PTR(-EDEADLK);
 	}

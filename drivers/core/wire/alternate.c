@@ -85,7 +85,6 @@ void ibmf_alternate_retire(struct ibmf_alternate *alt)
 	client->wire->ops->closing(&alt->qp);
 	/* That may have sent ABORTs. Those that are posted still leave. */
 	ibmf_controls_drop(client, &alt->qp);
-	/* An inline callback's unlock leaves this until its run ends, when the QP has gone. */
 	ibmf_alternates_flush(client);
 	WRITE_ONCE(alt->qp.closed, true);
 	list_del(&alt->node);
@@ -183,18 +182,36 @@ int ibmf_qp_modify(struct ibmf_qp *qp, const struct ibmf_qp_attr *attr)
 }
 EXPORT_SYMBOL_GPL(ibmf_qp_modify);
 
+static void close_and_free(struct ibmf_alternate *alt)
+{
+	struct ibmf_client *client = alt->qp.client;
+
+	mutex_lock(&client->teardown_lock);
+	if (!alt->qp.closed)
+		ibmf_alternate_close(alt);
+	mutex_unlock(&client->teardown_lock);
+	kfree(alt);
+	ibmf_client_put(client);
+}
+
+static void free_worker(struct work_struct *work)
+{
+	close_and_free(container_of(work, struct ibmf_alternate, free_work));
+}
+
 void ibmf_qp_free(struct ibmf_qp *qp)
 {
-	struct ibmf_client *client;
+	struct ibmf_alternate *alt;
 
 	if (IS_ERR_OR_NULL(qp))
 		return;
-	client = qp->client;
-	mutex_lock(&client->teardown_lock);
-	if (!qp->closed)
-		ibmf_alternate_close(ibmf_to_alternate(qp));
-	mutex_unlock(&client->teardown_lock);
-	kfree(ibmf_to_alternate(qp));
-	ibmf_client_put(client);
+	alt = ibmf_to_alternate(qp);
+	/* Closing waits for the QP's handler, in which an inline callback may be running. */
+	if (ibmf_in_inline_callback(qp->client)) {
+		INIT_WORK(&alt->free_work, free_worker);
+		queue_work(ibmf_setup_wq, &alt->free_work);
+	} else {
+		close_and_free(alt);
+	}
 }
 EXPORT_SYMBOL_GPL(ibmf_qp_free);

@@ -4,7 +4,7 @@
 #include <net/ipv6.h>
 #include <rdma/ib_smi.h>
 
-#include "../../../drivers/core/base/client.h"
+#include "../../../drivers/core/wire/wire.h"
 #include "puppet.h"
 
 static int get_port(struct puppet *p, struct args *args)
@@ -221,13 +221,18 @@ int puppet_qp_alloc(struct puppet *p, struct args *args)
 		.send_depth = arg(args, "send_depth", 0),
 		.recv_depth = arg(args, "recv_depth", 0),
 	};
+	u32 late_id = arg(args, "late_id", U32_MAX);
 
 	if (*place || args_check(args))
 		return -EILSEQ;
 	qp = ibmf_qp_alloc(p->client, &attr);
-	if (!IS_ERR(qp))
-		*place = qp;
-	return PTR_ERR_OR_ZERO(qp);
+	if (IS_ERR(qp))
+		return PTR_ERR(qp);
+	/* No test can make four billion QPs first, so this reaches into ibmf. */
+	if (late_id != U32_MAX)
+		qp->id = BIT_ULL(32) + late_id;
+	*place = qp;
+	return 0;
 }
 
 int puppet_qp_modify(struct puppet *p, struct args *args)
@@ -242,6 +247,8 @@ int puppet_qp_free(struct puppet *p, struct args *args)
 {
 	struct ibmf_qp **place = &p->qps[slot(args)];
 
+	if (arg(args, "in_callback", 0))
+		*place = xchg(&p->doomed_qp, *place);
 	ibmf_qp_free(*place);
 	*place = NULL;
 	return args_check(args);
@@ -353,6 +360,7 @@ void puppet_release(struct puppet *p)
 		ibmf_filter_remove(p->filters[i].filter);
 		ibmf_qp_free(p->qps[i]);
 	}
+	ibmf_qp_free(p->doomed_qp);
 	puppet_free(p, NULL);
 	ibmf_port_put(p->port);
 	mutex_unlock(&p->lock);

@@ -40,6 +40,7 @@ struct puppet {
 	/* How callbacks behave. */
 	u32 keep, silent, reply_size, reply_flags, stall, try_unregister, try_wait;
 	struct ibmf_client *callback_client;	/* NULL once it has unregistered */
+	struct ibmf_qp *doomed_qp;		/* the next callback frees it */
 	wait_queue_head_t unstalled;
 	atomic_t in_callback;
 

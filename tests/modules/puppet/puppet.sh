@@ -25,7 +25,8 @@
 #   crowd [count=]              and more clients, which are idle and named crowd0, crowd1, ..
 #   hog                         holds the client's lock until it is signalled
 #   free                        all that is held or kept
-#   qp_alloc [slot= pkey= qkey= send_depth= recv_depth=]; qp_modify [slot= pkey= qkey=]; qp_free
+#   qp_alloc [slot= pkey= qkey= send_depth= recv_depth= late_id=]   its id is then 2^32 + late_id
+#   qp_modify [slot= pkey= qkey=]; qp_free [slot= in_callback=1]      the next callback then does it
 #   filter [slot= class= method= method_mask= flags= limit= keep=1]; unfilter [slot=]
 #
 # The keys of puppet_stat: accepted, completed, ok or an errno's name (sends with that outcome), bad

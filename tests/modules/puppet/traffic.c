@@ -61,6 +61,7 @@ static void callback_begins(struct puppet *p)
 	if (WARN(!client, "puppet %s: a callback after unregistering\n", p->name))
 		return;
 	wait_event_idle(p->unstalled, !READ_ONCE(p->stall));
+	ibmf_qp_free(xchg(&p->doomed_qp, NULL));
 	if (p->try_unregister)
 		WRITE_ONCE(p->callback_error, ibmf_unregister(client));
 	if (p->try_wait)
