@@ -83,7 +83,7 @@ kernel_memory() {
 	for cache in /sys/kernel/slab/{kmalloc-*,ibmf_msg,ibmf_request,kernfs_node_cache}; do
 		[[ ! -e $cache/shrink ]] || echo 1 > "$cache/shrink"
 	done
-	awk '/^(Slab|VmallocUsed|Percpu):/ { sum += $2 } END { print sum }' /proc/meminfo
+	kernel_kb
 }
 
 # memory idle|pending COUNT [PARAMETER..]: the bytes that each adds to a run with none.

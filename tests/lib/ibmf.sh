@@ -86,5 +86,13 @@ wait_empty() {
 	done
 }
 
-# The memory that the kernel's allocators have handed out.
-kernel_kb() { awk '/^(Slab|VmallocUsed):/ { sum += $2 } END { print sum }' /proc/meminfo; }
+# kernel_kb [FIELD..]: their sum in /proc/meminfo. By default, what the kernel has allocated.
+kernel_kb() {
+	local field kb sum=0
+
+	while read -r field kb _; do
+		[[ " ${*:-Slab VmallocUsed Percpu} " != *" ${field%:} "* ]] || sum=$((sum + kb))
+	done <<< "$(< /proc/meminfo)"
+	assert_ge $sum 1 "KiB of $*"
+	echo $sum
+}

@@ -20,10 +20,7 @@ assert_pool() { assert_files "$POOLS" "$@"; }
 
 # assert_fits_memory LIMIT FILE_LIMIT
 assert_fits_memory() {
-	local kb
-
-	read -r _ kb _ < /proc/meminfo
-	assert_pool "$1" $((kb * 1024 / 8 / 256))
+	assert_pool "$1" $(($(kernel_kb MemTotal) * 1024 / 8 / 256))
 	assert_pool "$2" $(($(pool "$1") * 3 / 4))
 }
 
@@ -91,8 +88,6 @@ flood() {
 	puppet a send lid=2 method="$1" count="$2" size=0 wait=1
 }
 
-slab_kb() { awk '/^SUnreclaim:/ { print $2 }' /proc/meminfo; }
-
 # A queued MAD takes two buffers.
 case_unread_messages() {
 	local first second before
@@ -105,11 +100,11 @@ case_unread_messages() {
 
 	flood 2 $((first + 10))
 	wait_counter lab1-1/totals recv_dropped 10
-	before=$(slab_kb)
+	before=$(kernel_kb SUnreclaim)
 	flood 3 $((second + 10))
 	wait_counter lab1-1/totals recv_dropped 20
 	assert_pool data_inuse $((2 * (first + second)))
-	assert_le $(($(slab_kb) - before)) $((2 * second / 4)) 'KiB, against what is reckoned'
+	assert_le $(($(kernel_kb SUnreclaim) - before)) $((2 * second / 4)) 'KiB, against what is reckoned'
 	assert_pool no_resource 20
 
 	peer_start server madpeer respond -d lab1 --method 4

@@ -313,19 +313,17 @@ case_a_sweep_can_be_stopped_and_frozen() {
 	assert_eq "$(heard 'pma .* method=0x02'),$(heard 'pma lid=130 .* attr=0x01')" 3,2
 }
 
-unreclaimable_kib() { awk '/^(SUnreclaim|VmallocUsed):/ { sum += $2 } END { print sum }' /proc/meminfo; }
-
 case_a_long_list_is_not_copied() {
 	local before pid
 
 	fake 128
 	printf '%s\n' {1001..1400}:{1..250} > targets
-	before=$(unreclaimable_kib)
+	before=$(kernel_kb SUnreclaim VmallocUsed)
 	ibmfctl sweep --timeout 600000 --file targets &
 	pid=$!
 	wait_counter lab0-1/owners/ibmfctl sends_active 128
 	# A copy of these 100,000 targets would take 28,000 KiB.
-	assert_le $(($(unreclaimable_kib) - before)) 5000
+	assert_le $(($(kernel_kb SUnreclaim VmallocUsed) - before)) 5000
 	kill $pid
 	assert_fails wait $pid
 	assert_counter lab0-1/pm failures 100000

@@ -302,8 +302,6 @@ begin_transfers() {
 	done
 }
 
-available_kb() { sed -n 's/MemAvailable: *\([0-9]*\).*/\1/p' /proc/meminfo; }
-
 case_size_limit_and_memory() {
 	local most=$(((64 << 20) + 4 * ((64 << 20) / 216 + 1))) before
 
@@ -313,10 +311,10 @@ case_size_limit_and_memory() {
 	hear_ending 81 1
 	assert_settled 1
 
-	before=$(available_kb)
+	before=$(kernel_kb MemAvailable)
 	begin_transfers 20 $most
 	wait_counter $ALL recvs_active 20
-	assert_le $((before - $(available_kb))) $((32 << 10)) 'KiB for 20 promises of 64 MiB'
+	assert_le $((before - $(kernel_kb MemAvailable))) $((32 << 10)) 'KiB for 20 promises'
 	assert_counter $ALL rmpp_errors 1
 }
 

@@ -72,7 +72,7 @@ case_clients_and_channels() {
 
 	umad_pair
 	# An eighth of the memory.
-	buffers=$(awk '/^MemTotal:/ { print $2 / 2 }' /proc/meminfo)
+	buffers=$(($(kernel_kb MemTotal) / 2))
 	assert_files "$POOLS" dc_max 2 dc_free 2 filt_max 4096 filt_free 4096 upchan_max 1024 \
 		data_max "$buffers" data_free "$buffers" send_max "$buffers" no_resource 0 \
 		max_queue $((buffers * 3 / 4 < 327680 ? buffers * 3 / 4 : 327680))
