@@ -174,12 +174,12 @@ case_many_agents_of_one_process_share_its_wqes() {
 	madpeer request -d lab0 --lid 2 --count 32 --depth 32
 }
 
-# agents NAME COUNT GID_INDEX: a process in the cgroup whose agents each send a request over IPv4.
+# agents COUNT: a process in $CGROUP whose agents each send a request over IPv4.
 agents() {
 	# shellcheck disable=SC2016
-	peer_start "$1" perl -e '
-		my ($count, $gid_index, $address, @files) = @ARGV;
-		open(my $cgroup, ">", "cgroup/job/cgroup.procs") or die $!;
+	exec perl -e '
+		my ($count, $directory, $gid_index, $address, @files) = @ARGV;
+		open(my $cgroup, ">", "$directory/cgroup.procs") or die $!;
 		syswrite $cgroup, $$ or die $!;
 		my $gid = pack("x10 n C4", 0xffff, split /[.]/, $address);
 		for my $id (map { $_ % 32 } 0 .. $count - 1) {
@@ -189,30 +189,66 @@ agents() {
 				$id, 10000, 1, 1, $gid_index, 64, $gid, "01320101" . "0" x 66 . "001405") or die $!;
 		}
 		syswrite STDOUT, "ready\n";
-		sleep' "$2" "$3" "$RXE1_IP"
+		sleep' "$1" "$CGROUP" "$GID_INDEX" "$RXE1_IP"
 }
 
-case_idle_agents_over_ipv4_are_small_and_charged() {
-	local index before charged
-
+# roce_and_cgroup NAME: sets what "agents" needs.
+roce_and_cgroup() {
 	load ibmf_umad
 	load ibmf_ping
 	rxe_pair
-	index=$(gid_index rxe0 "$RXE0_IP")
+	GID_INDEX=$(gid_index rxe0 "$RXE0_IP") CGROUP=cgroup/$1
 	mkdir cgroup
 	mount -t cgroup2 none cgroup
 	trap 'umount -l cgroup' EXIT
 	echo +memory > cgroup/cgroup.subtree_control
-	mkdir -p cgroup/job
-	agents first 1 "$index"
+	mkdir -p "$CGROUP"
+}
 
+case_idle_agents_over_ipv4_are_small_and_charged() {
+	local before charged
+
+	roce_and_cgroup job
+	peer_start first agents 1
 	before=$(kernel_kb)
-	agents second 320 "$index"
+	peer_start second agents 320
 	wait_counter rxe0-1/totals msgs_received 321
 	assert_counter rxe0-1/totals alt_qps_alloced 321
 	assert_le $((($(kernel_kb) - before) / 320)) 64 'KiB for each agent'
-	charged=$(awk '$1 == "slab" { print $2 }' cgroup/job/memory.stat)
+	charged=$(awk '$1 == "slab" { print $2 }' "$CGROUP/memory.stat")
 	assert_ge $((charged / 320)) $((22 * 512)) "bytes in the cgroup for each agent's buffers"
 }
 
-only_on 6.12 idle_agents_over_ipv4_are_small_and_charged
+# The rig takes any stack trace for a fault. So the kernel's log is kept from it while COMMAND runs,
+# and is then passed on without the start of the first report of a cgroup's lack of memory.
+assert_killed_by_cgroup() {
+	local status=0 line
+
+	dmesg -C
+	dmesg -n 1
+	("$@") || status=$?
+	dmesg -n 7
+	dmesg -t > kernel.log
+	while read -r line; do
+		echo "$line" > /dev/kmsg
+	done < <(awk '/invoked oom-killer/ && !reports++ { expected = 1 }
+		expected && /^Call Trace:/ { expected = 0; next } 1' kernel.log)
+	assert_eq $status $((128 + 9)) 'the exit status'
+	assert_eq "$(grep -o 'constraint=[A-Z_]*' kernel.log)" constraint=CONSTRAINT_MEMCG
+}
+
+case_too_many_agents_cost_their_cgroup_and_not_the_host() {
+	local most=$(((2 << 20) / (22 * 512)))
+
+	roce_and_cgroup small
+	echo 2M > "$CGROUP/memory.max"
+	assert_killed_by_cgroup agents 1000
+	assert_ge "$(counter rxe0-1/totals msgs_sent)" 20 'agents before the end'
+	assert_le "$(counter rxe0-1/totals msgs_sent)" $most 'agents before the end'
+	wait_empty rxe0-1
+	puppet a register dev=rxe0
+	puppet a request gid="$RXE1_IP" gid_index="$GID_INDEX" wait=1
+}
+
+only_on 6.12 idle_agents_over_ipv4_are_small_and_charged a_flooding_peer_leaves_receive_wqes \
+	too_many_agents_cost_their_cgroup_and_not_the_host a_flooding_peer_leaves_room_in_the_queue

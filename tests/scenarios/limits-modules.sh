@@ -104,13 +104,44 @@ case_unread_messages() {
 	flood 3 $((second + 10))
 	wait_counter lab1-1/totals recv_dropped 20
 	assert_pool data_inuse $((2 * (first + second)))
-	assert_le $(($(kernel_kb SUnreclaim) - before)) $((2 * second / 4)) 'KiB, against what is reckoned'
+	assert_le $(($(kernel_kb SUnreclaim) - before)) $((2 * second / 4)) 'KiB, against the reckoning'
 	assert_pool no_resource 20
 
 	peer_start server madpeer respond -d lab1 --method 4
 	madpeer request -d lab0 --lid 2 --method 4
 	register_others
 	assert_others_carry_on 2
+}
+
+# unread_cost MODULE: sets COST to the bytes that each MAD takes while a reader is stopped.
+unread_cost() {
+	local count=10000 before
+
+	load "$1"
+	flood 2 1
+	before=$(kernel_kb)
+	puppet a send lid=2 method=2 count=$count size=0 wait=1
+	COST=$((($(kernel_kb) - before) * 1024 / count))
+	echo "$1: $COST bytes for each unread MAD"
+	assert_ge $COST 256 "bytes for each MAD on $1"
+	kill -KILL "${PEER_PIDS[reader2]}"
+	wait "${PEER_PIDS[reader2]}" || :
+	unload "$1"
+}
+
+# Filling both queues takes minutes. ib_umad's holds 200,000 MADs, and ibmf_umad's at most 163,840.
+# Ours includes the record of each request in the server's backlog.
+case_a_stopped_reader_holds_no_more_than_on_ib_umad() {
+	local ours
+
+	lab_pair lab0 lab1
+	puppet a register dev=lab0
+	unread_cost ibmf_umad
+	assert_counter lab1-1/totals msgs_received 10001
+	assert_counter lab1-1/totals recv_dropped 0
+	ours=$COST
+	unread_cost ib_umad
+	assert_le $((ours * 163840)) $((COST * 200000)) 'bytes in a full queue'
 }
 
 # ask_the_dead ACCEPTED: a program makes requests until one is refused, and then waits for them.

@@ -176,7 +176,7 @@ assert_refused() {
 open_umad() { : <> /dev/infiniband/umad0; }
 
 case_limits() {
-	local dead=(madpeer request -d lab0 --lid 9 --timeout 600000 --patience 1) name
+	local dead=(madpeer request -d lab0 --lid 9 --timeout 600000 --patience 1) name handles
 
 	umad_pair upchan_max=1 filt_max=1
 	peer_start echo madpeer respond -d lab1
@@ -191,7 +191,9 @@ case_limits() {
 		limit "${name%=*}" "${name#*=}"
 		assert_contains "$("${dead[@]}" --count 10 --depth 10)" 'sent=10 '
 		assert_refused 'No buffer space' "${dead[@]}" --count 11 --depth 11
+		handles=$(lab_stat lab0 calls_create_ah)
 		assert_refused 'No buffer space' "${dead[@]}" --size 22000
+		assert_lab lab0 calls_create_ah "$handles"
 		limit "${name%=*}" 1000
 	done
 	peer_stop echo

@@ -9,6 +9,7 @@ clock=icount
 . "$SRC/tests/labhca/labhca.sh"
 . "$SRC/tests/modules/puppet/puppet.sh"
 . "$SRC/tests/tools/peers.sh"
+. "$SRC/tests/tools/segments.sh"
 
 A=lab0-1/owners/a
 DEAD=9
@@ -95,6 +96,40 @@ case_requests_to_dead_nodes_expire_together() {
 	wait_idle lab0-1
 }
 
+# Sets WORK to the instructions that this shell has run, which is what the clock counts.
+count_work() {
+	# The figure is brought up to date when the task sleeps.
+	nap 0.01
+	read -r WORK _ < "/proc/$BASHPID/schedstat"
+}
+
+# removal_work COUNT: sets WORK to that of ending each of so many raw segments with one TID.
+removal_work() {
+	local before
+
+	puppet a register dev=lab0 flags=$CLIENT_RAW_RMPP window="$1" dest_window="$1"
+	segment 01 7 $DATA $FIRST 0 1 0
+	puppet a request lid=$DEAD count="$1" tid=7 "mad=$MAD" size=0 timeout=3600000
+	assert_counter lab0-1 send_wqes_alloced "$1"
+	count_work
+	before=$WORK
+	puppet a unregister
+	count_work
+	WORK=$(((WORK - before) / $1))
+	echo "$WORK instructions for each of $1"
+}
+
+case_ending_sends_that_share_a_tid_is_linear() {
+	local few
+
+	removal_work 1000
+	few=$WORK
+	assert_ge "$few" 100 'instructions for each of 1,000'
+	removal_work 10000
+	assert_le "$WORK" $((few * 3 / 2)) 'instructions for each of 10,000'
+	assert_puppet a ECANCELED 11000
+}
+
 case_send_wqes_are_shared_fairly() {
 	load ibmf send_wqes=64
 	load ibmf_ping
@@ -170,3 +205,5 @@ case_sends_that_wait_for_a_qp_are_bounded() {
 	lab lab0 heal
 	wait_puppet a ok 16
 }
+
+only_on 6.12 ending_sends_that_share_a_tid_is_linear
