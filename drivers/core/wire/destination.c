@@ -110,39 +110,55 @@ static struct ibmf_ah *ah_create(struct ibmf_client *client, const struct ibmf_a
 	return ah;
 }
 
-/*
- * Soft-RoCE looks the route up for each packet, and without one it puts the QP
- * in error, from which ib_mad never brings QP1 back. Making a handle would have
- * failed, but a cached one says nothing. Over IPv4 the look-up cannot fail.
- */
-bool ibmf_dest_has_route(const struct ibmf_dest *dest)
+/* Returns a reference to the route, or NULL. */
+static struct dst_entry *find_route(const struct ibmf_dest *dest)
 {
 	const struct ib_gid_attr *source = dest->ah->ah->sgid_attr;
 	struct flowi6 flow = { .flowi6_proto = IPPROTO_UDP };
+	struct dst_entry *route = NULL;
 	struct net_device *netdev;
-	struct dst_entry *dst;
-	bool found = false;
 
-	if (!IS_REACHABLE(CONFIG_IPV6))
-		return true;
 	memcpy(&flow.saddr, &source->gid, sizeof(flow.saddr));
 	memcpy(&flow.daddr, &dest->key.addr.gid, sizeof(flow.daddr));
 	rcu_read_lock();
 	netdev = rdma_read_gid_attr_ndev_rcu(source);
 	if (!IS_ERR(netdev)) {
 		flow.flowi6_oif = netdev->ifindex;
-		dst = ip6_route_output(dev_net(netdev), NULL, &flow);
-		found = !dst->error;
-		dst_release(dst);
+		route = ip6_route_output(dev_net(netdev), NULL, &flow);
 	}
 	rcu_read_unlock();
-	return found;
+	if (!route || !route->error)
+		return route;
+	dst_release(route);
+	return NULL;
+}
+
+/*
+ * Soft-RoCE looks the route up for each packet, and without one it puts the QP
+ * in error, from which ib_mad never brings QP1 back. Making a handle would have
+ * failed, but a cached one says nothing. Over IPv4 the look-up cannot fail.
+ * As in a socket, the route is kept until its cookie shows a change in the table.
+ */
+bool ibmf_dest_has_route(const struct ibmf_dest *dest)
+{
+	struct ibmf_ah *ah = dest->ah;
+
+	if (!IS_REACHABLE(CONFIG_IPV6))
+		return true;
+	if (ah->route && dst_check(ah->route, ah->route_cookie))
+		return true;
+	dst_release(ah->route);
+	ah->route = find_route(dest);
+	if (ah->route)
+		ah->route_cookie = rt6_get_cookie(container_of(ah->route, struct rt6_info, dst));
+	return ah->route;
 }
 
 void ibmf_ah_put(struct ibmf_ah *ah)
 {
 	if (--ah->users)
 		return;
+	dst_release(ah->route);
 	rdma_destroy_ah(ah->ah, RDMA_DESTROY_AH_SLEEPABLE);
 	kfree(ah);
 }

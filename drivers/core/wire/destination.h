@@ -9,7 +9,9 @@ struct ibmf_ah {
 	struct ib_ah *ah;
 	unsigned int users;
 	int pkey_index;			/* -ENOKEY if the table lacks the key */
-	bool needs_route;		/* see ibmf_dest_has_route() */
+	bool needs_route;		/* for these three, see ibmf_dest_has_route() */
+	u32 route_cookie;
+	struct dst_entry *route;
 };
 
 struct ibmf_dest_key {
