@@ -52,25 +52,31 @@ int ibmf_inbound_init(struct ibmf_transfers *transfers)
 	return rhashtable_init(&transfers->inbound_table, &inbound_params);
 }
 
-/* This runs for every segment, and the kernel's memcmp() is a call and a loop. */
-static bool same_key(const struct ibmf_transfer_key *a, const struct ibmf_transfer_key *b)
+/* This runs for every segment, so it spares the making of a key. */
+static bool is_segment_of(const struct ibmf_inbound *inbound, const struct ibmf_qp *qp,
+			  const struct ibmf_incoming *in)
 {
-	return a->tid == b->tid && a->lid == b->lid && a->qpn == b->qpn &&
+	const struct ibmf_addr *a = &in->source, *b = &inbound->peer;
+	const struct ib_mad_hdr *first = &inbound->hdr.mad;
+
+	return qp == inbound->qp && in->hdr->tid == first->tid &&
+	       in->hdr->mgmt_class == first->mgmt_class && in->hdr->method == first->method &&
+	       a->flags == b->flags && a->lid == b->lid && a->qpn == b->qpn &&
 	       a->gid.global.interface_id == b->gid.global.interface_id &&
-	       a->gid.global.subnet_prefix == b->gid.global.subnet_prefix &&
-	       a->local_qp_id == b->local_qp_id && a->mgmt_class == b->mgmt_class &&
-	       a->response == b->response;
+	       a->gid.global.subnet_prefix == b->gid.global.subnet_prefix;
 }
 
 static struct ibmf_inbound *find_inbound(struct ibmf_qp *qp, const struct ibmf_incoming *in)
 {
 	struct ibmf_transfers *transfers = qp->client->transfers;
-	struct ibmf_transfer_key key;
 
-	ibmf_transfer_key(&key, qp, &in->source, in->hdr, ib_response_mad(in->hdr));
-	if (!transfers->recent || !same_key(&key, &transfers->recent->key))
+	if (!transfers->recent || !is_segment_of(transfers->recent, qp, in)) {
+		struct ibmf_transfer_key key;
+
+		ibmf_transfer_key(&key, qp, &in->source, in->hdr, ib_response_mad(in->hdr));
 		transfers->recent = rhashtable_lookup_fast(&transfers->inbound_table, &key,
 							   inbound_params);
+	}
 	return transfers->recent;
 }
 
