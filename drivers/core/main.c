@@ -2,10 +2,10 @@
 /* ibmf.ko: starting and stopping its parts. */
 #include <linux/module.h>
 
+#include "client/register.h"
 #include "debugfs.h"
 #include "device.h"
 #include "netlink.h"
-#include "request/request.h"
 
 static int __init ibmf_init(void)
 {
@@ -21,6 +21,9 @@ static int __init ibmf_init(void)
 	err = ibmf_request_cache_init();
 	if (err)
 		goto destroy_messages;
+	err = ibmf_client_cache_init();
+	if (err)
+		goto destroy_requests;
 	ibmf_debugfs_init();
 	err = ibmf_devices_init();
 	if (err)
@@ -35,6 +38,8 @@ remove_ports:
 remove_debugfs:
 	ibmf_log_exit();
 	ibmf_debugfs_exit();
+	ibmf_client_cache_exit();
+destroy_requests:
 	ibmf_request_cache_exit();
 destroy_messages:
 	ibmf_messages_exit();
@@ -50,6 +55,7 @@ static void __exit ibmf_exit(void)
 	ibmf_log_exit();
 	ibmf_debugfs_exit();
 	ibmf_workqueues_exit();
+	ibmf_client_cache_exit();
 	ibmf_request_cache_exit();
 	ibmf_messages_exit();
 }

@@ -80,7 +80,7 @@ user() {
 kernel_memory() {
 	local cache
 
-	for cache in /sys/kernel/slab/{kmalloc-*,ibmf_msg,ibmf_request,kernfs_node_cache}; do
+	for cache in /sys/kernel/slab/{kmalloc-*,ibmf_*,kernfs_node_cache}; do
 		[[ ! -e $cache/shrink ]] || echo 1 > "$cache/shrink"
 	done
 	kernel_kb

@@ -21,6 +21,20 @@
 
 #define KNOWN_FLAGS (IBMF_CLIENT_QP0 | IBMF_CLIENT_INLINE | IBMF_CLIENT_RAW_RMPP)
 
+/* A client is a little over 2 KiB, for which kmalloc() would take 4. */
+static struct kmem_cache *client_cache;
+
+int ibmf_client_cache_init(void)
+{
+	client_cache = KMEM_CACHE(ibmf_registration, SLAB_ACCOUNT);
+	return client_cache ? 0 : -ENOMEM;
+}
+
+void ibmf_client_cache_exit(void)
+{
+	kmem_cache_destroy(client_cache);
+}
+
 static bool has_methods(const struct ibmf_client_attr *attr)
 {
 	return !bitmap_empty(attr->methods, IB_MGMT_MAX_METHODS);
@@ -57,7 +71,7 @@ static void client_release(struct kref *ref)
 	ibmf_wire_exit(client->wire);
 	ibmf_msg_free_spares(client);
 	ibmf_account_exit(&client->account);
-	kfree(to_registration(client));
+	kmem_cache_free(client_cache, to_registration(client));
 }
 
 static void qp_closing(struct ibmf_qp *qp)
@@ -93,7 +107,7 @@ static void set_attr(struct ibmf_client *client, const struct ibmf_client_attr *
 
 static struct ibmf_client *client_alloc(struct ibmf_port *port, const struct ibmf_client_attr *attr)
 {
-	struct ibmf_registration *whole = kzalloc(sizeof(*whole), GFP_KERNEL_ACCOUNT);
+	struct ibmf_registration *whole = kmem_cache_zalloc(client_cache, GFP_KERNEL);
 	bool for_caller = attr->pid == task_tgid_nr(current);
 	struct ibmf_client *client;
 	struct ibmf_actor *actor;
@@ -131,7 +145,7 @@ exit_wire:
 put_actor:
 	ibmf_actor_put(actor);
 free_client:
-	kfree(whole);
+	kmem_cache_free(client_cache, whole);
 	return NULL;
 }
 

@@ -15,6 +15,8 @@ struct ibmf_registration {
 	struct ibmf_wire wire;
 };
 
+int ibmf_client_cache_init(void);
+void ibmf_client_cache_exit(void);
 void ibmf_clients_notify(struct ibmf_port *port, enum ibmf_event event);
 void ibmf_clients_revoke(struct ibmf_port *port);
 

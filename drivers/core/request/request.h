@@ -39,7 +39,6 @@ struct ibmf_request {
 	struct ibmf_send_attr attr;	/* with the defaults filled in */
 	struct ibmf_waiter *waiter;
 	struct list_head link;		/* in requests->all, or later in requests->spare */
-	struct list_head backlog_node;
 	struct hlist_node table_node;	/* hashed if it can be answered */
 	u64 key;
 
@@ -49,8 +48,13 @@ struct ibmf_request {
 	struct ibmf_timer timer;
 	u32 timeout_ms;			/* of this try */
 	u32 retries_left;
-	ktime_t began;			/* its first try */
-	ktime_t try_began;
+	union {
+		struct list_head backlog_node;	/* in the state BACKLOG */
+		struct {
+			ktime_t began;		/* its first try */
+			ktime_t try_began;
+		};
+	};
 	struct ibmf_exchange exchange;	/* if it is paced, from its first packet on */
 
 	int status;			/* these two are the outcome */
