@@ -9,8 +9,9 @@ CFLAGS ?= -O2 -g
 libraries := json-c libibumad libmnl ncursesw
 version := $(file < ../packaging/version)
 objects := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)))
+# Without __SANE_USERSPACE_TYPES__, __u64 is a long on ppc64, and does not match %llu.
 flags := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes -D_GNU_SOURCE \
-	 -DIBMF_VERSION='"$(version)"' -I../../include/uapi \
+	 -D__SANE_USERSPACE_TYPES__ -DIBMF_VERSION='"$(version)"' -I../../include/uapi \
 	 $(shell $(PKG_CONFIG) --silence-errors --cflags $(libraries))
 
 $(O)/ibmfctl: $(objects)
