@@ -31,13 +31,15 @@ static void round_trip(const char *what)
 /* Returns the last @size bytes before a hole in memory. */
 static void *before_hole(size_t size)
 {
+	size_t page_size = sysconf(_SC_PAGESIZE);
 	static char *page;
 
 	if (!page) {
-		page = mmap(NULL, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-		must(mprotect(page + 4096, 4096, PROT_NONE), "mprotect");
+		page = mmap(NULL, 2 * page_size, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		must(mprotect(page + page_size, page_size, PROT_NONE), "mprotect");
 	}
-	return page + 4096 - size;
+	return page + page_size - size;
 }
 
 static void write_torn(const char *what, size_t mad_bytes)
