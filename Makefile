@@ -3,7 +3,7 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 RIG := scripts/rig.sh
 
-.PHONY: modules clean help demo test coverage build run shell lint bench fuzz soak
+.PHONY: modules clean help demo test coverage build run shell lint cross bench fuzz soak
 .PHONY: ibmfctl install uninstall deb
 
 modules:
@@ -47,6 +47,9 @@ fuzz:
 lint:
 	@$(RIG) lint $(FILES)
 
+cross:
+	@$(RIG) cross $(ARCHES)
+
 help:
 	@echo 'On this machine:'
 	@echo '  make             build the modules for the running kernel, or for KDIR=dir'
@@ -66,3 +69,4 @@ help:
 	@echo '  make build       only build what the guests need'
 	@echo '  make fuzz        fuzz the parsers on this machine, each for FUZZ_SECONDS (60)'
 	@echo '  make lint        check the style of everything, or of FILES="file .."'
+	@echo '  make cross       compile for ARCHES="arm64 ppc64el powerpc", with warnings as errors'

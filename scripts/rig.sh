@@ -13,6 +13,7 @@
 #   rig.sh fuzz OPTION..  run the fuzzers that T names, or all, with libFuzzer's options
 #   rig.sh soak           run tests/scenarios/soak.sh for as long as asked
 #   rig.sh lint [FILE..]  check the files, or all of them
+#   rig.sh cross [ARCH..] compile for other architectures, with warnings as errors
 #   rig.sh exec COMMAND.. run a command in the sandbox
 #   rig.sh kdir           print KERNEL's build directory, as the sandbox sees it
 set -eu -o pipefail
@@ -27,6 +28,7 @@ SRC=$(realpath "$(dirname "$0")/..")
 . "$SRC/scripts/rig/guest.sh"
 . "$SRC/scripts/rig/suite.sh"
 . "$SRC/scripts/rig/bench.sh"
+. "$SRC/scripts/rig/cross.sh"
 
 # run_single script|shell FILE SECONDS
 run_single() {
@@ -111,6 +113,9 @@ lint)
 	need_source
 	locked "$BUILD/lint.lock" sandbox scripts/rig/lint.sh "$KERNEL_DIR" "$SOURCE_DIR" "${@:2}"
 	;;
+cross)
+	run_cross "${@:2}"
+	;;
 exec)
 	need_packages test
 	sandbox "${@:2}"
@@ -121,6 +126,6 @@ kdir)
 	echo "$KERNEL_DIR/build"
 	;;
 *)
-	die "usage: rig.sh test|coverage|build|run|shell|demo|bench|fuzz|soak|lint|exec|kdir"
+	die "usage: rig.sh test|coverage|build|run|shell|demo|bench|fuzz|soak|lint|cross|exec|kdir"
 	;;
 esac

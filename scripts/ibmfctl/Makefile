@@ -20,7 +20,9 @@ $(O)/ibmfctl: $(objects)
 $(O)/%.o: %.c Makefile ../packaging/version | prepare
 	$(CC) $(flags) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-.PHONY: prepare
+.PHONY: objects prepare
+objects: $(objects)
+
 prepare:
 	@$(PKG_CONFIG) --exists $(libraries) || { \
 		echo 'ibmfctl needs pkg-config, json-c, libibumad, libmnl and ncurses. Install them:'; \

@@ -99,10 +99,11 @@ tree_unpack() {
 	printf '%s\n' "${debs[@]}" | xargs -r -d '\n' -P "$(nproc)" -I {} dpkg-deb -x {} "$root"
 	tree_configure
 
-	# Tell apt what the tree holds, so that the next addition fetches only what is new.
+	# Tell apt what the tree holds, so that the next addition fetches only what is new. Nothing is
+	# ever removed, so a conflict that apt knew of would make it refuse every later addition.
 	for deb in "${debs[@]}"; do
 		name=${deb##*/}
-		{ dpkg-deb -f "$deb"; printf 'Status: install ok installed\n\n'; } \
+		{ dpkg-deb -f "$deb" | sed '/^Conflicts:/d'; printf 'Status: install ok installed\n\n'; } \
 			> "$APT/unpacked/${name%%_*}"
 	done
 	cat "$APT"/unpacked/* > "$APT/status"
