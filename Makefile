@@ -4,7 +4,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 RIG := scripts/rig.sh
 
 .PHONY: modules clean help demo test coverage build run shell lint cross bench fuzz soak
-.PHONY: ibmfctl install uninstall deb
+.PHONY: test-arm64 ibmfctl install uninstall deb
 
 modules:
 	@test -d "$(KDIR)" || { echo "No kernel headers in $(KDIR): install them, or set KDIR." >&2; false; }
@@ -26,6 +26,9 @@ clean:
 
 demo test coverage build shell soak:
 	@$(RIG) $@
+
+test-arm64:
+	@GUEST_ARCH=arm64 $(RIG) test
 
 bench:
 ifdef PORTS
@@ -61,7 +64,8 @@ help:
 	@echo 'In QEMU guests, with no RDMA hardware (KERNEL=debug, 6.1, 6.12 or newest):'
 	@echo '  make demo        run some traffic and show its counters'
 	@echo '  make test        run the tests, or only T="scenario scenario/case"; V=1 shows output'
-	@echo '  make coverage    run them on the debug kernel, and show how many lines of drivers/ ran'
+	@echo '  make test-arm64  run the main scenarios, or T, in an emulated arm64 guest'
+	@echo '  make coverage    run the cases on the debug kernel, and show how many lines of drivers/ ran'
 	@echo '  make bench       compare speeds with the stock stack, or only T="kernel umad"'
 	@echo '  make soak        race unplugs against traffic (UNPLUGS=1000 MESSAGES=1000000 MINUTES=0 SEED=1)'
 	@echo '  make shell       open a guest with the modules loaded'

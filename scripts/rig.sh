@@ -29,6 +29,7 @@ SRC=$(realpath "$(dirname "$0")/..")
 . "$SRC/scripts/rig/suite.sh"
 . "$SRC/scripts/rig/bench.sh"
 . "$SRC/scripts/rig/cross.sh"
+. "$SRC/scripts/rig/arm64.sh"
 
 # run_single script|shell FILE SECONDS
 run_single() {
@@ -39,6 +40,12 @@ run_single() {
 	say "booting Linux $RELEASE"
 	run_guest "${CLOCK:-threads}" "${MEMORY:-1024}"
 	grep -q pass "$RESULTS" && ! grep -q fail "$RESULTS"
+}
+
+# run_list NAME: the cases in tests/lists/NAME.txt, on one kernel.
+run_list() {
+	T=$(sed 's/#.*//' "$SRC/tests/lists/$1.txt" | tr '\n' ' ')
+	run_suite "$KERNEL"
 }
 
 prepare_single() {
@@ -56,13 +63,18 @@ RESULTS=$SCRATCH/results
 : > "$RESULTS"
 [[ ! -d $BUILD/runs ]] || find "$BUILD/runs" -mindepth 1 -maxdepth 1 -mtime +0 -exec rm -rf {} +
 
+[[ -z ${GUEST_ARCH-} ]] || use_arm64
 read -ra kernels <<< "${KERNEL:-debug host 6.1 6.12}"
 KERNEL=${KERNEL:-6.12}
 
 case ${1-} in
 test)
 	need_packages test
-	run_suite "${kernels[@]}"
+	if [[ ${GUEST_ARCH-} && -z ${T-} ]]; then
+		run_list arm64
+	else
+		run_suite "${kernels[@]}"
+	fi
 	;;
 coverage)
 	need_packages test

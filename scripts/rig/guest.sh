@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # rig.sh's other parts read its variables
 #
 # Booting a guest and judging what it does.
 #
@@ -8,23 +8,26 @@
 # on the first serial port: so every kernel complaint falls to the case that caused it. The second
 # serial port is our standard input and output.
 
-COMPLAINT='WARNING:|BUG[: ]|Oops|UBSAN:|Call Trace:|Kernel panic|blocked for more than'
+COMPLAINT='WARNING:|BUG[: ]|Oops|UBSAN:|Call [Tt]race:|Kernel panic|blocked for more than'
 COMPLAINT+='|detected stall|unreferenced object'
 BOOT_SECONDS=300
 # The guest's own time-out comes first, and it then has the case's leftovers to clear away.
 GRACE_SECONDS=${IBMF_GRACE_SECONDS:-150}
 
-QEMU=(qemu-system-x86_64 -machine q35 -nodefaults -display none -no-reboot)
+# The guest's machine, root and flavour of Debian's kernel, which arm64.sh replaces.
+QEMU=(qemu-system-x86_64 -machine q35)
+GUEST_CPU=qemu64 GUEST_OPTIONS=console=ttyS0 GUEST_TREE=root GUEST_FLAVOUR=amd64
+QEMU_COMMON=(-nodefaults -display none -no-reboot)
 
 # /dev/kvm can open and then hang its guests, so it has to get one as far as "no root" first.
 kvm_works() {
 	local verdict=$CACHE/kvm-$HOSTNAME log
 
-	[[ -w /dev/kvm ]] || return
+	[[ -w /dev/kvm && -z ${GUEST_ARCH-} ]] || return
 	if [[ ! -e $verdict ]]; then
 		say "trying KVM"
 		log=$("${SANDBOX[@]}" --dev-bind /dev/kvm /dev/kvm "${ENTER[@]}" timeout -s KILL 8 \
-			"${QEMU[@]}" -accel kvm -cpu host -smp 2 -m 512 -serial stdio \
+			"${QEMU[@]}" "${QEMU_COMMON[@]}" -accel kvm -cpu host -smp 2 -m 512 -serial stdio \
 			-kernel "$KERNEL_DIR/vmlinuz" -append 'console=ttyS0 panic=-1' < /dev/null 2>&1)
 		if [[ $log == *'Unable to mount root'* ]]; then echo yes; else echo no; fi > "$verdict"
 	fi
@@ -33,23 +36,25 @@ kvm_works() {
 
 # start_qemu CLOCK MEMORY: sets QEMU_PID, and CONSOLE to a descriptor that reads the kernel's log.
 start_qemu() {
-	local machine input=/dev/null binds=(--bind "$RUN" /out --ro-bind "$CACHE/root" /tmp/root
-		--ro-bind "$CACHE" /tmp/root/cache --ro-bind "$SRC" /tmp/root/src)
+	local machine input=/dev/null binds=(--bind "$RUN" /out --ro-bind "$CACHE/$GUEST_TREE" /tmp/root
+		--ro-bind "$CACHE" /tmp/root/cache --ro-bind "$SRC" /tmp/root/src
+		--ro-bind "$BUILD" /tmp/root/src/.build)
 	local share=local,security_model=none,multidevs=remap
-	local options='console=ttyS0 loglevel=5 printk.devkmsg=on panic=-1 reboot=t mitigations=off'
-	options+=' nokaslr no_timer_check tsc=reliable cryptomgr.notests sysrq_always_enabled'
+	local options="$GUEST_OPTIONS loglevel=5 printk.devkmsg=on panic=-1 reboot=t"
+	options+=' mitigations=off nokaslr no_timer_check tsc=reliable cryptomgr.notests'
+	options+=' sysrq_always_enabled'
 	# Emulated CPUs can race while Linux patches itself and moves PCI BARs, so init starts the second.
 	options+=' maxcpus=1'
 
 	if [[ $1 == icount ]]; then
 		# The tick lets tests/modules/steady_clock.c see a wait for 9p before the clock leaps.
-		machine=(-cpu qemu64 -smp 1 -icount 'shift=0,sleep=off')
+		machine=(-cpu "$GUEST_CPU" -smp 1 -icount 'shift=0,sleep=off')
 		options+=' nohz=off'
 	elif kvm_works; then
 		machine=(-accel kvm -cpu host -smp '2,sockets=2')
 		binds+=(--dev-bind /dev/kvm /dev/kvm)
 	else
-		machine=(-accel 'tcg,thread=multi' -cpu qemu64 -smp '2,sockets=2')
+		machine=(-accel 'tcg,thread=multi' -cpu "$GUEST_CPU" -smp '2,sockets=2')
 	fi
 	[[ $KERNEL != debug ]] || options+=' kasan_multi_shot'
 	! grep -q '^kmemleak ' "$RUN/cases" || options+=' kmemleak=on'
@@ -59,7 +64,8 @@ start_qemu() {
 
 	rm -f "$RUN/console"
 	mkfifo "$RUN/console"
-	"${SANDBOX[@]}" "${binds[@]}" "${ENTER[@]}" "${QEMU[@]}" "${machine[@]}" -m "$2" \
+	"${SANDBOX[@]}" "${binds[@]}" "${ENTER[@]}" "${QEMU[@]}" "${QEMU_COMMON[@]}" \
+		"${machine[@]}" -m "$2" \
 		-kernel "$KERNEL_DIR/vmlinuz" -initrd "$KERNEL_DIR/initrd" -append "$options" \
 		-virtfs "$share,path=/tmp/root,mount_tag=root,readonly=on" \
 		-virtfs "$share,path=/out,mount_tag=out" \

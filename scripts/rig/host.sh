@@ -5,7 +5,8 @@
 # and the sandbox in which everything else runs.
 
 CACHE=${IBMF_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ibmf}
-BUILD=$SRC/.build
+# The sandbox and the guest see it as /src/.build, whatever their architecture.
+BUILD=$SRC/.build${GUEST_ARCH:+/$GUEST_ARCH}
 KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
 
 say() { echo "== $*" >&2; }

@@ -15,6 +15,6 @@ modprobe -d /tmp -S "$2" --show-depends -a virtio_pci 9pnet_virtio 9p |
 	while read -r module; do
 		cp "$module" "modules/$((n++)).ko"
 	done
-cp /usr/bin/busybox .
+cp "${GUEST_ROOT-}/usr/bin/busybox" .
 install /src/scripts/rig/initrd-init.sh init
 find . | busybox cpio -o -H newc > "$1/initrd" 2> /dev/null

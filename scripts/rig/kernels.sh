@@ -24,14 +24,14 @@ kernel_id() {
 	tree) sum=$(kernel_tree_sum) ;;
 	*) die "no kernel is called \"$1\": choose from debug, 5.10, 6.1, 6.12, newest and tree" ;;
 	esac
-	echo "$1-${sum:0:8}"
+	echo "$1-${GUEST_ARCH:+$GUEST_ARCH-}${sum:0:8}"
 }
 
 # download_kernel DIR SUITE PACKAGE..: with the kernel packages that they depend on.
 download_kernel() {
 	local packages
 
-	apt_open "$2"
+	apt_open "$2" "$TREE_ARCH"
 	mapfile -t packages < <(apt_cache depends --recurse --important "${@:3}" |
 		grep -E '^linux-[a-z]+-[0-9]' | grep -v -e -unsigned)
 	((${#packages[@]})) || die "$2 has no $3"
@@ -44,12 +44,12 @@ fetch_stock_kernel() {
 	say "fetching the $name kernel"
 	rm -rf "$dir"
 	mkdir -p "$dir/debs"
-	locked "$CACHE/locks/apt" download_kernel "$dir/debs" "${KERNEL_SUITE[$name]}" \
-		linux-headers-amd64 linux-image-amd64
+	locked "$CACHE/locks/apt" "download${GUEST_ARCH:+_$GUEST_ARCH}_kernel" "$dir/debs" \
+		"${KERNEL_SUITE[$name]}" "linux-headers-$GUEST_FLAVOUR" "linux-image-$GUEST_FLAVOUR"
 	say "unpacking the $name kernel"
 	printf '%s\n' "$dir"/debs/*.deb | xargs -d '\n' -P "$(nproc)" -I {} dpkg-deb -x {} "$dir"
 
-	local headers=("$dir"/usr/src/linux-headers-*-amd64)
+	local headers=("$dir"/usr/src/linux-headers-*-"$GUEST_FLAVOUR")
 	RELEASE=${headers[0]##*/linux-headers-}
 	ln -s "usr/src/linux-headers-$RELEASE" "$dir/build"
 	sed -i "s|/usr/src/|$inside&|" "$dir/build/Makefile"

@@ -5,6 +5,8 @@
 # packages and they are only unpacked, so that nothing is installed or started on this machine.
 
 SUITE=trixie
+# The tree that the functions below work on is $CACHE/root, or root-ARCH if this names one.
+TREE_ARCH=
 
 # The machine's own Debian mirror if it has one, or else the one that mmdebstrap would choose.
 find_mirror() {
@@ -31,17 +33,22 @@ find_mirror() {
 	[[ $MIRROR ]] || die "found no Debian mirror: name one in IBMF_MIRROR"
 }
 
-# apt_open SUITE: make apt_get and apt_cache work on SUITE's current index.
+# apt_open SUITE [ARCH]: make apt_get and apt_cache work on SUITE's current index.
 apt_open() {
-	APT=$CACHE/apt/$1
+	local arch=${2:-amd64}
+
+	APT=$CACHE/apt/$1${2:+-$2}
 	find_mirror
 	mkdir -p "$APT"/{lists/partial,archives/partial,unpacked,empty}
 	touch "$APT/status"
-	echo "deb [arch=amd64 signed-by=$KEYRING] $MIRROR $1 main" > "$APT/sources.list"
+	echo "deb [arch=$arch signed-by=$KEYRING] $MIRROR $1 main" > "$APT/sources.list"
 	# The machine's proxy settings stay; its hooks, pins and package state do not.
 	cat > "$APT/apt.conf" <<-EOF
 		#clear APT::Update;
 		#clear APT::Default-Release;
+		#clear APT::Architectures;
+		APT::Architecture "$arch";
+		APT::Architectures "$arch";
 		Dir::State "$APT";
 		Dir::State::status "$APT/status";
 		Dir::Cache "$APT";
@@ -62,11 +69,13 @@ apt_open() {
 apt_get() { apt-get -c "$APT/apt.conf" -qq "$@"; }
 apt_cache() { LC_ALL=C apt-cache -c "$APT/apt.conf" "$@"; }
 
+tree_dir() { echo "$CACHE/root${TREE_ARCH:+-$TREE_ARCH}"; }
+
 # What maintainer scripts would have done, as far as it is needed.
 tree_configure() (
 	local compiler
 
-	cd "$CACHE/root" || exit
+	cd "$(tree_dir)" || exit
 	mkdir -p cache src out usr/lib/modules usr/lib/ccache
 	cp usr/share/base-passwd/passwd.master etc/passwd
 	cp usr/share/base-passwd/group.master etc/group
@@ -77,6 +86,7 @@ tree_configure() (
 	ln -sfn ../run var/run
 	# libibverbs loads every provider that is listed, which takes seconds in a guest.
 	[[ ! -d etc/libibverbs.d ]] || find etc/libibverbs.d -type f ! -name rxe.driver -delete
+	[[ -z $TREE_ARCH ]] || return 0
 	for compiler in usr/bin/{,x86_64-linux-gnu-}gcc{,-[0-9]*}; do
 		[[ ! -e $compiler ]] || ln -sf ../../bin/ccache "usr/lib/ccache/${compiler##*/}"
 	done
@@ -84,10 +94,11 @@ tree_configure() (
 )
 
 tree_unpack() {
-	local root=$CACHE/root deb name
+	local root deb name
 
+	root=$(tree_dir)
 	say "fetching into $root: $*"
-	apt_open "$SUITE"
+	apt_open "$SUITE" "$TREE_ARCH"
 	apt_get install --download-only --yes "$@" > /dev/null
 	local debs=("$APT"/archives/*.deb)
 
@@ -113,14 +124,15 @@ tree_unpack() {
 
 # tree_lacks LIST..: sets LACKING.
 tree_lacks() {
-	local list
+	local root list
 
-	mkdir -p "$CACHE/root"
-	: >> "$CACHE/root/.packages"
+	root=$(tree_dir)
+	mkdir -p "$root"
+	: >> "$root/.packages"
 	mapfile -t LACKING < <(
 		for list; do
 			sed 's/#.*//' "$SRC/scripts/packages/$list.txt"
-		done | grep -o '[^[:space:]]\+' | grep -vxFf "$CACHE/root/.packages")
+		done | grep -o '[^[:space:]]\+' | grep -vxFf "$root/.packages")
 }
 
 tree_complete() {
@@ -128,8 +140,11 @@ tree_complete() {
 	((${#LACKING[@]} == 0)) || tree_unpack "${LACKING[@]}"
 }
 
-# need_packages LIST..: the tree only ever grows, so running guests are not disturbed.
-need_packages() {
-	tree_lacks demo "$@"
-	((${#LACKING[@]} == 0)) || locked "$CACHE/locks/apt" tree_complete demo "$@"
+# need_lists LIST..: the tree only ever grows, so running guests are not disturbed.
+need_lists() {
+	tree_lacks "$@"
+	((${#LACKING[@]} == 0)) || locked "$CACHE/locks/apt" tree_complete "$@"
 }
+
+# need_packages [LIST..]: those, and what every build and guest needs.
+need_packages() { need_lists demo "$@"; }

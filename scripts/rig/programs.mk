@@ -5,10 +5,13 @@
 #
 #	// build: -libumad -m32 -static
 
+CC := gcc
 BIN := /src/.build/bin
+CC32 ?= $(CC) -m32
 CFLAGS := -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror -D_GNU_SOURCE -I/src/include/uapi
 
 vpath %.c tests/tools tests/labhca tests/bench
+own = $(shell sed -n 's|^// build:||p' $<)
 programs = $(patsubst %.c,$(BIN)/%,$(notdir $(wildcard $1)))
 
 .PHONY: demo test ibmfctl
@@ -16,7 +19,8 @@ demo: $(call programs,tests/labhca/bridge.c) $(if $(wildcard scripts/ibmfctl/Mak
 test: demo $(call programs,tests/tools/*.c tests/bench/umadbench.c)
 
 $(BIN)/%: %.c scripts/rig/programs.mk $(wildcard tests/tools/*/*.[ch]) | $(BIN)
-	gcc $(CFLAGS) -MMD -MP -MF $(BIN)/.$*.d -o $@ $< $(shell sed -n 's|^// build:||p' $<)
+	$(if $(filter -m32,$(own)),$(CC32),$(CC) $(CPPFLAGS) $(LDFLAGS)) $(CFLAGS) \
+		-MMD -MP -MF $(BIN)/.$*.d -o $@ $< $(filter-out -m32,$(own))
 
 $(BIN)/madpeer $(BIN)/udpeer: $(wildcard tests/tools/peer/*)
 

@@ -23,6 +23,7 @@ busybox sh -ec '
 	ln -s fd/0 /dev/stdin
 	ln -s fd/1 /dev/stdout
 	ln -s fd/2 /dev/stderr
+	[ ! -e /dev/ttyAMA1 ] || ln -sf ttyAMA1 /dev/ttyS1
 	mkfifo /run/status
 	ip link set lo up' || exit
 # shellcheck source=/dev/null
