@@ -3,7 +3,8 @@
 #
 # The test rig's entry point, which the Makefile fronts. See Documentation/testing.rst.
 #
-#   rig.sh test           run the cases that T names, on the kernels that KERNEL names
+#   rig.sh test           run the cases that T names, on the kernels that KERNEL names;
+#                         with neither, the quick suite
 #   rig.sh coverage       the same on the debug kernel, and show which lines of drivers/ ran
 #   rig.sh build          only build, for the kernels that KERNEL names
 #   rig.sh run SCRIPT     run a script in a guest, with the tests' helpers
@@ -31,6 +32,10 @@ SRC=$(realpath "$(dirname "$0")/..")
 . "$SRC/scripts/rig/cross.sh"
 . "$SRC/scripts/rig/arm64.sh"
 
+THE_REST='That was the quick suite. For the rest:
+  make test KERNEL=6.12    every case for this kernel: about 25 minutes
+  .ci/run                  every check on every kernel, one of which it builds: about an hour'
+
 # run_single script|shell FILE SECONDS
 run_single() {
 	new_run
@@ -46,6 +51,12 @@ run_single() {
 run_list() {
 	T=$(sed 's/#.*//' "$SRC/tests/lists/$1.txt" | tr '\n' ' ')
 	run_suite "$KERNEL"
+}
+
+run_quick_suite() {
+	# This is a trap so that it also follows a failure.
+	trap 'rm -rf "$SCRATCH"; cat <<< "$THE_REST"' EXIT
+	run_list quick
 }
 
 prepare_single() {
@@ -64,6 +75,7 @@ RESULTS=$SCRATCH/results
 [[ ! -d $BUILD/runs ]] || find "$BUILD/runs" -mindepth 1 -maxdepth 1 -mtime +0 -exec rm -rf {} +
 
 [[ -z ${GUEST_ARCH-} ]] || use_arm64
+[[ ${KERNEL-}${T-} ]] && BARE='' || BARE=1
 read -ra kernels <<< "${KERNEL:-debug host 6.1 6.12}"
 KERNEL=${KERNEL:-6.12}
 
@@ -72,6 +84,8 @@ test)
 	need_packages test
 	if [[ ${GUEST_ARCH-} && -z ${T-} ]]; then
 		run_list arm64
+	elif [[ $BARE ]]; then
+		run_quick_suite
 	else
 		run_suite "${kernels[@]}"
 	fi
