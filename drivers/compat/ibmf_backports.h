@@ -63,7 +63,7 @@ static inline void rb_add(struct rb_node *node, struct rb_root *root,
 #include <linux/kobject.h>
 
 /* The kernel never wrote to the type, even before it promised not to. */
-#define kobject_init(kobj, type) kobject_init(kobj, (struct kobj_type *)(type))
+#define kobject_init(kobj, type) kobject_init(kobj, (void *)(type))
 #endif
 
 #ifndef IBMF_HAVE_TRACEPOINT_PTR

@@ -31,7 +31,7 @@ static inline struct rdma_hw_stats *ibmf_stats_alloc(struct ib_device *device, b
 #define ibmf_stats_free rdma_free_hw_stats_struct
 #else
 #define ibmf_stat_name(stats, i) ((stats)->names[i])
-#define ibmf_stat_is_optional(stats, i) false
+#define ibmf_stat_is_optional(...) false
 #define ibmf_stats_free kfree
 #endif
 

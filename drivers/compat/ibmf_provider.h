@@ -94,7 +94,7 @@ static inline int ibmf_free_qp(struct ib_qp *qp, struct ib_udata *udata,
 #define IBMF_DEVICE_STATS_OP(op) .alloc_hw_device_stats = (op),
 #else
 #define IBMF_ALLOC_PORT_STATS alloc_hw_stats
-#define IBMF_DEVICE_STATS_OP(op)
+#define IBMF_DEVICE_STATS_OP(...)
 #endif
 
 static inline void ibmf_copy_stats_ops(struct ib_device_ops *to, const struct ib_device_ops *from)
