@@ -23,7 +23,7 @@ and counts who sends what, how many time out and what is dropped.}
 Summary:        InfiniBand management datagram layer: kernel modules
 BuildArch:      noarch
 Requires:       dkms gcc make kernel-devel
-Requires(post): dkms
+Requires(posttrans): dkms
 Requires(preun): dkms
 
 %description dkms %{about}
@@ -49,14 +49,14 @@ Prometheus, alert rules and a Grafana dashboard.
 
 %install
 DESTDIR=%{buildroot} PREFIX=%{_prefix} scripts/packaging/install.sh install source headers boot tools
+install -D scripts/packaging/kernel-hook %{buildroot}/usr/lib/kernel/install.d/39-ibmf.install
 
-%post dkms
-dkms add -m ibmf -v %{version} --rpm_safe_upgrade || :
-dkms install -m ibmf -v %{version} --force ||
-	echo "ibmf is not built: install kernel-devel-$(uname -r), then run dkms autoinstall" >&2
+# By now the version that this one replaces has gone, and any new kernel has its headers.
+%posttrans dkms
+/usr/libexec/ibmf/dkms-hook install
 
 %preun dkms
-dkms remove -m ibmf -v %{version} --all --rpm_safe_upgrade || :
+/usr/libexec/ibmf/dkms-hook remove || :
 
 %post tools
 %{?systemd_post:%systemd_post ibmf-export.timer ibmf-sweep.timer}
@@ -66,7 +66,11 @@ dkms remove -m ibmf -v %{version} --all --rpm_safe_upgrade || :
 
 %files dkms
 %license LICENSE
+%{_prefix}/lib/modprobe.d/ibmf-ib_core.conf
 %{_prefix}/lib/modules-load.d/ibmf.conf
+%{_prefix}/lib/udev/rules.d/90-ibmf.rules
+/usr/lib/kernel/install.d/39-ibmf.install
+/usr/libexec/ibmf/
 /usr/src/ibmf/
 /usr/src/ibmf-%{version}/
 

@@ -5,9 +5,9 @@
 #
 #   modules  as built for KDIR, with their Module.symvers
 #   headers  what other modules build against
-#   boot     the list of modules to load at boot, under PREFIX
+#   boot     what loads the modules at boot, and reloads them with ib_core, under PREFIX
 #   tools    ibmfctl, as built, and the monitoring files, under PREFIX
-#   source   the tree that DKMS builds
+#   source   the tree that DKMS builds, and the script with which the packages drive DKMS
 set -eu -o pipefail
 umask 022
 action=$1
@@ -41,9 +41,9 @@ place() {
 	done
 }
 
-# place_template FILE TARGET [COMMAND]: what COMMAND prints is appended.
+# place_template MODE FILE TARGET [COMMAND]: what COMMAND prints is appended.
 place_template() {
-	place 644 <(sed "s|@PREFIX@|$PREFIX|g; s|@VERSION@|$VERSION|g" "$1"; "${@:3}") "$2"
+	place "$1" <(sed "s|@PREFIX@|$PREFIX|g; s|@VERSION@|$VERSION|g" "$2"; "${@:4}") "$3"
 }
 
 # Prints a directory and a name for each module.
@@ -91,7 +91,13 @@ part_headers() {
 	place 644 drivers/compat/ofed.mk $CLIENT_DIR/ofed.mk
 }
 
-part_boot() { place 644 $HERE/modules-load.conf "$PREFIX/lib/modules-load.d/ibmf.conf"; }
+part_boot() {
+	place 644 $HERE/modules-load.conf "$PREFIX/lib/modules-load.d/ibmf.conf"
+	place 755 $HERE/ib_core-hook "$PREFIX/libexec/ibmf/ib_core-hook"
+	# Not ibmf.conf, which a file of options with that name in /etc would hide.
+	place_template 644 $HERE/ibmf-ib_core.conf.in "$PREFIX/lib/modprobe.d/ibmf-ib_core.conf"
+	place_template 644 $HERE/90-ibmf.rules.in "$PREFIX/lib/udev/rules.d/90-ibmf.rules"
+}
 
 part_tools() {
 	local file
@@ -100,7 +106,7 @@ part_tools() {
 	place 644 scripts/ibmfctl/ibmfctl.8 "$PREFIX/share/man/man8/ibmfctl.8"
 	place 644 scripts/ibmfctl/completion.bash "$PREFIX/share/bash-completion/completions/ibmfctl"
 	for file in ibmf-export ibmf-sweep; do
-		place_template "$HERE/$file.service.in" "$PREFIX/lib/systemd/system/$file.service"
+		place_template 644 "$HERE/$file.service.in" "$PREFIX/lib/systemd/system/$file.service"
 		place 644 "$HERE/$file.timer" "$PREFIX/lib/systemd/system/$file.timer"
 	done
 	for file in alerts.yml dashboard.json ibmf-umad.conf; do
@@ -128,7 +134,8 @@ part_source() {
 	done < <(find Kbuild drivers include -type f \
 		\( -name '*.[ch]' -o -name '*.mk' -o -name Kbuild \) \
 		! -name '*.mod.c' ! -name ibmf_probes.h)
-	place_template $HERE/dkms.conf.in "$dir/dkms.conf" dkms_modules
+	place_template 644 $HERE/dkms.conf.in "$dir/dkms.conf" dkms_modules
+	place_template 755 $HERE/dkms-hook.in /usr/libexec/ibmf/dkms-hook
 }
 
 [[ $action == install || $action == uninstall ]] || die "usage: install.sh install|uninstall PART.."
