@@ -6,14 +6,16 @@
 timeout=1800
 
 . "$SRC/scripts/rig/host.sh"
-. "$SRC/tests/packaging/settings.sh"
+. "$SRC/tests/packaging/common.sh"
+. "$SRC/tests/packaging/sandbox.sh"
 
 # boxed COMMAND..: in the Debian tree, with the clone as its directory. The case's own directory is
-# /out, and its var/ and usr-src/ stand in for the machine's.
+# /out, and its var/ and usr-src/ stand in for the machine's. The clone is where DKMS would build,
+# so that the two share the compiler's cache.
 boxed() {
 	"${SANDBOX[@]}" --bind "$PWD" /out --bind "$PWD/var" /var --bind "$PWD/usr-src" /usr/src \
 		--bind "$PWD/clone" "$DKMS_BUILD" "${ENTER[@]}" \
-		env -C "$DKMS_BUILD" "${CCACHE[@]}" "$@"
+		env -C "$DKMS_BUILD" "$@"
 }
 
 # kmake ARGUMENT..
@@ -22,6 +24,7 @@ kmake() { boxed make -s -j "$(nproc)" KDIR="$KDIR" "${QUICK_BUILD[@]}" "$@"; }
 setup() {
 	local git=(boxed git -c safe.directory='*' -c user.name=test -c user.email=)
 
+	set -o pipefail
 	KDIR=$(KERNEL=6.12 "$SRC/scripts/rig.sh" kdir)
 	host_setup
 	RELEASE=$(< "$CACHE/$(dirname "${KDIR#/cache/}")/release")
@@ -56,6 +59,10 @@ case_make_install_and_uninstall() {
 	done
 	grep -q '^ExecStart=/usr/local/bin/ibmfctl ' root/usr/local/lib/systemd/system/*.service
 	test -x root/usr/local/bin/ibmfctl
+	test -x root/usr/local/libexec/ibmf/ib_core-hook
+	for file in modprobe.d/ibmf-ib_core.conf udev/rules.d/90-ibmf.rules; do
+		assert_contains "$(< "root/usr/local/lib/$file")" /usr/local/libexec/ibmf/ib_core-hook
+	done
 	assert_eq "$(boxed git -c safe.directory='*' status --short)" '' 'files that git should ignore'
 
 	build_client
@@ -148,43 +155,165 @@ case_ofed_through_weak_updates() {
 	assert_eq "$(ofed_choice 2>&1)" /usr/src/ofa_kernel/x86_64/9.9
 }
 
-case_rpm_builds() {
-	local tarball=/out/ibmf-$VERSION.tar.gz files
-
-	boxed git -c safe.directory='*' archive --prefix="ibmf-$VERSION/" -o "$tarball" HEAD
-	# The build's requirements are here as Debian packages, of which rpm knows nothing.
-	boxed rpmbuild --quiet --nodeps --define '_topdir /out/rpm' -tb "$tarball"
-	files=$(boxed sh -c 'rpm -qpl /out/rpm/RPMS/*/*.rpm')
-	assert_contains "$files" "/usr/src/ibmf-$VERSION/dkms.conf"
-	assert_contains "$files" /usr/src/ibmf/include/rdma/ibmf.h
-	assert_contains "$files" /usr/bin/ibmfctl
-}
-
-build_debs() {
-	local library
-
-	# The tree's packages were only unpacked, so dpkg knows neither its libraries nor its vendor.
-	for library in libc.6=libc6 libm.6=libc6 libjson-c.5=libjson-c5 libncursesw.6=libncursesw6 \
-		libtinfo.6=libtinfo6 libmnl.0=libmnl0 libibumad.3=libibumad3; do
-		echo "${library//[.=]/ }"
-	done > clone/scripts/packaging/debian/shlibs.local
-	boxed env DEB_VENDOR=Debian make deb &> deb.log || { tail -n 20 deb.log; false; }
-}
-
 case_debs_are_lintian_clean() {
-	build_debs
-	boxed sh -c 'lintian --allow-root --profile debian -I --fail-on error,warning .build/deb/*.changes'
+	get_packages deb new
+	boxed sh -c 'lintian --allow-root --profile debian -I --fail-on error,warning /out/new/*.changes'
 }
 
-# An emulated compiler is very slow, so the same sources are first compiled here,
-# at the same path, into the compiler cache. In the guest a file that differs is compiled anew.
-case_debs_install_in_a_clean_guest() {
-	build_debs
-	kmake
-	tar -cf headers.tar -C "$CACHE/$(dirname "${KDIR#/cache/}")" usr
+case_deb_upgrade_keeps_settings() {
+	local settings=(dkms/ibmf.conf modprobe.d/ibmf{,-umad}.conf modules-load.d/ibmf.conf
+		systemd/system/ibmf-export.service.d/override.conf)
+
+	get_packages deb old
+	get_packages deb new
+	make_system
+	add_kernel "$RELEASE" "$KDIR"
+	install_debs old
+	assert_installed "$OLD_VERSION"
+
+	mkdir -p "$ROOT"/etc/{modprobe.d,modules-load.d,systemd/system/ibmf-export.service.d}
+	echo 'options ibmf max_clients=77' > "$ROOT/etc/modprobe.d/ibmf.conf"
+	echo ibmf_ping > "$ROOT/etc/modules-load.d/ibmf.conf"
+	touch "$ROOT/etc/modules"
+	printf '[Service]\nEnvironment=TEXTFILE_DIR=/srv\n' > "$ROOT/etc/${settings[-1]}"
+	system cp /usr/share/ibmf/ibmf-umad.conf /etc/modprobe.d
+	system systemctl enable ibmf-export.timer
+	env -C "$ROOT/etc" sha256sum "${settings[@]}" > sums
+
+	install_debs new
+	assert_installed "$VERSION"
+	assert_eq "$(find "$ROOT" -path "*/ibmf?$OLD_VERSION")" '' 'what is left of the old release'
+	env -C "$ROOT/etc" sha256sum --quiet --check < sums
+	assert_eq "$(system systemctl is-enabled ibmf-{export,sweep}.timer | xargs)" 'enabled disabled'
+	assert_eq "$(system systemd-analyze cat-config modules-load.d | grep ^ibmf)" ibmf_ping
+	assert_contains "$(system modprobe -S "$RELEASE" --show-depends ibmf)" 'ibmf.ko max_clients=77'
+	assert_contains "$(system modinfo -k "$RELEASE" -p ibmf)" max_clients:
+	assert_contains "$(system modprobe -S "$RELEASE" -c)" 'remove ib_core '
+	grep -qF -e "${QUICK_BUILD[*]}" "$ROOT/var/lib/dkms/ibmf/kernel-$RELEASE"-*/log/make.log
+}
+
+# add_ofed NAME: a DKMS module of that name. It sorts after ibmf, so DKMS would come to it later.
+add_ofed() {
+	local dir=$ROOT/usr/src/$1-1
+
+	mkdir -p "$dir"
+	cp "$CACHE/$(dirname "${KDIR#/cache/}")/modules/kernel/drivers/net/dummy.ko" "$dir"
+	cat > "$dir/dkms.conf" <<-END
+		PACKAGE_NAME=$1 PACKAGE_VERSION=1 AUTOINSTALL=yes CLEAN=true
+		MAKE[0]=true BUILT_MODULE_NAME[0]=dummy DEST_MODULE_LOCATION[0]=/updates
+	END
+	system dkms add "$1/1"
+}
+
+case_new_kernel_gets_ofed_first() {
+	local ofed updates
+
+	get_packages deb new
+	make_system
+	install_debs new
+	for ofed in mlnx-ofed-kernel mlnx-ofa_kernel; do
+		add_ofed $ofed
+		install_kernel "$RELEASE" "$KDIR" | tee log
+		assert_installed "$VERSION"
+		assert_match "$(< log)" 'updates/dkms/dummy\.ko.*updates/dkms/ibmf\.ko'
+		assert_fails grep 'ibmf: skipping' log
+		system dkms remove $ofed/1 --all
+		system dkms unbuild "ibmf/$VERSION" -k "$RELEASE"
+	done
+
+	# OFED is registered, but this kernel has it only by a link to another kernel's.
+	add_ofed mlnx-ofa_kernel
+	updates=$ROOT/usr/lib/modules/$RELEASE/weak-updates
+	mkdir "$updates"
+	ln -s ../kernel/core/ib_core.ko "$updates"
+	system dkms install "ibmf/$VERSION" -k "$RELEASE"
+	assert_installed "$VERSION"
+}
+
+# Debian's kernel headers, less one that every source file needs.
+break_headers() {
+	local dir=$ROOT/usr/src/broken
+
+	cp -a "$CACHE/${KDIR#/cache/}/" "$dir"
+	ln -sfn "$KDIR/scripts" "$KDIR/tools" -t "$dir"
+	echo '#include <linux/gone.h>' >> "$dir/include/generated/autoconf.h"
+}
+
+# shellcheck disable=SC2016 # dpkg-query expands it
+package_status() { system dpkg-query -Wf '${db:Status-Status}' "$1" 2> /dev/null; }
+
+case_failed_build_blocks_no_kernel() {
+	local skipped='ibmf: skipping Linux 9.9, for which DKMS did not build the modules.'
+
+	get_packages deb new
+	make_system
+	add_kernel "$RELEASE" "$KDIR"
+	install_debs new
+	break_headers
+
+	install_kernel 9.9 /usr/src/broken | tee log
+	assert_eq "$(package_status linux-image-9.9)" installed
+	assert_contains "$(< log)" "$skipped"
+	grep 'linux/gone.h: No such file' "$ROOT$DKMS_BUILD/make.log"
+	assert_installed "$VERSION"
+	# The skipping has ended with the kernel's hooks, so the administrator can try again.
+	assert_fails system dkms autoinstall -k 9.9
+
+	# Nor does that kernel hold up ibmf's own package.
+	install_debs new | tee log
+	assert_eq "$(package_status ibmf-dkms)" installed
+	assert_contains "$(< log)" "$skipped"
+	assert_installed "$VERSION"
+
+	# The RPM's hook and DKMS's, in the order of their names, as RHEL's kernels run them.
+	get_packages rpm new
+	boxed sh -c 'cat /out/new/ibmf-dkms-*.rpm | rpm2archive -n - | tar -xC /out ./usr/lib/kernel'
+	cp "$CACHE"/root/usr/lib/kernel/install.d/*dkms* usr/lib/kernel/install.d
+	system run-parts --exit-on-error --regex . -a add -a 9.9 /out/usr/lib/kernel/install.d 2>&1 |
+		tee log
+	assert_contains "$(< log)" "$skipped"
+
+	# Without our hook DKMS does leave the kernel unconfigured. The hook's link must go too, since
+	# every command in the sandbox numbers its processes from 1.
+	rm "$ROOT"/{etc/kernel/postinst.d/10-ibmf,run/ibmf/skip-autoinstall}
+	assert_fails install_kernel 9.9 /usr/src/broken
+	assert_eq "$(package_status linux-image-9.9)" half-configured
+}
+
+# secure_boot CERTIFICATE: prints QEMU's options for firmware that trusts it and the guest's kernel.
+secure_boot() {
+	local firmware=/usr/share/OVMF owner=00000000-0000-0000-0000-000000000001 hash
+
+	hash=$(boxed python3 -c 'import sys, pefile, virt.peutils.pesign as pesign
+print(pesign.pe_authenticode_hash(pefile.PE(sys.argv[1])).hex())' "${KDIR%/*}/vmlinuz")
+	boxed virt-fw-vars --input $firmware/OVMF_VARS_4M.ms.fd --output /out/vars.fd \
+		--add-db $owner "$1" --add-db-hash $owner "$hash" >&2
+	echo -global driver=cfi.pflash01,property=secure,value=on \
+		-drive if=pflash,format=raw,readonly=on,file=$firmware/OVMF_CODE_4M.secboot.fd \
+		-drive "if=pflash,format=raw,file=/src${PWD#"$SRC"}/vars.fd"
+}
+
+# An emulated compiler is very slow. So DKMS first builds both releases here, which also makes its
+# key, and the guest is handed what came of that.
+case_debs_and_rpms_in_a_secure_boot_guest() {
+	local age firmware
+
+	make_system
+	add_kernel "$RELEASE" "$KDIR"
+	for age in old new; do
+		get_packages deb $age
+		get_packages rpm $age
+		install_debs $age
+	done
+	system make -s -C "/lib/modules/$RELEASE/build" M=/out/client "${QUICK_BUILD[@]}"
+	cp "$ROOT"/var/lib/dkms/mok.{key,pub} .
+	firmware=$(secure_boot /out/mok.pub)
+
 	cat > script.sh <<-END
 		HANDED=/src${PWD#"$SRC"} KDIR=$KDIR
 		. /src/tests/packaging/guest.sh
 	END
-	KERNEL=6.12 MEMORY=2048 TIMEOUT=1500 "$SRC/scripts/rig.sh" run script.sh
+	# The firmware would clear the screen of whoever reads the log.
+	KERNEL=6.12 MEMORY=2048 TIMEOUT=1500 QEMU_OPTIONS=$firmware KERNEL_OPTIONS=module.sig_enforce=1 \
+		"$SRC/scripts/rig.sh" run script.sh | sed -u 's/\x1b\[[0-9;=]*[A-Za-z]//g'
 }

@@ -1,43 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 #
-# An administrator's day, in a guest: installs the packages from HANDED on a system that has never
-# seen ibmf, uses them, and removes them. That system is a writable layer over the guest's root.
+# An administrator's day, in a guest with Secure Boot: installs the packages from HANDED on a system
+# that has never seen ibmf, uses them, and removes them. That system is a writable layer over the
+# guest's root. The firmware trusts DKMS's key.
 
-. "$SRC/tests/packaging/settings.sh"
+. "$SRC/tests/packaging/common.sh"
 
 ROOT=/run/system/root
 RELEASE=$(uname -r)
 
 step() { echo "== ${SECONDS}s: $*"; }
 
-system() {
-	chroot $ROOT env -i PATH=/usr/lib/ccache:/usr/bin:/usr/sbin HOME=/root LC_ALL=C.UTF-8 \
-		CCACHE_DIR=/cache/ccache CCACHE_DEPEND=1 CCACHE_READONLY=1 CCACHE_TEMPDIR=/tmp \
-		CCACHE_STATSLOG=/tmp/ccache.log "${CCACHE[@]}" "$@"
-}
+system() { chroot $ROOT env -i PATH="$SYSTEM_PATH" HOME=/root LC_ALL=C "$@"; }
 
-# dpkg warns of each package that the rig unpacked without it.
-dpkg_quietly() {
-	local line
-
-	system dpkg "$@" 2>&1 | while IFS= read -r line; do
-		[[ $line == *'files list file for package'* ]] || echo "${SECONDS}s: $line"
-	done
-	return "${PIPESTATUS[0]}"
-}
-
-# Opening a file on 9p is a trip to the host even if it is cached, and a build opens a hundred
-# thousand. So the kernel's headers, and what every process loads, move into memory.
+# Opening a file on 9p is a trip to the host even if it is cached, and DKMS starts hundreds of
+# processes. So what they load moves into memory: any change makes the overlay copy a file up.
 avoid_9p() {
-	local headers=$ROOT${KDIR%/*}/usr
-
-	mount -t tmpfs tmpfs "$headers"
-	tar -xf "$HANDED/headers.tar" -C "${headers%/*}"
-	# Any change makes the overlay copy a file up.
-	chown -R 0 $ROOT/etc/ld.so.cache $ROOT/usr/lib/locale/C.utf8 \
-		$ROOT/usr/bin/{bash,cat,ccache,dash,grep,make,mkdir,rm,sed} \
-		$ROOT/usr/lib/x86_64-linux-gnu/{ld-linux*,lib{c,m,pcre2-8,selinux,stdc++,tinfo}.so.*}
+	chown 0 $ROOT/etc/ld.so.cache \
+		$ROOT/usr/bin/{bash,cat,cut,dash,find,grep,mktemp,readlink,rm,sed,uname} \
+		$ROOT/usr/lib/x86_64-linux-gnu/{ld-linux*,lib{acl,c,m,pcre2-8,selinux,tinfo}.so.*}
 }
 
 make_system() {
@@ -53,34 +35,65 @@ make_system() {
 	mount --rbind /dev $ROOT/dev
 	mount --bind /cache $ROOT/cache
 	mount -t tmpfs tmpfs $ROOT/src
+	mkdir -p "$ROOT/src/$KEPT"
+	mount --bind "$SRC/$KEPT" "$ROOT/src/$KEPT"
 	avoid_9p
 
 	# Of the kernel's own modules only ib_core and its kin, since depmod reads every one.
-	mkdir -p "$modules/kernel" $ROOT/var/lib/dpkg/{info,updates} $ROOT/etc/dkms
+	mkdir -p "$modules/kernel"
 	cp -r "/usr/lib/modules/$RELEASE"/kernel/drivers/infiniband/core "$modules/kernel"
 	cp "/usr/lib/modules/$RELEASE"/modules.{order,builtin,builtin.modinfo} "$modules"
 	ln -s "$KDIR" "$modules/build"
 	system depmod
+	prepare_system
 	cp /cache/apt/trixie/status $ROOT/var/lib/dpkg
-	cp -r "$HANDED"/{clone/.build/deb/ibmf-{dkms,tools}_*.deb,client} $ROOT/root
-	echo "MAKE[0]+=' ${QUICK_BUILD[*]}'" > $ROOT/etc/dkms/ibmf.conf
+	cp -r "$HANDED"/{old,new,client/outsider.ko} $ROOT/root
+	cp "$HANDED"/mok.{key,pub} $ROOT/var/lib/dkms
 }
 
-install_packages() {
-	local files=("$ROOT"/root/*.deb) module
-
-	assert_fails system modprobe ibmf
-	dpkg_quietly --install "${files[@]#"$ROOT"}" || { cat "$ROOT$DKMS_BUILD/make.log"; false; }
-	echo "compiler cache: $(grep -c direct_cache_hit $ROOT/tmp/ccache.log) hits," \
-		"$(grep -c '^cache_miss' $ROOT/tmp/ccache.log) misses"
-	assert_contains "$(system dkms status)" "ibmf/$VERSION, $RELEASE, x86_64: installed"
-	for module in "${PRODUCT_MODULES[@]}"; do
-		assert_contains "$(system modinfo -n "$module")" /updates/dkms/
-	done
-	assert_contains "$(system modinfo -F signer ibmf)" DKMS
+assert_nothing_started() {
 	assert_fails grep ibmf /proc/modules
 	assert_eq "$(find $ROOT/etc -name 'ibmf-export*' -o -name 'ibmf-sweep*')" '' 'units that are enabled'
 	assert_fails grep ibmf <(system modprobe --show-depends ib_umad)
+}
+
+assert_nothing_left() {
+	assert_eq "$(find /run/system/upper/{usr,var/lib/dkms,etc/kernel} -name '*ibmf*')" '' 'files left'
+}
+
+install_debs() {
+	local files=("$ROOT"/root/new/ibmf-{dkms,tools}_*.deb)
+
+	assert_fails system modprobe ibmf
+	dpkg_quietly --install "${files[@]#"$ROOT"}"
+	[[ ! -e $ROOT$DKMS_BUILD/make.log ]] || cat "$ROOT$DKMS_BUILD/make.log"
+	assert_installed "$VERSION"
+	assert_contains "$(system modinfo -F signer ibmf)" DKMS
+	assert_nothing_started
+}
+
+# assert_refused FILE
+assert_refused() {
+	assert_fails system insmod "$1" 2> error
+	assert_contains "$(< error)" 'Key was rejected by service'
+}
+
+# sign KEY CERTIFICATE FILE..: as install.rst says.
+sign() { system "/lib/modules/$RELEASE/build/scripts/sign-file" sha256 "$@"; }
+
+refuse_untrusted() {
+	mount -t securityfs securityfs /sys/kernel/security
+	assert_contains "$(< /sys/kernel/security/lockdown)" '[integrity]'
+	assert_eq "$(< /sys/module/module/parameters/sig_enforce)" Y
+
+	# Stripping a module drops its signature.
+	system strip -g -o /root/ibmf.ko "/lib/modules/$RELEASE/updates/dkms/ibmf.ko"
+	assert_refused /root/ibmf.ko
+	system openssl req -new -x509 -newkey rsa:2048 -nodes -subj /CN=stranger/ \
+		-keyout /root/stranger.key -outform DER -out /root/stranger.der 2> /dev/null
+	sign /root/stranger.{key,der} /root/ibmf.ko
+	assert_eq "$(system modinfo -F signer /root/ibmf.ko)" stranger
+	assert_refused /root/ibmf.ko
 }
 
 use_modules() {
@@ -94,8 +107,9 @@ use_modules() {
 }
 
 use_from_outside() {
-	system make -s -j "$(nproc)" -C "/lib/modules/$RELEASE/build" M=/root/client "${QUICK_BUILD[@]}"
-	system insmod /root/client/outsider.ko device=rxe0 gid="$RXE1_GID"
+	assert_refused /root/outsider.ko
+	sign /var/lib/dkms/mok.{key,pub} /root/outsider.ko
+	system insmod /root/outsider.ko device=rxe0 gid="$RXE1_GID"
 	assert_counter rxe0-1/owners/outsider msgs_received 1
 	assert_counter rxe1-1/owners/ibmf_ping msgs_received 1
 	system rmmod outsider
@@ -126,13 +140,89 @@ use_timer() {
 	rm -rf "$file" $ROOT/run/systemd
 }
 
-remove_packages() {
-	system modprobe -r "${PRODUCT_MODULES[@]:1}"
-	dpkg_quietly --purge ibmf-dkms ibmf-tools
-	assert_eq "$(find /run/system/upper/{usr,var/lib/dkms} -name '*ibmf*')" '' 'files left'
+loaded_modules() { sed -n 's/^\(ib_core\|ib_umad\|ibmf[a-z_]*\) .*/\1/p' /proc/modules | sort | xargs; }
+modules_are() { [[ $(loaded_modules) == "$*" ]]; }
+
+# "openibd restart" unloads the drivers, asks modprobe to remove ib_core, and loads them all again.
+restart_ib_core() {
+	local all=(ib_core "${PRODUCT_MODULES[@]}") udevd
+
+	# The other rules would load drivers and rename devices.
+	find $ROOT/usr/lib/udev/rules.d -type f ! -name '*ibmf*' -delete
+	chroot $ROOT /usr/lib/systemd/systemd-udevd &
+	udevd=$!
+	wait_for -t 120 system env SYSTEMD_IGNORE_CHROOT=1 udevadm control --ping 2> /dev/null
+
+	assert_fails system modprobe -r ib_core
+	assert_counter rxe0-1/owners/outsider msgs_received 1
+	rdma link delete rxe0
+	rdma link delete rxe1
+	unload rdma_rxe ib_uverbs
+	assert_fails system modprobe -r ib_core 3< /dev/ibmf_pm 2> error
+	assert_contains "$(< error)" 'ibmf: staying loaded, since something else uses: ibmf_pm'
+	assert_eq "$(loaded_modules)" "${all[*]}"
+
+	system modprobe -r ib_core
+	assert_eq "$(loaded_modules)" ''
+	system modprobe ib_umad
+	wait_for -t 120 modules_are ib_core ib_umad ibmf ibmf_{hw,ping,pm,sa,tap}
+	kill $udevd
+	wait $udevd
+	unload ib_umad
 }
 
-for action in make_system install_packages use_modules use_from_outside use_timer remove_packages; do
+# A stand-in for DOCA's rule, and for the program that it runs on a BlueField.
+use_umad_rule() {
+	local rules=$ROOT/etc/modprobe.d
+
+	mkdir -p $rules
+	echo 'install ib_umad modprobe --ignore-install ib_umad && mlnx_bf_configure' > $rules/mlnx-bf.conf
+	printf '#!/bin/sh\necho configured\n' > $ROOT/usr/sbin/mlnx_bf_configure
+	chmod +x $ROOT/usr/sbin/mlnx_bf_configure
+	cp $ROOT/usr/share/ibmf/ibmf-umad.conf $rules
+	assert_eq "$(system modprobe ib_umad)" configured
+	unload ibmf_umad
+	echo 'install ibmf_umad /bin/false' > $rules/not-built.conf
+	assert_eq "$(system modprobe ib_umad)" configured
+	unload ib_umad
+	rm $rules/{ibmf-umad,mlnx-bf,not-built}.conf
+}
+
+remove_debs() {
+	system modprobe -r ib_core
+	dpkg_quietly --purge ibmf-dkms ibmf-tools
+	assert_nothing_left
+}
+
+# This system's packages are Debian's, so rpm would find none of the requirements.
+run_rpm() { system rpm --nodeps --define "_install_script_path $SYSTEM_PATH" "$@"; }
+
+# use_rpms old|new VERSION
+use_rpms() {
+	local files=("$ROOT/root/$1"/*.rpm)
+
+	run_rpm --upgrade "${files[@]#"$ROOT"}"
+	assert_installed "$2"
+	assert_nothing_started
+	system modprobe ibmf_ping
+	unload ibmf_ping ibmf
+}
+
+install_rpms() { use_rpms old "$OLD_VERSION"; }
+
+upgrade_rpms() {
+	use_rpms new "$VERSION"
+	assert_eq "$(find /run/system/upper/{usr,var/lib/dkms} -path "*/ibmf?$OLD_VERSION")" '' 'files left'
+	test -e $ROOT/usr/src/ibmf/include/rdma/ibmf.h
+}
+
+remove_rpms() {
+	run_rpm --erase ibmf-dkms ibmf-tools
+	assert_nothing_left
+}
+
+for action in make_system install_debs refuse_untrusted use_modules use_from_outside use_timer \
+	restart_ib_core use_umad_rule remove_debs install_rpms upgrade_rpms remove_rpms; do
 	step $action
 	$action
 done

@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2034
+#
+# What the packaging tests share between the sandbox and the guest. Each has a system that packages
+# can be installed on: ROOT is its files, and the function "system" runs a command in it.
+
+VERSION=$(< "$SRC/scripts/packaging/version")
+OLD_COMMIT=058012139426ea8decb56e5ee101dae8ca2145ae OLD_VERSION=0.1.0
+PRODUCT_MODULES=(ibmf ibmf_hw ibmf_ping ibmf_pm ibmf_sa ibmf_tap ibmf_umad)
+DKMS_BUILD=/var/lib/dkms/ibmf/$VERSION/build
+# No debugging information, which DKMS would strip anyway.
+QUICK_BUILD=(KCFLAGS=-g0 CONFIG_DEBUG_INFO_BTF_MODULES= CONFIG_PAHOLE_VERSION=0)
+SYSTEM_PATH=/usr/src/bin:/usr/lib/ccache:/usr/bin:/usr/sbin
+# Packages and modules that have been built, by a hash of their sources.
+KEPT=.build/packaging
+
+# What the system needs before its first package.
+prepare_system() {
+	mkdir -p "$ROOT"/{etc/dkms,usr/src/bin,var/lib/dpkg/{info,updates}}
+	cp "$SRC/tests/packaging/make-once.sh" "$ROOT/usr/src/bin/make"
+	echo "MAKE[0]+=' ${QUICK_BUILD[*]}'" > "$ROOT/etc/dkms/ibmf.conf"
+}
+
+# dpkg warns of each package that the rig unpacked without it.
+dpkg_quietly() {
+	system dpkg "$@" 2>&1 | sed -u '/files list file for package/d'
+	return "${PIPESTATUS[0]}"
+}
+
+# assert_installed VERSION: DKMS has that version for RELEASE, and no other version at all.
+assert_installed() {
+	local names=("${PRODUCT_MODULES[@]}") expected
+
+	[[ $1 != "$OLD_VERSION" ]] || names=(ibmf ibmf_hw ibmf_ping ibmf_pm ibmf_sa ibmf_umad)
+	assert_eq "$(system dkms status ibmf)" "ibmf/$1, $RELEASE, x86_64: installed"
+	expected=$(printf "/lib/modules/$RELEASE/updates/dkms/%s.ko\n" "${names[@]}")
+	assert_eq "$(system modinfo -k "$RELEASE" -n "${names[@]}")" "$expected"
+	assert_eq "$(system ibmfctl --version)" "ibmfctl $1"
+}
