@@ -3,7 +3,7 @@
 #
 # ibmfctl check, on a healthy host and with each fault. Those of signing are in lockdown.sh.
 
-kernels='6.1 6.12 newest'
+kernels=6.12
 clock=icount
 
 . "$SRC/tests/labhca/fabric.sh"
@@ -235,6 +235,3 @@ case_ofed_or_no_ib_core() {
 	cover "$RELEASE_DIR" empty
 	finds 7 "fault:ib_core:no_ib_core fault:ibmf:not_installed $rest"
 }
-
-only_on 6.12 fabric from_nothing_to_healthy ports roce tap_that_loses_events tap_that_cannot_work \
-	modules_that_do_not_fit modules_that_are_not_installed versions ofed_or_no_ib_core
