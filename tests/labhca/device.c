@@ -5,6 +5,10 @@
 #include "ibmf_provider.h"
 #include "labhca.h"
 
+static int max_ah = INT_MAX;
+module_param(max_ah, int, 0444);
+MODULE_PARM_DESC(max_ah, "Address handles that a card claims to have (default INT_MAX, like mlx5)");
+
 const char *const lab_verb_names[LAB_VERBS] = {
 	[LAB_ALLOC_PD] = "alloc_pd",
 	[LAB_CREATE_AH] = "create_ah",
@@ -92,7 +96,7 @@ static int lab_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 	attr->max_recv_sge = 1;
 	attr->max_cq = INT_MAX;
 	attr->max_pd = INT_MAX;
-	attr->max_ah = INT_MAX;
+	attr->max_ah = max_ah;
 	attr->max_pkeys = LAB_PKEYS;
 	return lab_enter(ibdev, LAB_QUERY_DEVICE);
 }

@@ -14,5 +14,6 @@ register_others() {
 assert_others_carry_on() {
 	puppet other request lid="$1" size=5000 timeout=1000 wait=1
 	puppet sm request route=0,1 attr=0x11 timeout=1000 wait=1
-	assert_eq "$(grep '^oom_kill ' /proc/vmstat)" 'oom_kill 0'
+	# The debug kernel lacks this count, but the stack trace of a kill fails any case.
+	[[ $SLOW ]] || assert_eq "$(grep '^oom_kill ' /proc/vmstat)" 'oom_kill 0'
 }
