@@ -251,4 +251,6 @@ case_refusals() {
 	assert_counter "$A" ud_dests_alloced 1
 }
 
-only_on '6.1 6.12 newest' tids_cross_2_31_and_2_32 timeout
+# tests/kunit/request_test.c runs the same code as these under KASAN. The first depend on ib_mad.
+only_on '6.1 6.12 newest' tids_cross_2_31_and_2_32 timeout backoff_and_busy
+only_on 6.12 a_pending_tid_is_not_used_again late_reply_on_an_alternate_qp

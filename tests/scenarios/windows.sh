@@ -207,3 +207,8 @@ case_sends_that_wait_for_a_qp_are_bounded() {
 }
 
 only_on 6.12 ending_sends_that_share_a_tid_is_linear
+# The windows do not depend on the kernel, and tests/kunit/request_test.c runs them under KASAN.
+only_on 6.12 many_requests_to_a_slow_responder a_dead_destination_holds_up_no_other \
+	order_holds_through_a_full_window peers_with_full_windows_still_answer
+# limits.sh does the same for these.
+only_on 6.12 a_peer_that_never_acknowledges_pins_little receive_wqes_and_queues_are_bounded
