@@ -22,22 +22,29 @@ set_counter() {
 	assert_contains "$(sim "PerformanceSet \"$1\"[$2] PortCounters.$3")" 'has been set'
 }
 
-subnet_ups() { grep -c 'SUBNET UP' "$FABRIC/opensm-sim0.log"; }
-subnet_is_up_again() { (($(subnet_ups) > $1)); }
+sm_logged() { grep -cE "$1" "$FABRIC/opensm-sim0.log"; }
+sm_logged_more() { (($(sm_logged "$1") > $2)); }
+
+# resweep ENDING: until OpenSM logs one more of those.
+resweep() {
+	local before
+
+	before=$(sm_logged "$1")
+	sm 'resweep heavy' > /dev/null
+	wait_for -t 90 sm_logged_more "$1" "$before"
+}
 
 # recable COMMAND..: gives them to ibsim, and waits until OpenSM has seen the result.
 recable() {
-	local command ups
+	local command
 
 	for command; do
 		sim "$command" > /dev/null
 	done
-	# The first may end a sweep that began before the last change.
-	for command in first second; do
-		ups=$(subnet_ups)
-		sm 'resweep heavy' > /dev/null
-		wait_for subnet_is_up_again "$ups"
-	done
+	# A trap may have begun a sweep before the last change. That one waits 12 s for each node that
+	# has gone since, ends in errors, and may have swallowed our request.
+	resweep 'SUBNET UP|Errors during initialization'
+	resweep 'SUBNET UP'
 }
 
 # assert_rows ROW..: the whole table of the last command, with its blanks squeezed.
