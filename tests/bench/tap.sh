@@ -5,6 +5,21 @@
 
 . "$SRC/tests/tools/peers.sh"
 
+# mean_of_five COMMAND..: the ends preempt each other by chance, which moves one run by a tenth.
+mean_of_five() {
+	local runs=0 sum=0
+
+	while ((runs < 5)); do
+		"$@"
+		((runs += 1, sum += FIGURE))
+		[[ -z ${QUICK-}${PROFILES-} ]] || break
+	done
+	FIGURE=$((sum / runs))
+}
+
+bare() { mean_of_five kernel 10000 stock=1; }
+through_ib_umad() { mean_of_five user ib_umad echo 5000 64 216; }
+
 # beside_crowd AGENTS COMMAND..: while that many other agents have ten requests pending each.
 beside_crowd() {
 	peer_start crowd manymads agents "${ENDS[0]}" "$1"
@@ -26,8 +41,8 @@ with_and_without() {
 group_tap() {
 	use_main_ports
 	use_umad ib_umad
-	with_and_without 'bare ib_mad' 1.40 kernel 10000 stock=1
-	with_and_without 'libibumad on ib_umad' 1.12 user ib_umad echo 5000 64 216
+	with_and_without 'bare ib_mad' 1.40 bare
+	with_and_without 'libibumad on ib_umad' 1.12 through_ib_umad
 }
 
 group_crowd() {
@@ -37,9 +52,9 @@ group_crowd() {
 	use_umad ib_umad
 	for agents in 100 1000; do
 		with_and_without "bare ib_mad beside $agents agents" 1.40 \
-			beside_crowd "$(scaled $agents)" kernel 10000 stock=1
+			beside_crowd "$(scaled $agents)" bare
 		with_and_without "libibumad on ib_umad beside $agents agents" 1.12 \
-			beside_crowd "$(scaled $agents)" user ib_umad echo 5000 64 216
+			beside_crowd "$(scaled $agents)" through_ib_umad
 	done
 }
 
