@@ -24,12 +24,8 @@ struct ibmf_outgoing {
 };
 
 bool ibmf_agent_is_ours(const struct ib_mad_agent *agent);
+bool ibmf_port_has_filters(const struct ibmf_port *port);
 void ibmf_filters_offer(const struct ibmf_account *account, struct ibmf_packet *about,
 			const struct ibmf_outgoing *parts);
-
-static inline bool ibmf_account_has_filters(const struct ibmf_account *account)
-{
-	return unlikely(atomic64_read(&account->port_stats->active));
-}
 
 #endif

@@ -41,7 +41,7 @@ static bool in_process(void)
 	return in_task() && !(current->flags & PF_KTHREAD);
 }
 
-/* With @name NULL, the actor is named after the process. Needs the RCU read lock. */
+/* With @name NULL, the actor is named after the process. Needs an RCU read lock. */
 static struct ibmf_actor *process_actor(const char *name, struct task_struct *task, pid_t *pid)
 {
 	*pid = task_tgid_nr(task);
@@ -170,7 +170,7 @@ struct ibmf_actor *tap_owner_of_agent(const struct ib_mad_agent *mad_agent, bool
 static bool is_in_carrier(unsigned long address)
 {
 	for (int i = 0; i < ARRAY_SIZE(carriers); i++) {
-		struct module *module = rcu_dereference(carriers[i]);
+		struct module *module = rcu_dereference_sched(carriers[i]);
 
 		if (module && within_module(address, module))
 			return true;
@@ -182,7 +182,7 @@ static bool is_in_carrier(unsigned long address)
  * No tracepoint shows a connection's user without a private struct. But the user is on the stack,
  * since it has called the connection manager: it is the first module above the carriers.
  */
-static void name_connections_user(struct tap_packet *packet)
+static noinline struct ibmf_actor *connections_user(pid_t *pid)
 {
 	unsigned long frames[MAX_FRAMES];
 	unsigned int count = stack_trace_save(frames, MAX_FRAMES, 0);
@@ -195,9 +195,11 @@ static void name_connections_user(struct tap_packet *packet)
 	if (module && !strcmp(module, "rdma_ucm"))
 		module = NULL;
 	if (in_process())
-		packet->actor = process_actor(module, current, &packet->pid);
-	else if (module)
-		packet->actor = ibmf_actor_get(module, NULL, IBMF_RECORD_GFP);
+		return process_actor(module, current, pid);
+	if (!module)
+		return NULL;
+	*pid = 0;
+	return ibmf_actor_get(module, NULL, IBMF_RECORD_GFP);
 }
 
 static bool settles_an_owner(const struct ib_mad_hdr *hdr)
@@ -208,11 +210,16 @@ static bool settles_an_owner(const struct ib_mad_hdr *hdr)
 	       type == IBMF_CM_SIDR_REQ || type == IBMF_CM_SIDR_REP;
 }
 
-/* For a first try, in the task that posted it. It may give packet->actor a reference. */
-void tap_owner_of_packet(const struct tap_agent *agent, struct tap_packet *packet)
+/*
+ * For a first try, in the task that posted it. Returns a reference to the actor for whom a kernel
+ * agent is sending, or NULL.
+ */
+struct ibmf_actor *tap_owner_of_packet(const struct tap_agent *agent, const struct ib_mad_hdr *hdr,
+				       pid_t *pid)
 {
-	if (agent->kind == TAP_CM && in_task() && settles_an_owner(packet->hdr))
-		name_connections_user(packet);
-	else if (agent->kind == TAP_KERNEL && in_process())
-		packet->actor = process_actor(agent->account.sum.name, current, &packet->pid);
+	if (agent->kind == TAP_CM && in_task() && settles_an_owner(hdr))
+		return connections_user(pid);
+	if (agent->kind == TAP_KERNEL && in_process())
+		return process_actor(agent->account.sum.name, current, pid);
+	return NULL;
 }

@@ -36,7 +36,7 @@ void tap_port_settle_arrival(struct tap_port *port)
 	port->arrival.receiver = NULL;
 	driver = tap_agent_driver(port);
 	if (driver)
-		tap_wire_received(driver, &port->arrival.packet);
+		tap_arrival_give(&port->arrival, driver);
 	else
 		tap_count_lost(port);
 }
@@ -47,7 +47,7 @@ static void tend(struct work_struct *work)
 
 	tap_agents_tend(port);
 	spin_lock_irq(&port->lock);
-	if (!port->gone && ktime_ms_delta(ktime_get(), port->arrival.packet.time) >= ARRIVAL_MS)
+	if (!port->gone && ktime_ms_delta(ktime_get(), port->arrival.event.time) >= ARRIVAL_MS)
 		tap_port_settle_arrival(port);
 	if (!port->gone && (port->arrival.receiver || !list_empty(&port->lingering)))
 		queue_delayed_work(tap_wq, &port->work, TAP_TICK);

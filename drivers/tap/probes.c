@@ -20,7 +20,7 @@ struct visit {
 };
 
 /* Needs the RCU read lock. Returns false, with nothing held, if the port is not being watched. */
-static bool enter_port(struct visit *visit, struct tap_port *port)
+static __always_inline bool enter_port(struct visit *visit, struct tap_port *port)
 {
 	if (!port)
 		return false;
@@ -35,13 +35,14 @@ static bool enter_port(struct visit *visit, struct tap_port *port)
 	return true;
 }
 
-static void leave(struct visit *visit)
+static __always_inline void leave(struct visit *visit)
 {
 	__acquire(&visit->port->lock);
 	spin_unlock_irqrestore(&visit->port->lock, visit->flags);
 }
 
-static bool enter(struct visit *visit, const struct ib_mad_agent *mad_agent, bool in_its_task)
+static __always_inline bool enter(struct visit *visit, const struct ib_mad_agent *mad_agent,
+				  bool in_its_task)
 {
 	struct tap_agent *agent = tap_agent_find(mad_agent->hi_tid);
 
@@ -66,10 +67,10 @@ void tap_probe_created(void *data, struct ib_mad_agent_private *private)
 	tap_agent_registered(mad_agent->hi_tid);
 	if (ibmf_agent_is_ours(mad_agent))
 		return;
-	rcu_read_lock();
+	rcu_read_lock_sched();
 	if (enter(&visit, mad_agent, true))
 		leave(&visit);
-	rcu_read_unlock();
+	rcu_read_unlock_sched();
 }
 
 void tap_probe_unregistering(void *data, struct ib_mad_agent_private *private)
@@ -78,74 +79,64 @@ void tap_probe_unregistering(void *data, struct ib_mad_agent_private *private)
 
 	if (!mad_agent)
 		return;
-	rcu_read_lock();
+	rcu_read_lock_sched();
 	tap_agent_unregistered(mad_agent->hi_tid);
-	rcu_read_unlock();
+	rcu_read_unlock_sched();
 }
 
-/* A driver without query_ah leaves the peer unknown. */
-static void read_destination(struct ibmf_addr *peer, const struct ib_mad_send_buf *buf)
+/*
+ * For a zeroed @event and @route. Returns false if the destination is unknown, as it is without
+ * @ah, or with a driver that has no query_ah.
+ */
+static __always_inline bool read_send(struct ibmf_mad_event *event, struct rdma_ah_attr *route,
+				      const struct ib_mad_send_buf *buf, struct ib_ah *ah)
 {
 	const struct ib_mad_hdr *hdr = buf->mad;
-	struct rdma_ah_attr attr = {};
+	bool known = ah && !rdma_query_ah(ah, route);
 
-	peer->qpn = !ibmf_class_is_smp(hdr->mgmt_class);
-	peer->flags = IBMF_ADDR_PKEY_INDEX;
-	if (!buf->ah || rdma_query_ah(buf->ah, &attr))
-		return;
-	peer->lid = rdma_ah_get_dlid(&attr);
-	peer->sl = rdma_ah_get_sl(&attr);
-	peer->path_bits = rdma_ah_get_path_bits(&attr);
-	if (!buf->ah->sgid_attr)
-		return;
-	peer->flags |= IBMF_ADDR_GRH;
-	peer->gid = attr.grh.dgid;
-	peer->sgid_index = buf->ah->sgid_attr->index;
-}
-
-static void read_send(struct tap_packet *packet, struct ib_mad_send_buf *buf, bool local)
-{
-	const struct ib_mad_hdr *hdr = buf->mad;
-
-	*packet = (struct tap_packet){
-		.hdr = hdr,
-		.len = buf->seg_count ? buf->hdr_len : IB_MGMT_MAD_SIZE,
-		.time = ktime_get(),
-		.local = local,
-		.buf = buf,
-		/* ib_mad has yet to turn a local send's number of tries into a count. */
-		.repeat = !local && buf->retries,
-	};
+	event->hdr = hdr;
+	event->len = buf->seg_count ? buf->hdr_len : IB_MGMT_MAD_SIZE;
 	/* The buffer is never shorter than that, whatever version its header claims. */
 	if (hdr->base_version == OPA_MGMT_BASE_VERSION && !buf->seg_count)
-		packet->len = buf->hdr_len + buf->data_len;
+		event->len = buf->hdr_len + buf->data_len;
+	event->timeout_ms = max(buf->timeout_ms, 0);
+	event->time = ktime_get();
+	event->response = ib_response_mad(hdr);
+	ibmf_peer_fill(&event->peer, ah && ah->type == RDMA_AH_ATTR_TYPE_ROCE,
+		       known ? rdma_ah_get_dlid(route) : 0,
+		       known && ah->sgid_attr ? &route->grh.dgid : NULL, hdr, true);
+	return known;
 }
 
 static void count_send(struct ib_mad_send_buf *buf, bool in_senders_task, bool local)
 {
-	struct tap_packet packet;
+	struct tap_departure departure = {};
+	struct rdma_ah_attr route = {};
 	struct visit visit;
+	bool known;
 
 	if (!buf || ibmf_agent_is_ours(buf->mad_agent))
 		return;
-	read_send(&packet, buf, local);
-	read_destination(&packet.peer, buf);
-	in_senders_task &= !packet.repeat;
-	rcu_read_lock();
-	if (!enter(&visit, buf->mad_agent, in_senders_task))
+	departure.buf = buf;
+	departure.local = local;
+	/* ib_mad has yet to turn a local send's number of tries into a count. */
+	departure.repeat = !local && buf->retries;
+	departure.in_senders_task = in_senders_task && !departure.repeat;
+	known = read_send(&departure.event, &route, buf, buf->ah);
+
+	rcu_read_lock_sched();
+	if (!enter(&visit, buf->mad_agent, departure.in_senders_task))
 		goto unlock;
 	if (visit.agent) {
 		if (visit.agent->kind == TAP_DRIVER && visit.port->arrival.receiver == current)
 			tap_port_settle_arrival(visit.port);
-		if (in_senders_task)
-			tap_owner_of_packet(visit.agent, &packet);
-		tap_wire_sent(visit.agent, &packet);
+		if (ibmf_port_has_filters(visit.port->ibmf))
+			tap_offer_sent(visit.agent, &departure, known ? &route : NULL);
+		tap_wire_sent(visit.agent, &departure);
 	}
 	leave(&visit);
-	if (packet.actor)
-		ibmf_actor_put(packet.actor);
 unlock:
-	rcu_read_unlock();
+	rcu_read_unlock_sched();
 }
 
 void tap_probe_posted(void *data, struct ib_mad_send_wr_private *wr, struct ib_mad_qp_info *qp)
@@ -166,27 +157,26 @@ void tap_probe_routed(void *data, struct ib_smp *smp)
 		count_send(tap_layout_send_buf_of_smp((struct ib_mad_hdr *)smp), true, true);
 }
 
-static void count_failure(struct ib_mad_send_buf *buf)
+static noinline void count_failure(struct ib_mad_send_buf *buf)
 {
-	struct tap_packet packet;
+	struct ibmf_mad_event event = {};
+	struct rdma_ah_attr route = {};
 	struct visit visit;
 
 	if (!buf || ibmf_agent_is_ours(buf->mad_agent))
 		return;
-	read_send(&packet, buf, false);
 	/*
 	 * ib_mad's ACKs and mlx4's traps borrow an address handle, which may have gone by now. They
 	 * have no timeout, and no context from which a send handler could free one.
 	 */
-	if (buf->timeout_ms || buf->context[0])
-		read_destination(&packet.peer, buf);
-	rcu_read_lock();
+	read_send(&event, &route, buf, buf->timeout_ms || buf->context[0] ? buf->ah : NULL);
+	rcu_read_lock_sched();
 	if (enter(&visit, buf->mad_agent, false)) {
 		if (visit.agent)
-			tap_wire_failed(visit.agent, &packet);
+			tap_wire_failed(visit.agent, &event);
 		leave(&visit);
 	}
-	rcu_read_unlock();
+	rcu_read_unlock_sched();
 }
 
 void tap_probe_completed(void *data, struct ib_mad_send_wr_private *wr, struct ib_wc *wc)
@@ -195,14 +185,50 @@ void tap_probe_completed(void *data, struct ib_mad_send_wr_private *wr, struct i
 		count_failure(tap_layout_send_buf(wr));
 }
 
-static void read_grh(struct tap_port *port, struct tap_packet *packet, const struct ib_wc *wc,
-		     const union rdma_network_hdr *grh)
+static void read_source(struct tap_source *source, bool roce, const struct ib_wc *wc,
+			const struct ib_mad_hdr *hdr)
 {
-	enum rdma_network_type type = ibmf_network_type(port->roce, wc, grh);
+	/* The network header lies just before the MAD, in the same receive buffer. */
+	const union rdma_network_hdr *grh = (const union rdma_network_hdr *)hdr - 1;
+	enum rdma_network_type type;
 
-	packet->gid_type = ib_network_to_gid_type(type);
-	if (!ib_get_gids_from_rdma_hdr(grh, type, &packet->peer.gid, &packet->own_gid))
-		packet->peer.flags |= IBMF_ADDR_GRH;
+	source->addr = (struct ibmf_addr){
+		.flags = IBMF_ADDR_PKEY_INDEX,
+		.lid = roce ? 0 : wc->slid,
+		.qpn = wc->src_qp,
+		.pkey_index = wc->pkey_index,
+		.sl = wc->sl,
+		.path_bits = roce ? 0 : wc->dlid_path_bits,
+	};
+	if (!roce && !(wc->wc_flags & IB_WC_GRH))
+		return;
+	type = ibmf_network_type(roce, wc, grh);
+	source->gid_type = ib_network_to_gid_type(type);
+	if (!ib_get_gids_from_rdma_hdr(grh, type, &source->addr.gid, &source->own_gid))
+		source->addr.flags |= IBMF_ADDR_GRH;
+}
+
+/* Counting reads no more than the common and RMPP headers, except for a route or a connection. */
+static void copy_packet(struct tap_port *port, const struct ib_wc *wc, const struct ib_mad_hdr *hdr)
+{
+	struct tap_arrival *arrival = &port->arrival;
+	struct ib_smp *smp = (void *)arrival->bytes;
+	u32 len = IB_MGMT_MAD_SIZE;
+
+	if (hdr->base_version == OPA_MGMT_BASE_VERSION)
+		len = clamp_t(int, wc->byte_len - sizeof(struct ib_grh), 0, port->mad_size);
+	if (!arrival->for_filters && hdr->mgmt_class != IB_MGMT_CLASS_CM &&
+	    hdr->mgmt_class != IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE) {
+		memcpy(arrival->bytes, hdr, IB_MGMT_RMPP_HDR);
+		arrival->event.len = min_t(u32, len, IB_MGMT_RMPP_HDR);
+		return;
+	}
+	memcpy(arrival->bytes, hdr, max_t(u32, len, IB_MGMT_MAD_SIZE));
+	arrival->event.len = len;
+	/* ib_mad has yet to write the last step of a request's way back. */
+	if (smp->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE && !arrival->event.response &&
+	    smp->hop_cnt && smp->hop_cnt < IB_SMP_MAX_PATH_HOPS)
+		ibmf_smp_return_path(arrival->event.hdr)[smp->hop_cnt] = port->num ?: wc->port_num;
 }
 
 /* It is copied, since only the next event shows that no agent took it, and it has gone by then. */
@@ -210,33 +236,20 @@ static void note_arrival(struct tap_port *port, const struct ib_wc *wc,
 			 const struct ib_mad_hdr *hdr)
 {
 	struct tap_arrival *arrival = &port->arrival;
-	struct tap_packet *packet = &arrival->packet;
-	struct ib_smp *smp = (void *)arrival->bytes;
+	struct ibmf_mad_event *event = &arrival->event;
+	const struct ibmf_addr *addr = &arrival->source.addr;
 
 	arrival->receiver = current;
-	packet->hdr = (void *)arrival->bytes;
-	packet->len = IB_MGMT_MAD_SIZE;
-	packet->time = ktime_get();
-	packet->peer = (struct ibmf_addr){
-		.flags = IBMF_ADDR_PKEY_INDEX,
-		.lid = port->roce ? 0 : wc->slid,
-		.qpn = wc->src_qp,
-		.pkey_index = wc->pkey_index,
-		.sl = wc->sl,
-		.path_bits = port->roce ? 0 : wc->dlid_path_bits,
-	};
-	memcpy(arrival->bytes, hdr, IB_MGMT_MAD_SIZE);
-	if (hdr->base_version == OPA_MGMT_BASE_VERSION) {
-		packet->len = clamp_t(int, wc->byte_len - sizeof(struct ib_grh), 0, port->mad_size);
-		memcpy(arrival->bytes, hdr, packet->len);
-	}
-	/* The network header lies just before the MAD, in the same receive buffer. */
-	if (port->roce || wc->wc_flags & IB_WC_GRH)
-		read_grh(port, packet, wc, (const union rdma_network_hdr *)hdr - 1);
-	/* ib_mad has yet to write the last step of a request's way back. */
-	if (smp->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE && !ib_response_mad(hdr) &&
-	    smp->hop_cnt && smp->hop_cnt < IB_SMP_MAX_PATH_HOPS)
-		ibmf_smp_return_path(packet->hdr)[smp->hop_cnt] = port->num ?: wc->port_num;
+	arrival->for_filters = ibmf_port_has_filters(port->ibmf);
+	event->hdr = (void *)arrival->bytes;
+	event->time = ktime_get();
+	event->response = ib_response_mad(hdr);
+	copy_packet(port, wc, hdr);
+	if (port->roce || arrival->for_filters)
+		read_source(&arrival->source, port->roce, wc, hdr);
+	event->peer = (struct ibmf_peer){};
+	ibmf_peer_fill(&event->peer, port->roce, wc->slid,
+		       addr->flags & IBMF_ADDR_GRH ? &addr->gid : NULL, event->hdr, false);
 }
 
 void tap_probe_received(void *data, struct ib_mad_qp_info *qp, struct ib_wc *wc,
@@ -244,18 +257,19 @@ void tap_probe_received(void *data, struct ib_mad_qp_info *qp, struct ib_wc *wc,
 {
 	struct visit visit;
 
-	rcu_read_lock();
+	rcu_read_lock_sched();
 	if (enter_port(&visit, tap_port_find(wc->qp->device, ibmf_mad_qp_port(qp, wc->qp)))) {
-		tap_port_settle_arrival(visit.port);
+		if (unlikely(visit.port->arrival.receiver))
+			tap_port_settle_arrival(visit.port);
 		note_arrival(visit.port, wc, hdr);
 		if (!delayed_work_pending(&visit.port->work))
 			queue_delayed_work(tap_wq, &visit.port->work, TAP_TICK);
 		leave(&visit);
 	}
-	rcu_read_unlock();
+	rcu_read_unlock_sched();
 }
 
-static bool enter_taker(struct visit *visit, const struct ib_mad_agent *mad_agent)
+static __always_inline bool enter_taker(struct visit *visit, const struct ib_mad_agent *mad_agent)
 {
 	if (!ibmf_agent_is_ours(mad_agent))
 		return enter(visit, mad_agent, false);
@@ -269,44 +283,49 @@ void tap_probe_taken(void *data, struct ib_mad_agent_private *private)
 	struct tap_arrival *arrival;
 	struct visit visit;
 
-	rcu_read_lock();
+	rcu_read_lock_sched();
 	if (mad_agent && enter_taker(&visit, mad_agent)) {
 		arrival = &visit.port->arrival;
 		if (visit.agent && arrival->receiver == current)
-			tap_wire_received(visit.agent, &arrival->packet);
+			tap_arrival_give(arrival, visit.agent);
 		else if (visit.agent)
 			tap_count_lost(visit.port);
 		arrival->receiver = NULL;
 		leave(&visit);
 	}
-	rcu_read_unlock();
+	rcu_read_unlock_sched();
+}
+
+static noinline void count_local_arrival(struct ib_umad_file *file, const struct ib_mad_hdr *hdr)
+{
+	static const struct tap_source here = { .addr.lid = U16_MAX };
+	struct ibmf_mad_event event = {
+		.hdr = hdr,
+		.len = IB_MGMT_MAD_SIZE,
+		.time = ktime_get(),
+		.response = ib_response_mad(hdr),
+		.peer.kind = IBMF_PEER_ROUTE,
+	};
+	struct tap_agent *agent;
+	struct visit visit;
+
+	rcu_read_lock_sched();
+	agent = event.response ? tap_agent_find(be64_to_cpu(hdr->tid) >> 32) :
+				 tap_agent_find_on_qp0(file);
+	if (agent && agent->context == file && enter_port(&visit, agent->port)) {
+		if (agent->state != TAP_GONE)
+			tap_wire_received(agent, &event,
+					  ibmf_port_has_filters(visit.port->ibmf) ? &here : NULL);
+		leave(&visit);
+	}
+	rcu_read_unlock_sched();
 }
 
 void tap_probe_read(void *data, struct ib_umad_file *file, struct ib_user_mad_hdr *umad,
 		    struct ib_mad_hdr *hdr)
 {
-	struct tap_packet packet;
-	struct tap_agent *agent;
-	struct visit visit;
-
-	if (hdr->mgmt_class != IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE ||
-	    ((struct ib_smp *)hdr)->hop_cnt || umad->lid != IB_LID_PERMISSIVE ||
-	    hdr->base_version != IB_MGMT_BASE_VERSION)
-		return;
-	packet = (struct tap_packet){
-		.hdr = hdr,
-		.len = IB_MGMT_MAD_SIZE,
-		.peer.lid = be16_to_cpu(IB_LID_PERMISSIVE),
-		.time = ktime_get(),
-		.local = true,
-	};
-	rcu_read_lock();
-	agent = ib_response_mad(hdr) ? tap_agent_find(be64_to_cpu(hdr->tid) >> 32) :
-				       tap_agent_find_on_qp0(file);
-	if (agent && agent->context == file && enter_port(&visit, agent->port)) {
-		if (agent->state != TAP_GONE)
-			tap_wire_received(agent, &packet);
-		leave(&visit);
-	}
-	rcu_read_unlock();
+	if (hdr->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE &&
+	    !((struct ib_smp *)hdr)->hop_cnt && umad->lid == IB_LID_PERMISSIVE &&
+	    hdr->base_version == IB_MGMT_BASE_VERSION)
+		count_local_arrival(file, hdr);
 }

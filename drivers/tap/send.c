@@ -17,7 +17,8 @@
 #define AFTERMATH_MS		(10 * MSEC_PER_SEC)
 
 /* A response has its requester's TID, which is unique only for that peer. */
-static void make_key(struct ibmf_key *key, const struct ibmf_mad_event *event, bool response)
+static __always_inline void make_key(struct ibmf_key *key, const struct ibmf_mad_event *event,
+				     bool response)
 {
 	*key = (struct ibmf_key){
 		.subject = be64_to_cpu(event->hdr->tid),
@@ -28,8 +29,8 @@ static void make_key(struct ibmf_key *key, const struct ibmf_mad_event *event, b
 		key->peer = event->peer;
 }
 
-static struct tap_send *find(struct tap_agent *agent, const struct ibmf_mad_event *event,
-			     bool response)
+static __always_inline struct tap_send *find(struct tap_agent *agent,
+					     const struct ibmf_mad_event *event, bool response)
 {
 	struct ibmf_key key;
 
@@ -110,14 +111,15 @@ static u32 try_timeout(const struct ibmf_mad_event *event, bool segmented)
 	return segmented ? min_not_zero(event->timeout_ms, RMPP_ACK_TIMEOUT_MS) : event->timeout_ms;
 }
 
-static struct tap_send *follow(struct tap_agent *agent, const struct tap_packet *packet,
-			       const struct ibmf_mad_event *event, bool segmented)
+static struct tap_send *follow(struct tap_agent *agent, const struct tap_departure *departure,
+			       bool segmented)
 {
-	u32 timeout_ms = packet->local ? AFTERMATH_MS : try_timeout(event, segmented);
+	const struct ibmf_mad_event *event = &departure->event;
+	u32 timeout_ms = departure->local ? AFTERMATH_MS : try_timeout(event, segmented);
 	struct tap_send *send;
 	struct ibmf_key key;
 
-	make_key(&key, event, ib_response_mad(event->hdr));
+	make_key(&key, event, event->response);
 	send = ibmf_pending_find(&agent->port->pending, &key);
 	/* ib_umad takes a TID again only once it is over, except in a program's own RMPP. */
 	if (send) {
@@ -125,7 +127,7 @@ static struct tap_send *follow(struct tap_agent *agent, const struct tap_packet 
 			time_out(send);
 		forget(send);
 	}
-	send = ibmf_pending_add(&agent->port->pending, &agent->pending, &key, event->time,
+	send = ibmf_pending_add(&agent->port->pending, &agent->pending, &key,
 				ibmf_retry_deadline(event->time, timeout_ms));
 	if (!send) {
 		tap_count_lost(agent->port);
@@ -135,31 +137,40 @@ static struct tap_send *follow(struct tap_agent *agent, const struct tap_packet 
 	send->exchange.account = NULL;
 	send->judged = false;
 	send->timeout_ms = event->timeout_ms;
-	send->local = packet->local;
-	send->segments = segmented ? packet->buf->seg_count : 0;
+	send->local = departure->local;
+	send->segments = segmented ? departure->buf->seg_count : 0;
 	send->highest_sent = segmented;
 	begin_try(send, event->time, timeout_ms);
 	return send;
 }
 
-static void post_first(struct tap_agent *agent, const struct tap_packet *packet,
-		       const struct ibmf_mad_event *event, bool segmented)
+static noinline void post_awaiting(struct tap_agent *agent, const struct tap_departure *departure,
+				   bool segmented, bool request)
 {
-	const struct ib_mad_hdr *hdr = event->hdr;
-	bool request = event->timeout_ms && !ib_response_mad(hdr) && !ibmf_mad_is_cm(hdr);
-	struct tap_send *send = NULL;
+	struct tap_send *send = follow(agent, departure, segmented);
 
-	/* Only a program's reading shows the reply to a local request, which needs no timeout. */
-	if (packet->local)
-		request = agent->kind == TAP_PROGRAM && !ib_response_mad(hdr);
-	if (request || segmented)
-		send = follow(agent, packet, event, segmented);
-	ibmf_event_sent(event, send && request ? &send->exchange : NULL);
+	ibmf_event_sent(&departure->event, send && request ? &send->exchange : NULL);
 }
 
-static void post_segment(struct tap_agent *agent, const struct ibmf_mad_event *event, u32 seg)
+static void post_first(struct tap_agent *agent, const struct tap_departure *departure,
+		       bool segmented)
 {
-	struct tap_send *send = find(agent, event, ib_response_mad(event->hdr));
+	const struct ibmf_mad_event *event = &departure->event;
+	bool request = !event->response && event->timeout_ms && !ibmf_mad_is_cm(event->hdr);
+
+	/* Only a program's reading shows the reply to a local request, which needs no timeout. */
+	if (departure->local)
+		request = agent->kind == TAP_PROGRAM && !event->response;
+	if (request || segmented)
+		post_awaiting(agent, departure, segmented, request);
+	else
+		ibmf_event_sent(event, NULL);
+}
+
+static noinline void post_segment(struct tap_agent *agent, const struct ibmf_mad_event *event,
+				  u32 seg)
+{
+	struct tap_send *send = find(agent, event, event->response);
 
 	if (!send)
 		return;
@@ -169,9 +180,9 @@ static void post_segment(struct tap_agent *agent, const struct ibmf_mad_event *e
 	wait_again(send, event->time, try_timeout(event, true));
 }
 
-static void post_again(struct tap_agent *agent, const struct ibmf_mad_event *event)
+static noinline void post_again(struct tap_agent *agent, const struct ibmf_mad_event *event)
 {
-	struct tap_send *send = ib_response_mad(event->hdr) ? NULL : find(agent, event, false);
+	struct tap_send *send = event->response ? NULL : find(agent, event, false);
 
 	ibmf_event_resent(event, send ? &send->exchange : NULL);
 	if (send)
@@ -179,14 +190,14 @@ static void post_again(struct tap_agent *agent, const struct ibmf_mad_event *eve
 }
 
 /* For any packet but ib_mad's own RMPP control packets. */
-void tap_send_posted(struct tap_agent *agent, const struct tap_packet *packet,
-		     const struct ibmf_mad_event *event)
+void tap_send_posted(struct tap_agent *agent, const struct tap_departure *departure,
+		     bool segmented)
 {
-	bool segmented = agent->kernel_rmpp && ibmf_mad_is_rmpp(event->hdr);
+	const struct ibmf_mad_event *event = &departure->event;
 	u32 seg = segmented ? be32_to_cpu(ibmf_mad_rmpp(event->hdr)->seg_num) : 0;
 
-	if (!packet->repeat && seg <= 1)
-		post_first(agent, packet, event, segmented);
+	if (!departure->repeat && seg <= 1)
+		post_first(agent, departure, segmented);
 	else if (segmented)
 		post_segment(agent, event, seg);
 	else
@@ -196,7 +207,7 @@ void tap_send_posted(struct tap_agent *agent, const struct tap_packet *packet,
 /* An ACK has the opposite method to the data that it acknowledges. */
 void tap_send_acked(struct tap_agent *agent, const struct ibmf_mad_event *event)
 {
-	struct tap_send *send = find(agent, event, !ib_response_mad(event->hdr));
+	struct tap_send *send = find(agent, event, !event->response);
 
 	if (!send || !send->segments ||
 	    be32_to_cpu(ibmf_mad_rmpp(event->hdr)->seg_num) != send->segments)
@@ -218,23 +229,21 @@ struct tap_send *tap_send_awaiting(struct tap_agent *agent, const struct ibmf_ma
 	return send->local || event->time < send->runs_out ? send : NULL;
 }
 
+/* Returns true if the reply has ended a request, and has been counted as delivered. */
 bool tap_send_answered(struct tap_agent *agent, const struct ibmf_mad_event *event)
 {
 	struct tap_send *send = tap_send_awaiting(agent, event);
-	u16 status = ibmf_mad_status(event->hdr);
 
 	if (!send)
 		return false;
-	if (status)
-		ibmf_event_error_reply(&send->exchange, status);
-	ibmf_event_ended(&send->exchange, IBMF_OUTCOME_ANSWERED);
-	forget(send);
+	ibmf_event_answered(event, &send->exchange);
+	ibmf_pending_remove(&agent->port->pending, &send->entry);
 	return true;
 }
 
 void tap_send_failed(struct tap_agent *agent, const struct ibmf_mad_event *event)
 {
-	struct tap_send *send = find(agent, event, ib_response_mad(event->hdr));
+	struct tap_send *send = find(agent, event, event->response);
 
 	if (send)
 		forget(send);

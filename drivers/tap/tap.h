@@ -9,13 +9,14 @@
  *	port	a watched port, and its worker
  *	agent	an observed agent's life
  *	wire	from packets to messages
+ *	offer	copies of packets for the port's filters
  *	send	sends that wait for an answer, judged by the wire
  *	owner	whose an agent is, and for whom a kernel agent is sending
  *	layout	where the public structs are inside ib_mad's private ones
  *
  * Calls go down that list. Probes run in other people's paths, often with
- * interrupts off. They find ports and agents under RCU, and then take the
- * port's lock, which guards all that the port and its agents hold. What needs
+ * interrupts off. They find ports and agents under RCU-sched, and then take
+ * the port's lock, which guards all that the port and its agents hold. What needs
  * to sleep, such as sysfs, is left to the port's worker, which also frees the
  * agents. Only ibmf's spinlocks and that of the table of agents nest inside.
  */
@@ -27,23 +28,20 @@
 /* How often a port's worker runs while something is left for later. */
 #define TAP_TICK (HZ / 2)
 
-/* A packet on its way through a probe. The buffer is at least as long as the class's headers. */
-struct tap_packet {
-	const struct ib_mad_hdr *hdr;
-	u32 len;
-	struct ibmf_addr peer;
-	ktime_t time;
-	bool local;			/* a directed route of no hops, which reaches no QP */
-
-	/* Of a packet that has arrived with a GRH. */
-	union ib_gid own_gid;
-	enum ib_gid_type gid_type;
-
-	/* Of a packet that is being sent. */
+/* A packet that is being sent. Its probe fills in all that does not depend on its agent. */
+struct tap_departure {
+	struct ibmf_mad_event event;
 	struct ib_mad_send_buf *buf;
+	bool local;			/* a directed route of no hops, which reaches no QP */
 	bool repeat;			/* ib_mad has timed out on this send before */
-	struct ibmf_actor *actor;	/* for whom a kernel agent sends it, or NULL */
-	pid_t pid;
+	bool in_senders_task;
+};
+
+/* Where a packet has come from, as a filter is told. */
+struct tap_source {
+	struct ibmf_addr addr;
+	union ib_gid own_gid;		/* these two are of a packet with a GRH */
+	enum ib_gid_type gid_type;
 };
 
 /*
@@ -52,7 +50,9 @@ struct tap_packet {
  */
 struct tap_arrival {
 	const struct task_struct *receiver;	/* NULL if there is none; only compared */
-	struct tap_packet packet;
+	struct ibmf_mad_event event;
+	bool for_filters;			/* or else source is stale, and bytes may be short */
+	struct tap_source source;
 	u8 bytes[OPA_MGMT_MAD_SIZE] __aligned(8);
 };
 
@@ -157,13 +157,19 @@ void tap_port_remove(struct tap_port *port);
 struct tap_port *tap_port_find(const struct ib_device *device, u32 num);
 void tap_port_settle_arrival(struct tap_port *port);
 
-/* wire.c and send.c: all need the port's lock. */
-void tap_wire_sent(struct tap_agent *agent, const struct tap_packet *packet);
-void tap_wire_failed(struct tap_agent *agent, const struct tap_packet *packet);
-void tap_wire_received(struct tap_agent *agent, const struct tap_packet *packet);
+/* wire.c, offer.c and send.c: all need the port's lock. */
+void tap_wire_sent(struct tap_agent *agent, struct tap_departure *departure);
+void tap_wire_failed(struct tap_agent *agent, struct ibmf_mad_event *event);
+void tap_wire_received(struct tap_agent *agent, struct ibmf_mad_event *event,
+		       const struct tap_source *source);
 
-void tap_send_posted(struct tap_agent *agent, const struct tap_packet *packet,
-		     const struct ibmf_mad_event *event);
+void tap_offer_sent(struct tap_agent *agent, const struct tap_departure *departure,
+		    const struct rdma_ah_attr *route);
+void tap_offer_received(struct tap_agent *agent, const struct ibmf_mad_event *event,
+			const struct tap_source *source);
+
+void tap_send_posted(struct tap_agent *agent, const struct tap_departure *departure,
+		     bool segmented);
 void tap_send_acked(struct tap_agent *agent, const struct ibmf_mad_event *event);
 struct tap_send *tap_send_awaiting(struct tap_agent *agent, const struct ibmf_mad_event *event);
 bool tap_send_answered(struct tap_agent *agent, const struct ibmf_mad_event *event);
@@ -194,7 +200,8 @@ void tap_owners_note_module(struct module *module, bool present);
 bool tap_is_driver_agent(const struct ib_mad_agent *mad_agent);
 struct ibmf_actor *tap_owner_of_agent(const struct ib_mad_agent *mad_agent, bool in_its_task,
 				      enum tap_kind *kind, pid_t *pid);
-void tap_owner_of_packet(const struct tap_agent *agent, struct tap_packet *packet);
+struct ibmf_actor *tap_owner_of_packet(const struct tap_agent *agent, const struct ib_mad_hdr *hdr,
+				       pid_t *pid);
 
 /* layout.c */
 int tap_layout_learn(struct ibmf_port *port);
@@ -202,6 +209,19 @@ bool tap_layout_note_agent(void *private);
 struct ib_mad_agent *tap_layout_agent(void *private);
 struct ib_mad_send_buf *tap_layout_send_buf(void *wr);
 struct ib_mad_send_buf *tap_layout_send_buf_of_smp(struct ib_mad_hdr *hdr);
+
+/* The type of an RMPP packet that ib_mad handles for the agent, or 0. */
+static inline u8 tap_rmpp_type(const struct tap_agent *agent, const struct ib_mad_hdr *hdr)
+{
+	if (!agent->kernel_rmpp || !ibmf_mad_is_rmpp(hdr))
+		return 0;
+	return ibmf_mad_rmpp(hdr)->rmpp_type ?: U8_MAX;
+}
+
+static inline void tap_arrival_give(struct tap_arrival *arrival, struct tap_agent *agent)
+{
+	tap_wire_received(agent, &arrival->event, arrival->for_filters ? &arrival->source : NULL);
+}
 
 static inline void tap_count_lost(struct tap_port *port)
 {

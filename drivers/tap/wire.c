@@ -6,8 +6,6 @@
  * does not reassemble: it notes which segment is the last, and takes the message
  * to be whole when ib_mad acknowledges that one.
  */
-#include <rdma/ib_cache.h>
-
 #include "tap.h"
 
 /* ib_mad gives a transfer 40 s, and answers duplicates of a finished one for 10 s. */
@@ -21,85 +19,29 @@ struct incoming {
 
 static_assert(sizeof(struct incoming) <= sizeof(struct tap_send));
 
-static void describe(struct ibmf_mad_event *event, struct tap_agent *agent,
-		     const struct tap_packet *packet, bool sent)
+static inline void assign(struct ibmf_mad_event *event, struct tap_agent *agent)
 {
 	struct ibmf_account *account = &agent->account;
 
-	ibmf_event_init(event, account, &packet->peer, packet->hdr, packet->len, sent,
-			packet->time);
+	event->account = account;
+	event->actor = account->actor;
+	event->pid = account->pid;
 	if (unlikely(!account->mgmt_class) && agent->kind != TAP_DRIVER)
-		WRITE_ONCE(account->mgmt_class, packet->hdr->mgmt_class);
-	if (sent)
-		event->timeout_ms = max(packet->buf->timeout_ms, 0);
-	if (packet->actor) {
-		event->actor = packet->actor;
-		event->pid = packet->pid;
-	}
+		WRITE_ONCE(account->mgmt_class, event->hdr->mgmt_class);
 }
 
-/* The type of an RMPP packet that ib_mad handles for the agent, or 0. */
-static u8 rmpp_type(const struct tap_agent *agent, const struct ib_mad_hdr *hdr)
+static inline void receive_message(struct tap_agent *agent, const struct ibmf_mad_event *event)
 {
-	if (!agent->kernel_rmpp || !ibmf_mad_is_rmpp(hdr))
-		return 0;
-	return ibmf_mad_rmpp(hdr)->rmpp_type ?: U8_MAX;
-}
-
-static u8 own_gid_index(const struct tap_port *port, const struct tap_packet *packet)
-{
-	const struct ib_gid_attr *entry;
-	u8 index;
-
-	entry = rdma_find_gid_by_port(port->device, &packet->own_gid, packet->gid_type, port->num,
-				      NULL);
-	if (IS_ERR(entry))
-		return 0;
-	index = entry->index;
-	rdma_put_gid_attr(entry);
-	return index;
-}
-
-static void offer_to_filters(struct tap_agent *agent, const struct tap_packet *packet, bool sent)
-{
-	struct ibmf_outgoing parts = { .hdr = packet->hdr, .hdr_len = packet->len };
-	struct ibmf_packet about = {
-		.peer = packet->peer,
-		.qpn = !ibmf_class_is_smp(packet->hdr->mgmt_class),
-		.sent = sent,
-	};
-	struct ib_mad_send_buf *buf = packet->buf;
-
-	if (!sent && packet->peer.flags & IBMF_ADDR_GRH)
-		about.peer.sgid_index = own_gid_index(agent->port, packet);
-	parts.len = packet->len;
-	/* Only the headers are beside an RMPP buffer, and a control packet has no data. */
-	if (sent && buf->seg_count) {
-		u32 seg = be32_to_cpu(ibmf_mad_rmpp(packet->hdr)->seg_num);
-
-		parts.len = buf->hdr_len + buf->seg_size;
-		if (rmpp_type(agent, packet->hdr) == IB_MGMT_RMPP_TYPE_DATA && seg &&
-		    seg <= buf->seg_count) {
-			parts.data = ib_get_rmpp_segment(buf, seg);
-			parts.data_len = buf->seg_size;
-		}
-	}
-	ibmf_filters_offer(&agent->account, &about, &parts);
-}
-
-static void receive_message(struct tap_agent *agent, const struct ibmf_mad_event *event)
-{
-	const struct ib_mad_hdr *hdr = event->hdr;
-
-	if (!ib_response_mad(hdr)) {
+	if (!event->response) {
 		ibmf_event_arrived(event);
-	} else if (!tap_send_answered(agent, event) &&
-		   (agent->kind == TAP_DRIVER || !ibmf_mad_is_rmpp(hdr))) {
+	} else if (tap_send_answered(agent, event)) {
+		return;
+	} else if (agent->kind == TAP_DRIVER || !ibmf_mad_is_rmpp(event->hdr)) {
 		/* A program that does its own RMPP is given the packets that match no request. */
 		ibmf_account_inc(&agent->account, unmatched);
 		return;
 	}
-	ibmf_event_delivered(&agent->account, hdr);
+	ibmf_event_delivered(&agent->account, event->hdr);
 }
 
 static void make_incoming_key(struct ibmf_key *key, const struct ibmf_mad_event *event,
@@ -114,7 +56,7 @@ static void make_incoming_key(struct ibmf_key *key, const struct ibmf_mad_event 
 	};
 }
 
-static void receive_segment(struct tap_agent *agent, const struct ibmf_mad_event *event)
+static noinline void receive_segment(struct tap_agent *agent, const struct ibmf_mad_event *event)
 {
 	const struct ib_rmpp_hdr *rmpp = ibmf_mad_rmpp(event->hdr);
 	struct ibmf_pending_table *table = &agent->port->pending;
@@ -122,16 +64,16 @@ static void receive_segment(struct tap_agent *agent, const struct ibmf_mad_event
 	struct ibmf_key key;
 
 	/* Some kernels acknowledge a reply that nothing awaits and some do not, but all drop it. */
-	if (ib_response_mad(event->hdr) && !tap_send_awaiting(agent, event)) {
+	if (event->response && !tap_send_awaiting(agent, event)) {
 		ibmf_account_inc(&agent->account, unmatched);
 		return;
 	}
 	if (!(rmpp->rmpp_rtime_flags & IB_MGMT_RMPP_FLAG_LAST))
 		return;
-	make_incoming_key(&key, event, ib_response_mad(event->hdr));
+	make_incoming_key(&key, event, event->response);
 	if (ibmf_pending_find(table, &key))
 		return;
-	incoming = ibmf_pending_add(table, &agent->pending, &key, event->time,
+	incoming = ibmf_pending_add(table, &agent->pending, &key,
 				    ktime_add_ms(event->time, INCOMING_MS));
 	if (incoming)
 		incoming->last = be32_to_cpu(rmpp->seg_num);
@@ -139,7 +81,7 @@ static void receive_segment(struct tap_agent *agent, const struct ibmf_mad_event
 		tap_count_lost(agent->port);
 }
 
-static void send_ack(struct tap_agent *agent, const struct ibmf_mad_event *ack)
+static noinline void send_ack(struct tap_agent *agent, const struct ibmf_mad_event *ack)
 {
 	struct ibmf_pending_table *table = &agent->port->pending;
 	u32 seg = be32_to_cpu(ibmf_mad_rmpp(ack->hdr)->seg_num);
@@ -151,7 +93,7 @@ static void send_ack(struct tap_agent *agent, const struct ibmf_mad_event *ack)
 		struct ib_rmpp_hdr rmpp;
 	} hdr = { *ack->hdr };
 
-	make_incoming_key(&key, ack, !ib_response_mad(ack->hdr));
+	make_incoming_key(&key, ack, !ack->response);
 	incoming = ibmf_pending_find(table, &key);
 	if (!incoming || !seg || seg != incoming->last)
 		return;
@@ -160,6 +102,7 @@ static void send_ack(struct tap_agent *agent, const struct ibmf_mad_event *ack)
 	/* The ACK has the message's own header, but for the direction. */
 	hdr.mad.method ^= IB_MGMT_METHOD_RESP;
 	whole.hdr = &hdr.mad;
+	whole.response = !ack->response;
 	whole.len = sizeof(hdr);
 	receive_message(agent, &whole);
 }
@@ -167,66 +110,70 @@ static void send_ack(struct tap_agent *agent, const struct ibmf_mad_event *ack)
 static void count_abort(struct tap_agent *agent, const struct ibmf_mad_event *event, bool sent)
 {
 	ibmf_event_fault(event, sent, IBMF_LOG_RMPP_ABORT, ibmf_mad_rmpp(event->hdr)->rmpp_status);
-	tap_send_aborted(agent, event, !!ib_response_mad(event->hdr) == sent);
+	tap_send_aborted(agent, event, event->response == sent);
 }
 
-void tap_wire_sent(struct tap_agent *agent, const struct tap_packet *packet)
+void tap_wire_sent(struct tap_agent *agent, struct tap_departure *departure)
 {
-	u8 type = rmpp_type(agent, packet->hdr);
-	struct ibmf_mad_event event;
+	struct ibmf_mad_event *event = &departure->event;
+	u8 type = tap_rmpp_type(agent, event->hdr);
+	struct ibmf_actor *user = NULL;
 
-	describe(&event, agent, packet, true);
+	assign(event, agent);
+	if (departure->in_senders_task && agent->kind != TAP_PROGRAM)
+		user = tap_owner_of_packet(agent, event->hdr, &event->pid);
+	if (user)
+		event->actor = user;
 	ibmf_account_inc(&agent->account, pkts_sent);
-	if (ibmf_account_has_filters(&agent->account))
-		offer_to_filters(agent, packet, true);
 	if (!type || type == IB_MGMT_RMPP_TYPE_DATA)
-		tap_send_posted(agent, packet, &event);
+		tap_send_posted(agent, departure, type);
 	else if (type == IB_MGMT_RMPP_TYPE_ACK)
-		send_ack(agent, &event);
+		send_ack(agent, event);
 	else
-		count_abort(agent, &event, true);
+		count_abort(agent, event, true);
+	if (user)
+		ibmf_actor_put(user);
 }
 
 /* The packet has completed in error, which ends its send. */
-void tap_wire_failed(struct tap_agent *agent, const struct tap_packet *packet)
+void tap_wire_failed(struct tap_agent *agent, struct ibmf_mad_event *event)
 {
-	struct ibmf_mad_event event;
-
-	describe(&event, agent, packet, true);
-	ibmf_event_fault(&event, true, IBMF_LOG_SEND_FAILED, 0);
-	if (rmpp_type(agent, packet->hdr) <= IB_MGMT_RMPP_TYPE_DATA)
-		tap_send_failed(agent, &event);
+	assign(event, agent);
+	ibmf_event_fault(event, true, IBMF_LOG_SEND_FAILED, 0);
+	if (tap_rmpp_type(agent, event->hdr) <= IB_MGMT_RMPP_TYPE_DATA)
+		tap_send_failed(agent, event);
 }
 
-static bool is_malformed(const struct tap_agent *agent, const struct tap_packet *packet)
+static bool is_malformed(const struct ibmf_mad_event *event, u8 rmpp_type)
 {
-	const struct ib_mad_hdr *hdr = packet->hdr;
+	const struct ib_smp *smp = (const void *)event->hdr;
 
-	if (hdr->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE &&
-	    ((const struct ib_smp *)hdr)->hop_cnt >= IB_SMP_MAX_PATH_HOPS)
+	if (smp->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE &&
+	    smp->hop_cnt >= IB_SMP_MAX_PATH_HOPS)
 		return true;
-	return packet->len < IB_MGMT_MAD_HDR || rmpp_type(agent, hdr) > IB_MGMT_RMPP_TYPE_ABORT;
+	return event->len < IB_MGMT_MAD_HDR || rmpp_type > IB_MGMT_RMPP_TYPE_ABORT;
 }
 
-void tap_wire_received(struct tap_agent *agent, const struct tap_packet *packet)
+/* With @source, the packet is whole, and is offered to the port's filters too. */
+void tap_wire_received(struct tap_agent *agent, struct ibmf_mad_event *event,
+		       const struct tap_source *source)
 {
-	u8 type = rmpp_type(agent, packet->hdr);
-	struct ibmf_mad_event event;
+	u8 type = tap_rmpp_type(agent, event->hdr);
 
 	ibmf_account_inc(&agent->account, pkts_received);
-	if (is_malformed(agent, packet)) {
+	if (is_malformed(event, type)) {
 		ibmf_account_inc(&agent->account, malformed);
 		return;
 	}
-	describe(&event, agent, packet, false);
-	if (ibmf_account_has_filters(&agent->account))
-		offer_to_filters(agent, packet, false);
+	assign(event, agent);
+	if (unlikely(source))
+		tap_offer_received(agent, event, source);
 	if (!type)
-		receive_message(agent, &event);
+		receive_message(agent, event);
 	else if (type == IB_MGMT_RMPP_TYPE_DATA)
-		receive_segment(agent, &event);
+		receive_segment(agent, event);
 	else if (type == IB_MGMT_RMPP_TYPE_ACK)
-		tap_send_acked(agent, &event);
+		tap_send_acked(agent, event);
 	else
-		count_abort(agent, &event, false);
+		count_abort(agent, event, false);
 }

@@ -56,6 +56,7 @@ static void free_real_buf(void)
 #include "../../drivers/tap/hooks.c"
 #include "../../drivers/tap/layout.c"
 #include "../../drivers/tap/main.c"
+#include "../../drivers/tap/offer.c"
 #include "../../drivers/tap/owner.c"
 #include "../../drivers/tap/params.c"
 #include "../../drivers/tap/port.c"

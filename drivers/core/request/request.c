@@ -281,12 +281,8 @@ static void tx_started(struct ibmf_tx *tx)
 {
 	struct ibmf_request *request = request_of_tx(tx);
 	struct ibmf_mad_event event;
-	ktime_t time = request->began;
 
-	/* Most one-way sends are replies, which have no use for a reading of the clock. */
-	if (!request->transfer.expects_reply && tx->hdr->mgmt_class == IB_MGMT_CLASS_CM)
-		time = ktime_get();
-	describe(&event, request, time);
+	describe(&event, request, request->transfer.expects_reply ? request->began : ktime_get());
 	ibmf_event_sent(&event, request->paced ? &request->exchange : NULL);
 }
 

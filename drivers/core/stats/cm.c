@@ -182,9 +182,9 @@ static void repeat(struct connection *conn, const struct message *msg)
 
 static struct connection *connection_new(struct ibmf_pending_table *table,
 					 struct ibmf_holder *holder, struct ibmf_account *account,
-					 const struct ibmf_key *key, ktime_t now)
+					 const struct ibmf_key *key)
 {
-	struct connection *conn = ibmf_pending_add(table, holder, key, now, KTIME_MAX);
+	struct connection *conn = ibmf_pending_add(table, holder, key, KTIME_MAX);
 
 	if (conn)
 		*conn = (struct connection){ .entry = conn->entry, .account = account };
@@ -198,8 +198,7 @@ static struct connection *handshake_new(const struct message *msg, const struct 
 	struct ibmf_account *account = msg->event->account;
 	struct connection *conn;
 
-	conn = connection_new(&msg->records->handshakes, &account->handshakes, account, key,
-			      msg->event->time);
+	conn = connection_new(&msg->records->handshakes, &account->handshakes, account, key);
 	if (conn)
 		await_answer(conn, msg);
 	else
@@ -282,8 +281,7 @@ static void let_rest(struct connection *conn, const struct message *msg)
 		forget(connections, ibmf_holder_oldest(holder));
 		ibmf_record_inc(conn->account, unrecorded);
 	}
-	resting = connection_new(connections, holder, conn->account, &conn->entry.key,
-				 msg->event->time);
+	resting = connection_new(connections, holder, conn->account, &conn->entry.key);
 	if (resting) {
 		resting->last = IBMF_CM_RTU;
 		resting->target_id = conn->target_id;

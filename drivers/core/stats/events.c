@@ -11,7 +11,7 @@
 
 static void record_unawaited(const struct ibmf_mad_event *event)
 {
-	if (ib_response_mad(event->hdr))
+	if (event->response)
 		ibmf_server_answered(event);
 	else
 		ibmf_flow_one_way(event, false);
@@ -87,6 +87,22 @@ void ibmf_event_ended(struct ibmf_exchange *exchange, enum ibmf_outcome outcome)
 }
 EXPORT_SYMBOL_GPL(ibmf_event_ended);
 
+void ibmf_event_answered(const struct ibmf_mad_event *event, struct ibmf_exchange *exchange)
+{
+	struct ibmf_account *account = exchange->account;
+	u16 status = ibmf_mad_status(event->hdr);
+	unsigned long flags;
+
+	if (unlikely(status))
+		ibmf_event_error_reply(exchange, status);
+	ibmf_subnet_ended(account, exchange->mgmt_class);
+	spin_lock_irqsave(&account->records->lock, flags);
+	ibmf_exchange_answered(exchange, event->time);
+	spin_unlock_irqrestore(&account->records->lock, flags);
+	ibmf_event_delivered(account, event->hdr);
+}
+EXPORT_SYMBOL_GPL(ibmf_event_answered);
+
 void ibmf_event_arrived(const struct ibmf_mad_event *event)
 {
 	struct ibmf_records *records = event->account->records;
@@ -94,7 +110,7 @@ void ibmf_event_arrived(const struct ibmf_mad_event *event)
 	unsigned long flags;
 
 	/* A client that does its own RMPP is given every packet as a message. */
-	if (ib_response_mad(hdr) || ibmf_mad_continues(hdr))
+	if (event->response || ibmf_mad_continues(hdr))
 		return;
 	spin_lock_irqsave(&records->lock, flags);
 	if (ibmf_mad_is_cm(hdr))

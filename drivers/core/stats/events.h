@@ -22,6 +22,7 @@ struct ibmf_mad_event {
 	ktime_t time;
 	struct ibmf_actor *actor;	/* the account's, or the one for whom it is sending */
 	pid_t pid;
+	bool response;			/* as ib_response_mad() has it */
 	struct ibmf_peer peer;
 };
 
@@ -56,6 +57,7 @@ static inline void ibmf_event_init(struct ibmf_mad_event *event, struct ibmf_acc
 	event->time = time;
 	event->actor = account->actor;
 	event->pid = account->pid;
+	event->response = ib_response_mad(hdr);
 	ibmf_peer_set(&event->peer, account->roce, addr, hdr, sent);
 }
 
@@ -85,6 +87,8 @@ void ibmf_event_resent(const struct ibmf_mad_event *event, struct ibmf_exchange 
 void ibmf_event_error_reply(struct ibmf_exchange *exchange, u16 status);
 /* This does nothing for an exchange that has not begun. */
 void ibmf_event_ended(struct ibmf_exchange *exchange, enum ibmf_outcome outcome);
+/* The reply that ends @exchange is handed to its client. This stands for the two above, too. */
+void ibmf_event_answered(const struct ibmf_mad_event *event, struct ibmf_exchange *exchange);
 /* A whole message has arrived that is no reply. */
 void ibmf_event_arrived(const struct ibmf_mad_event *event);
 /* A message of any kind is handed to its client. */

@@ -44,18 +44,14 @@ void ibmf_flow_forget(struct ibmf_account *account)
 	account->recent_flow = NULL;
 }
 
-/* Counts a request. Returns its flow, for ibmf_row_put(). */
-struct ibmf_row *ibmf_flow_hit(const struct ibmf_mad_event *event, bool inbound)
+static noinline struct ibmf_row *hit_another(const struct ibmf_mad_event *event, bool inbound)
 {
 	struct ibmf_account *account = event->account;
 	struct ibmf_table *flows = &account->records->flows;
-	struct ibmf_row *flow = account->recent_flow;
+	struct ibmf_row *flow;
 	struct ibmf_key key;
 
-	lockdep_assert_held(&account->records->lock);
 	ibmf_flow_key(&key, event, inbound);
-	if (flow && !ibmf_row_is_evicted(flow) && !ibmf_key_compare(&key, &flow->key))
-		return ibmf_row_hit(flows, flow);
 	ibmf_flow_forget(account);
 	flow = ibmf_table_hit(flows, &key, summarise);
 	if (unlikely(flow == &flows->other)) {
@@ -67,6 +63,28 @@ struct ibmf_row *ibmf_flow_hit(const struct ibmf_mad_event *event, bool inbound)
 	return flow;
 }
 
+static inline bool is_of(const struct ibmf_key *key, const struct ibmf_mad_event *event,
+			 bool inbound)
+{
+	const struct ib_mad_hdr *hdr = event->hdr;
+
+	return key->attr_id == be16_to_cpu(hdr->attr_id) && key->mgmt_class == hdr->mgmt_class &&
+	       key->method == hdr->method && key->inbound == inbound &&
+	       key->actor == event->actor && ibmf_peer_equal(&key->peer, &event->peer);
+}
+
+/* Counts a request. Returns its flow, for ibmf_row_put(). */
+struct ibmf_row *ibmf_flow_hit(const struct ibmf_mad_event *event, bool inbound)
+{
+	struct ibmf_account *account = event->account;
+	struct ibmf_row *flow = account->recent_flow;
+
+	lockdep_assert_held(&account->records->lock);
+	if (flow && !ibmf_row_is_evicted(flow) && is_of(&flow->key, event, inbound))
+		return ibmf_row_hit(&account->records->flows, flow);
+	return hit_another(event, inbound);
+}
+
 void ibmf_flow_one_way(const struct ibmf_mad_event *event, bool inbound)
 {
 	ibmf_row_put(ibmf_flow_hit(event, inbound));
@@ -75,16 +93,14 @@ void ibmf_flow_one_way(const struct ibmf_mad_event *event, bool inbound)
 void ibmf_exchange_begin(struct ibmf_exchange *exchange, const struct ibmf_mad_event *event,
 			 bool inbound)
 {
-	*exchange = (struct ibmf_exchange){
-		.account = event->account,
-		.flow = ibmf_flow_hit(event, inbound),
-		.began = event->time,
-		.pid = event->pid,
-		.mgmt_class = event->hdr->mgmt_class,
-		.inbound = inbound,
-	};
+	exchange->account = event->account;
+	exchange->began = event->time;
+	exchange->pid = event->pid;
+	exchange->mgmt_class = event->hdr->mgmt_class;
+	exchange->inbound = inbound;
 	if (inbound)
 		ibmf_record_inc(event->account, requests_pending);
+	exchange->flow = ibmf_flow_hit(event, inbound);
 }
 
 static inline void add(struct ibmf_exchange *exchange, enum ibmf_figure figure, u64 amount)
@@ -103,9 +119,19 @@ void ibmf_exchange_refused(struct ibmf_exchange *exchange)
 	add(exchange, IBMF_ERROR_REPLIES, 1);
 }
 
-static void count_answer(struct ibmf_exchange *exchange)
+static inline void release(struct ibmf_exchange *exchange)
 {
-	u64 us = ktime_us_delta(ktime_get(), exchange->began);
+	lockdep_assert_held(&exchange->account->records->lock);
+	if (exchange->inbound)
+		ibmf_record_add(exchange->account, requests_pending, -1);
+	exchange->account = NULL;
+	ibmf_row_put(exchange->flow);
+}
+
+/* For an exchange that is under way. Another CPU may have read the clock for its beginning. */
+void ibmf_exchange_answered(struct ibmf_exchange *exchange, ktime_t when)
+{
+	u64 us = div_u64(max(when, exchange->began) - exchange->began, NSEC_PER_USEC);
 	struct ibmf_account *account = exchange->account;
 
 	add(exchange, IBMF_REPLIES, 1);
@@ -116,6 +142,7 @@ static void count_answer(struct ibmf_exchange *exchange)
 	} else {
 		ibmf_stats_round_trip(&account->sum.stats, us);
 	}
+	release(exchange);
 }
 
 static void count_silence(struct ibmf_exchange *exchange, bool log)
@@ -138,13 +165,11 @@ void ibmf_exchange_end(struct ibmf_exchange *exchange, enum ibmf_outcome outcome
 {
 	if (!exchange->account)
 		return;
-	lockdep_assert_held(&exchange->account->records->lock);
-	if (outcome == IBMF_OUTCOME_ANSWERED)
-		count_answer(exchange);
-	else if (outcome != IBMF_OUTCOME_ABANDONED)
+	if (outcome == IBMF_OUTCOME_ANSWERED) {
+		ibmf_exchange_answered(exchange, ktime_get());
+		return;
+	}
+	if (outcome != IBMF_OUTCOME_ABANDONED)
 		count_silence(exchange, outcome == IBMF_OUTCOME_UNANSWERED);
-	if (exchange->inbound)
-		ibmf_record_add(exchange->account, requests_pending, -1);
-	ibmf_row_put(exchange->flow);
-	exchange->account = NULL;
+	release(exchange);
 }

@@ -33,6 +33,7 @@ struct ibmf_peer {
 		};
 		union ib_gid gid;
 		u32 lid;
+		u64 words[4];
 	};
 };
 
@@ -51,7 +52,7 @@ struct ibmf_key {
 
 #define IBMF_KEY_WORDS (offsetofend(struct ibmf_key, actor) / sizeof(long))
 
-static inline int ibmf_key_compare(const struct ibmf_key *a, const struct ibmf_key *b)
+static __always_inline int ibmf_key_compare(const struct ibmf_key *a, const struct ibmf_key *b)
 {
 	const unsigned long *x = (const unsigned long *)a, *y = (const unsigned long *)b;
 
@@ -61,6 +62,12 @@ static inline int ibmf_key_compare(const struct ibmf_key *a, const struct ibmf_k
 		if (x[i] != y[i])
 			return x[i] < y[i] ? -1 : 1;
 	return 0;
+}
+
+static inline bool ibmf_peer_equal(const struct ibmf_peer *a, const struct ibmf_peer *b)
+{
+	return a->words[0] == b->words[0] && a->words[1] == b->words[1] &&
+	       a->words[2] == b->words[2] && a->words[3] == b->words[3];
 }
 
 /* The way from this port to the peer: the route of our request, or the reverse of theirs. */
@@ -77,20 +84,34 @@ static inline void ibmf_peer_set_route(struct ibmf_peer *peer, const struct ib_m
 		peer->route[i] = path[ours ? i + 1 : hops - i];
 }
 
-/* The buffer at @hdr is a whole MAD long, if it is a directed-route SMP. */
-static inline void ibmf_peer_set(struct ibmf_peer *peer, bool roce, const struct ibmf_addr *addr,
-				 const struct ib_mad_hdr *hdr, bool sent)
+/*
+ * For a zeroed @peer. @gid is NULL without a GRH. The buffer at @hdr is a whole MAD long, if it is
+ * a directed-route SMP.
+ */
+static __always_inline void ibmf_peer_fill(struct ibmf_peer *peer, bool roce, u32 lid,
+					   const union ib_gid *gid, const struct ib_mad_hdr *hdr,
+					   bool sent)
 {
-	*peer = (struct ibmf_peer){};
-	if (roce) {
-		peer->gid = addr->gid;
-		peer->kind = addr->flags & IBMF_ADDR_GRH ? IBMF_PEER_GID : IBMF_PEER_UNKNOWN;
+	if (roce && gid) {
+		peer->gid = *gid;
+		peer->kind = IBMF_PEER_GID;
+	} else if (roce) {
+		peer->kind = IBMF_PEER_UNKNOWN;
 	} else if (hdr->mgmt_class != IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE) {
-		peer->lid = addr->lid;
-		peer->kind = addr->lid ? IBMF_PEER_LID : IBMF_PEER_UNKNOWN;
+		peer->lid = lid;
+		peer->kind = lid ? IBMF_PEER_LID : IBMF_PEER_UNKNOWN;
 	} else if (((const struct ib_smp *)hdr)->hop_cnt < IB_SMP_MAX_PATH_HOPS) {
 		ibmf_peer_set_route(peer, hdr, sent);
 	}
+}
+
+static __always_inline void ibmf_peer_set(struct ibmf_peer *peer, bool roce,
+					  const struct ibmf_addr *addr,
+					  const struct ib_mad_hdr *hdr, bool sent)
+{
+	*peer = (struct ibmf_peer){};
+	ibmf_peer_fill(peer, roce, addr->lid, addr->flags & IBMF_ADDR_GRH ? &addr->gid : NULL, hdr,
+		       sent);
 }
 
 #endif

@@ -4,38 +4,25 @@
  * packet finds it, and a deadline. Callers hold the table's lock, with
  * interrupts off, except where a function says that it sleeps.
  *
- * Nearly every entry is gone within a millisecond, so a young one is only on a
- * list. The table's work sorts those that last by their deadlines, and hands
- * them to their holders. The index is a hash table of trees, which is quick and
- * stays so if a peer makes its keys collide.
+ * Nearly every entry is gone within a millisecond, so a young one has no timer,
+ * and its memory is used again. A few times a second the table's work frees what
+ * is spare, sorts the entries that remain by their deadlines, and hands them to
+ * their holders. The index is a hash table of trees, which is quick and stays so
+ * if a peer makes its keys collide.
  */
-#include <linux/hash.h>
-
 #include "../core.h"
 #include "pending.h"
 
-/* Entries to end before interrupts are let in again. */
+/* Entries to deal with before interrupts are let in again. */
 #define BUDGET 32
 /* No deadline is nearer than this when its entry is added. */
 #define YOUTH_MS 250
-/* Entries kept for reuse. KASAN has to see each of them freed. */
-#define MAX_SPARE (IS_ENABLED(CONFIG_KASAN) ? 0 : 256)
 /* The work wakes at least this often, so that a far deadline cannot overflow its timer. */
 #define LONGEST_SLEEP (3600LL * NSEC_PER_SEC)
 
-static int compare_key(const void *key, const struct rb_node *node)
-{
-	return ibmf_key_compare(key, &rb_entry(node, struct ibmf_pending, by_key)->key);
-}
-
 static bool key_is_less(struct rb_node *a, const struct rb_node *b)
 {
-	return compare_key(&rb_entry(a, struct ibmf_pending, by_key)->key, b) < 0;
-}
-
-static struct rb_root *bucket_of(struct ibmf_pending_table *table, const struct ibmf_key *key)
-{
-	return &table->buckets[hash_64(key->subject ^ key->peer.lid, IBMF_PENDING_BITS)];
+	return ibmf_pending_compare(&rb_entry(a, struct ibmf_pending, by_key)->key, b) < 0;
 }
 
 /* Removing an entry leaves the work as it is: an idle run is cheaper than moving it. */
@@ -43,20 +30,28 @@ static void run_by(struct ibmf_pending_table *table, ktime_t deadline)
 {
 	s64 wait;
 
-	if (likely(deadline >= table->due))
+	if (deadline >= table->due)
 		return;
 	table->due = deadline;
 	wait = clamp_t(s64, ktime_sub(deadline, ktime_get()), 0, LONGEST_SLEEP);
 	mod_delayed_work(ibmf_timer_wq, &table->work, wait ? nsecs_to_jiffies(wait) + 1 : 0);
 }
 
-static struct ibmf_pending *oldest_young(struct ibmf_pending_table *table)
+static void entry_free(struct ibmf_pending *entry)
 {
-	return list_first_entry_or_null(&table->young, struct ibmf_pending, link);
+	list_del(&entry->link);
+	kfree(entry);
 }
 
-static void age(struct ibmf_pending_table *table, struct ibmf_pending *entry)
+static void age_one(struct ibmf_pending_table *table)
 {
+	struct ibmf_pending *entry = list_first_entry(&table->young, struct ibmf_pending, link);
+
+	if (!entry->holder) {
+		hlist_del(&entry->spare);
+		entry_free(entry);
+		return;
+	}
 	list_move_tail(&entry->link, &entry->holder->entries);
 	timerqueue_add(&table->deadlines, &entry->timer);
 	run_by(table, entry->timer.expires);
@@ -66,19 +61,18 @@ static void tend(struct work_struct *work)
 {
 	struct ibmf_pending_table *table = container_of(work, typeof(*table), work.work);
 	int to_age = BUDGET, to_expire = BUDGET;
-	struct ibmf_pending *young;
 	struct timerqueue_node *next;
 	ktime_t now = ktime_get();
 
 	spin_lock_irq(table->lock);
-	while ((young = oldest_young(table)) && young->youth_ends <= now && to_age--)
-		age(table, young);
+	while (!list_empty(&table->young) && to_age--)
+		age_one(table);
 	while ((next = timerqueue_getnext(&table->deadlines)) && next->expires <= now &&
 	       to_expire--)
 		table->expire(table, container_of(next, struct ibmf_pending, timer));
 	table->due = KTIME_MAX;
-	if (young)
-		run_by(table, young->youth_ends);
+	if (!list_empty(&table->young))
+		run_by(table, now);
 	if (next)
 		run_by(table, next->expires);
 	spin_unlock_irq(table->lock);
@@ -95,7 +89,7 @@ void ibmf_pending_init(struct ibmf_pending_table *table, spinlock_t *lock, unsig
 	table->limit = limit;
 	table->due = KTIME_MAX;
 	INIT_LIST_HEAD(&table->young);
-	INIT_LIST_HEAD(&table->spare);
+	INIT_HLIST_HEAD(&table->spare);
 	timerqueue_init_head(&table->deadlines);
 	INIT_DELAYED_WORK(&table->work, tend);
 }
@@ -107,7 +101,7 @@ void ibmf_pending_exit(struct ibmf_pending_table *table)
 	struct ibmf_pending *entry, *next;
 
 	cancel_delayed_work_sync(&table->work);
-	list_for_each_entry_safe(entry, next, &table->spare, link)
+	list_for_each_entry_safe(entry, next, &table->young, link)
 		kfree(entry);
 }
 EXPORT_SYMBOL_GPL(ibmf_pending_exit);
@@ -125,7 +119,7 @@ void ibmf_pending_drain(struct ibmf_pending_table *table, struct ibmf_holder *ho
 		if (entry)
 			end(table, entry);
 		else if (holder->count)
-			age(table, oldest_young(table));
+			age_one(table);
 		more = holder->count;
 		spin_unlock_irq(table->lock);
 		cond_resched();
@@ -133,49 +127,41 @@ void ibmf_pending_drain(struct ibmf_pending_table *table, struct ibmf_holder *ho
 }
 EXPORT_SYMBOL_GPL(ibmf_pending_drain);
 
-void *ibmf_pending_find(struct ibmf_pending_table *table, const struct ibmf_key *key)
+/* The work is due while any entry is young, so only a new one has to ask for it. */
+static noinline struct ibmf_pending *entry_new(struct ibmf_pending_table *table)
 {
-	lockdep_assert_held(table->lock);
-	return rb_entry_safe(rb_find(key, bucket_of(table, key), compare_key),
-			     struct ibmf_pending, by_key);
-}
-EXPORT_SYMBOL_GPL(ibmf_pending_find);
+	struct ibmf_pending *entry = kmalloc(table->entry_size, IBMF_RECORD_GFP);
 
-static struct ibmf_pending *entry_alloc(struct ibmf_pending_table *table)
-{
-	struct ibmf_pending *entry = list_first_entry_or_null(&table->spare, typeof(*entry), link);
-
-	if (!entry) {
-		entry = kmalloc(table->entry_size, IBMF_RECORD_GFP);
-		if (entry)
-			list_add_tail(&entry->link, &table->young);
-		return entry;
-	}
-	table->spare_count--;
-	list_move_tail(&entry->link, &table->young);
+	if (!entry)
+		return NULL;
+	timerqueue_init(&entry->timer);
+	list_add_tail(&entry->link, &table->young);
+	run_by(table, ktime_add_ms(ktime_get(), YOUTH_MS));
 	return entry;
 }
 
 /* Returns the entry, or NULL if there is no room. The caller fills in all that follows it. */
 void *ibmf_pending_add(struct ibmf_pending_table *table, struct ibmf_holder *holder,
-		       const struct ibmf_key *key, ktime_t now, ktime_t deadline)
+		       const struct ibmf_key *key, ktime_t deadline)
 {
 	struct ibmf_pending *entry;
 
 	lockdep_assert_held(table->lock);
-	entry = ibmf_pending_has_room(table, holder) ? entry_alloc(table) : NULL;
+	if (!ibmf_pending_has_room(table, holder))
+		return NULL;
+	entry = hlist_entry_safe(table->spare.first, struct ibmf_pending, spare);
+	if (likely(entry))
+		hlist_del(&entry->spare);
+	else
+		entry = entry_new(table);
 	if (!entry)
 		return NULL;
 	entry->key = *key;
 	entry->holder = holder;
-	entry->bucket = bucket_of(table, key);
-	rb_add(&entry->by_key, entry->bucket, key_is_less);
+	entry->timer.expires = deadline;
 	holder->count++;
 	table->count++;
-	timerqueue_init(&entry->timer);
-	entry->timer.expires = deadline;
-	entry->youth_ends = ktime_add_ms(now, YOUTH_MS);
-	run_by(table, entry->youth_ends);
+	rb_add(&entry->by_key, ibmf_pending_bucket(table, key), key_is_less);
 	return entry;
 }
 EXPORT_SYMBOL_GPL(ibmf_pending_add);
@@ -198,17 +184,18 @@ EXPORT_SYMBOL_GPL(ibmf_pending_postpone);
 void ibmf_pending_remove(struct ibmf_pending_table *table, struct ibmf_pending *entry)
 {
 	lockdep_assert_held(table->lock);
-	if (timerqueue_node_queued(&entry->timer))
-		timerqueue_del(&table->deadlines, &entry->timer);
-	rb_erase(&entry->by_key, entry->bucket);
+	rb_erase(&entry->by_key, ibmf_pending_bucket(table, &entry->key));
 	entry->holder->count--;
 	table->count--;
-	if (table->spare_count == MAX_SPARE) {
-		list_del(&entry->link);
-		kfree(entry);
-		return;
+	if (timerqueue_node_queued(&entry->timer)) {
+		timerqueue_del(&table->deadlines, &entry->timer);
+		entry_free(entry);
+	} else if (IS_ENABLED(CONFIG_KASAN)) {
+		/* KASAN sees a stale use only of memory that has been freed. */
+		entry_free(entry);
+	} else {
+		entry->holder = NULL;
+		hlist_add_head(&entry->spare, &table->spare);
 	}
-	table->spare_count++;
-	list_move(&entry->link, &table->spare);
 }
 EXPORT_SYMBOL_GPL(ibmf_pending_remove);

@@ -2,6 +2,8 @@
 #ifndef IBMF_PENDING_H
 #define IBMF_PENDING_H
 
+#include <linux/hash.h>
+#include <linux/rbtree.h>
 #include <linux/timerqueue.h>
 #include <linux/workqueue.h>
 
@@ -15,12 +17,13 @@ struct ibmf_holder {
 
 /* The first member of a larger struct, which the table allocates and frees. */
 struct ibmf_pending {
-	struct rb_node by_key;
-	struct rb_root *bucket;
+	union {
+		struct rb_node by_key;
+		struct hlist_node spare;
+	};
 	struct timerqueue_node timer;	/* not queued while it is young */
-	struct list_head link;		/* in the table's young or spare, or in its holder */
-	ktime_t youth_ends;
-	struct ibmf_holder *holder;
+	struct list_head link;		/* in the table's young, or in its holder */
+	struct ibmf_holder *holder;	/* NULL while it is spare */
 	struct ibmf_key key;
 };
 
@@ -31,9 +34,8 @@ struct ibmf_pending_table {
 	/* Called under the lock. It must remove the entry or give it a later deadline. */
 	void (*expire)(struct ibmf_pending_table *table, struct ibmf_pending *entry);
 	size_t entry_size;
-	struct list_head young;
-	struct list_head spare;
-	unsigned int spare_count;
+	struct list_head young;		/* allocated since the work last ran */
+	struct hlist_head spare;	/* those of them that have been removed */
 	struct timerqueue_head deadlines;
 	unsigned int count;
 	unsigned int limit;
@@ -59,6 +61,26 @@ static inline bool ibmf_pending_has_room(const struct ibmf_pending_table *table,
 	return holder->count < table->limit - table->count;
 }
 
+static inline struct rb_root *ibmf_pending_bucket(struct ibmf_pending_table *table,
+						  const struct ibmf_key *key)
+{
+	return &table->buckets[hash_64(key->subject ^ key->peer.lid, IBMF_PENDING_BITS)];
+}
+
+static __always_inline int ibmf_pending_compare(const void *key, const struct rb_node *node)
+{
+	return ibmf_key_compare(key, &rb_entry(node, struct ibmf_pending, by_key)->key);
+}
+
+/* Inline, since most of a caller's key is constant and need never reach memory. */
+static __always_inline void *ibmf_pending_find(struct ibmf_pending_table *table,
+					       const struct ibmf_key *key)
+{
+	lockdep_assert_held(table->lock);
+	return rb_entry_safe(rb_find(key, ibmf_pending_bucket(table, key), ibmf_pending_compare),
+			     struct ibmf_pending, by_key);
+}
+
 void ibmf_pending_init(struct ibmf_pending_table *table, spinlock_t *lock, unsigned int limit,
 		       size_t entry_size,
 		       void (*expire)(struct ibmf_pending_table *, struct ibmf_pending *));
@@ -66,9 +88,8 @@ void ibmf_pending_exit(struct ibmf_pending_table *table);
 void ibmf_pending_drain(struct ibmf_pending_table *table, struct ibmf_holder *holder,
 			void (*end)(struct ibmf_pending_table *, struct ibmf_pending *));
 
-void *ibmf_pending_find(struct ibmf_pending_table *table, const struct ibmf_key *key);
 void *ibmf_pending_add(struct ibmf_pending_table *table, struct ibmf_holder *holder,
-		       const struct ibmf_key *key, ktime_t now, ktime_t deadline);
+		       const struct ibmf_key *key, ktime_t deadline);
 void ibmf_pending_postpone(struct ibmf_pending_table *table, struct ibmf_pending *entry,
 			   ktime_t deadline);
 void ibmf_pending_remove(struct ibmf_pending_table *table, struct ibmf_pending *entry);

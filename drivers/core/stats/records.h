@@ -38,6 +38,7 @@ void ibmf_exchange_begin(struct ibmf_exchange *exchange, const struct ibmf_mad_e
 			 bool inbound);
 void ibmf_exchange_retried(struct ibmf_exchange *exchange);
 void ibmf_exchange_refused(struct ibmf_exchange *exchange);
+void ibmf_exchange_answered(struct ibmf_exchange *exchange, ktime_t when);
 void ibmf_exchange_end(struct ibmf_exchange *exchange, enum ibmf_outcome outcome);
 struct ibmf_row *ibmf_flow_hit(const struct ibmf_mad_event *event, bool inbound);
 void ibmf_flow_forget(struct ibmf_account *account);

@@ -15,7 +15,7 @@ struct incoming {
 	struct ibmf_exchange exchange;
 };
 
-static void make_key(struct ibmf_key *key, const struct ibmf_mad_event *event)
+static __always_inline void make_key(struct ibmf_key *key, const struct ibmf_mad_event *event)
 {
 	*key = (struct ibmf_key){
 		.subject = be64_to_cpu(event->hdr->tid),
@@ -24,7 +24,7 @@ static void make_key(struct ibmf_key *key, const struct ibmf_mad_event *event)
 	};
 }
 
-static struct incoming *find(const struct ibmf_mad_event *event)
+static __always_inline struct incoming *find(const struct ibmf_mad_event *event)
 {
 	struct ibmf_key key;
 
@@ -64,7 +64,7 @@ void ibmf_server_asked(const struct ibmf_mad_event *event)
 		ibmf_exchange_retried(&request->exchange);
 		return;
 	}
-	request = ibmf_pending_add(requests, &account->requests, &key, event->time,
+	request = ibmf_pending_add(requests, &account->requests, &key,
 				   ktime_add_ms(event->time, ANSWER_TIMEOUT_MS));
 	if (request) {
 		ibmf_exchange_begin(&request->exchange, event, true);
@@ -82,7 +82,8 @@ void ibmf_server_answered(const struct ibmf_mad_event *event)
 		return;
 	if (ibmf_mad_status(event->hdr))
 		ibmf_exchange_refused(&request->exchange);
-	end(request, IBMF_OUTCOME_ANSWERED);
+	ibmf_exchange_answered(&request->exchange, event->time);
+	ibmf_pending_remove(&event->account->records->requests, &request->entry);
 }
 
 /*
@@ -95,7 +96,7 @@ void ibmf_server_dropped(const struct ibmf_mad_event *event, bool at_door)
 	struct incoming *request;
 	struct ibmf_row *flow;
 
-	if (ib_response_mad(event->hdr) || ibmf_mad_continues(event->hdr))
+	if (event->response || ibmf_mad_continues(event->hdr))
 		return;
 	request = find(event);
 	if (at_door && request) {

@@ -103,6 +103,12 @@ void ibmf_filters_offer(const struct ibmf_account *account, struct ibmf_packet *
 }
 EXPORT_SYMBOL_GPL(ibmf_filters_offer);
 
+bool ibmf_port_has_filters(const struct ibmf_port *port)
+{
+	return !list_empty(&port->filters);
+}
+EXPORT_SYMBOL_GPL(ibmf_port_has_filters);
+
 void ibmf_filters_sent(const struct ibmf_qp *qp, const struct ibmf_dest *dest,
 		       const struct ibmf_outgoing *out)
 {

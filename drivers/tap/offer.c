@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Offering observed packets to a port's filters, which want their bytes and their whole address. */
+#include <rdma/ib_cache.h>
+
+#include "tap.h"
+
+static void read_route(struct ibmf_addr *peer, const struct rdma_ah_attr *route,
+		       const struct ib_gid_attr *sgid_attr)
+{
+	peer->lid = rdma_ah_get_dlid(route);
+	peer->sl = rdma_ah_get_sl(route);
+	peer->path_bits = rdma_ah_get_path_bits(route);
+	if (!sgid_attr)
+		return;
+	peer->flags |= IBMF_ADDR_GRH;
+	peer->gid = route->grh.dgid;
+	peer->sgid_index = sgid_attr->index;
+}
+
+/* @route is NULL if the destination is unknown. */
+void tap_offer_sent(struct tap_agent *agent, const struct tap_departure *departure,
+		    const struct rdma_ah_attr *route)
+{
+	const struct ib_mad_hdr *hdr = departure->event.hdr;
+	struct ib_mad_send_buf *buf = departure->buf;
+	u32 len = departure->event.len, qpn = !ibmf_class_is_smp(hdr->mgmt_class);
+	struct ibmf_outgoing parts = { .hdr = hdr, .hdr_len = len, .len = len };
+	struct ibmf_packet about = {
+		.peer = { .flags = IBMF_ADDR_PKEY_INDEX, .qpn = qpn },
+		.qpn = qpn,
+		.sent = true,
+	};
+
+	if (route)
+		read_route(&about.peer, route, buf->ah->sgid_attr);
+	/* Only the headers are beside an RMPP buffer, and a control packet has no data. */
+	if (buf->seg_count) {
+		u32 seg = be32_to_cpu(ibmf_mad_rmpp(hdr)->seg_num);
+
+		parts.len = buf->hdr_len + buf->seg_size;
+		if (tap_rmpp_type(agent, hdr) == IB_MGMT_RMPP_TYPE_DATA && seg &&
+		    seg <= buf->seg_count) {
+			parts.data = ib_get_rmpp_segment(buf, seg);
+			parts.data_len = buf->seg_size;
+		}
+	}
+	ibmf_filters_offer(&agent->account, &about, &parts);
+}
+
+static u8 own_gid_index(const struct tap_port *port, const struct tap_source *source)
+{
+	const struct ib_gid_attr *entry;
+	u8 index;
+
+	entry = rdma_find_gid_by_port(port->device, &source->own_gid, source->gid_type, port->num,
+				      NULL);
+	if (IS_ERR(entry))
+		return 0;
+	index = entry->index;
+	rdma_put_gid_attr(entry);
+	return index;
+}
+
+void tap_offer_received(struct tap_agent *agent, const struct ibmf_mad_event *event,
+			const struct tap_source *source)
+{
+	struct ibmf_outgoing parts = { .hdr = event->hdr, .hdr_len = event->len, .len = event->len };
+	struct ibmf_packet about = {
+		.peer = source->addr,
+		.qpn = !ibmf_class_is_smp(event->hdr->mgmt_class),
+	};
+
+	if (about.peer.flags & IBMF_ADDR_GRH)
+		about.peer.sgid_index = own_gid_index(agent->port, source);
+	ibmf_filters_offer(&agent->account, &about, &parts);
+}
