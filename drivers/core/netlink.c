@@ -92,8 +92,9 @@ static int put_figures(struct sk_buff *skb, const struct ibmf_row *row, bool flo
 static int put_standing(struct sk_buff *skb, const struct ibmf_row *row)
 {
 	return ibmf_nla_put_u64(skb, IBMF_A_UNDERCOUNT, row->rank - row->figure[IBMF_COUNT]) ?:
-	       ibmf_nla_put_u64(skb, IBMF_A_RECENT_COUNT, row->recent[IBMF_COUNT]) ?:
-	       ibmf_nla_put_u64(skb, IBMF_A_RECENT_UNANSWERED, row->recent[IBMF_UNANSWERED]);
+	       ibmf_nla_put_u64(skb, IBMF_A_RECENT_COUNT, ibmf_row_recent(row, IBMF_COUNT)) ?:
+	       ibmf_nla_put_u64(skb, IBMF_A_RECENT_UNANSWERED,
+				ibmf_row_recent(row, IBMF_UNANSWERED));
 }
 
 static int put_flow(struct sk_buff *skb, const struct dump *dump, const struct ibmf_row *row,

@@ -127,6 +127,18 @@ case_full_table_keeps_the_heaviest_and_adds_up() {
 	promtool check metrics < ./metrics
 }
 
+case_a_peer_fades_over_minutes() {
+	tapped_lab
+	asks once ok=1 --lid 9 --one-way
+	nap 61
+	ibmfctl export > metrics
+	grep -E '^ibmf_peer_requests_total.*"lab0".*peer="9"\} 1$' metrics
+	nap 181
+	ibmfctl export > metrics
+	grep '^ibmf_attribute_requests_total.*"lab0"' metrics
+	assert_fails grep '^ibmf_peer_requests_total' metrics
+}
+
 case_fifty_thousand_flows() {
 	local before
 
@@ -338,4 +350,4 @@ case_a_full_queue_hides_no_request() {
 }
 
 only_on 6.12 rates_and_top users_and_cgroups_stay_text fifty_thousand_flows log_since_and_follow \
-	only_for_the_devices_administrator
+	only_for_the_devices_administrator a_peer_fades_over_minutes

@@ -23,6 +23,8 @@ enum ibmf_figure {
 
 /* The first two figures also have a form that fades, so that today's leaders can be told. */
 #define IBMF_RECENT_FIGURES (IBMF_UNANSWERED + 1)
+/* It is kept in fractions, or a single event would vanish as soon as the minute changed. */
+#define IBMF_RECENT_UNIT 8
 
 struct ibmf_row {
 	struct rb_node by_key;
@@ -86,6 +88,11 @@ static inline bool ibmf_row_is_evicted(const struct ibmf_row *row)
 	return RB_EMPTY_NODE(&row->by_rank);
 }
 
+static inline u32 ibmf_row_recent(const struct ibmf_row *row, enum ibmf_figure figure)
+{
+	return DIV_ROUND_UP(row->recent[figure], IBMF_RECENT_UNIT);
+}
+
 static inline void ibmf_row_add(struct ibmf_table *table, struct ibmf_row *row,
 				enum ibmf_figure figure, u64 amount)
 {
@@ -96,7 +103,7 @@ static inline void ibmf_row_add(struct ibmf_table *table, struct ibmf_row *row,
 	row->figure[figure] += amount;
 	if (figure < IBMF_RECENT_FIGURES) {
 		ibmf_row_fade(row);
-		row->recent[figure] += amount;
+		row->recent[figure] += amount * IBMF_RECENT_UNIT;
 	}
 }
 
