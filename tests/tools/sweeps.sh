@@ -41,8 +41,8 @@ recable() {
 	for command; do
 		sim "$command" > /dev/null
 	done
-	# A trap may have begun a sweep before the last change. That one waits 12 s for each node that
-	# has gone since, ends in errors, and may have swallowed our request.
+	# A trap may have begun a sweep before the last change. That one waits 12 s for the nodes
+	# that have gone since, ends in errors, and may have swallowed our request.
 	resweep 'SUBNET UP|Errors during initialization'
 	resweep 'SUBNET UP'
 }
