@@ -51,11 +51,12 @@ struct tap_source {
 struct tap_arrival {
 	const struct task_struct *receiver;	/* NULL if there is none; only compared */
 	struct ibmf_mad_event event;
-	bool for_filters;			/* or else source is stale, and bytes may be short */
-	struct tap_source source;
+	bool for_filters;			/* or else bytes may hold only the headers */
+	struct tap_source source;		/* read for filters, and on RoCE */
 	u8 bytes[OPA_MGMT_MAD_SIZE] __aligned(8);
 };
 
+/* tap_port_remove() frees it. The fields before the lock are atomic, or never change. */
 struct tap_port {
 	struct rcu_head rcu;
 	struct hlist_node node;

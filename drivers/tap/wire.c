@@ -118,12 +118,15 @@ void tap_wire_sent(struct tap_agent *agent, struct tap_departure *departure)
 	struct ibmf_mad_event *event = &departure->event;
 	u8 type = tap_rmpp_type(agent, event->hdr);
 	struct ibmf_actor *user = NULL;
+	pid_t pid;
 
 	assign(event, agent);
 	if (departure->in_senders_task && agent->kind != TAP_PROGRAM)
-		user = tap_owner_of_packet(agent, event->hdr, &event->pid);
-	if (user)
+		user = tap_owner_of_packet(agent, event->hdr, &pid);
+	if (user) {
 		event->actor = user;
+		event->pid = pid;
+	}
 	ibmf_account_inc(&agent->account, pkts_sent);
 	if (!type || type == IB_MGMT_RMPP_TYPE_DATA)
 		tap_send_posted(agent, departure, type);

@@ -11,7 +11,7 @@
 
 /* The entries that one account has in one table. */
 struct ibmf_holder {
-	struct list_head entries;	/* those that are no longer young, oldest first */
+	struct list_head entries;	/* those no longer young, in the order they aged */
 	unsigned int count;
 };
 
