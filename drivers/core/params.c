@@ -109,7 +109,8 @@ destroy_callback_wq:
 void ibmf_workqueues_exit(void)
 {
 	destroy_workqueue(ibmf_observer_wq);
-	destroy_workqueue(ibmf_timer_wq);
+	/* Work there may hold the last reference to a port, whose timers run until then. */
 	destroy_workqueue(ibmf_setup_wq);
+	destroy_workqueue(ibmf_timer_wq);
 	destroy_workqueue(ibmf_callback_wq);
 }

@@ -87,6 +87,30 @@ case_a_flooding_peer_leaves_room_in_the_queue() {
 	assert_counter "$A" recv_dropped $((200 - 64 - 48))
 }
 
+# Eight places are nobody's, and the peer gets half of the other eight.
+case_transfers_that_end_together_leave_room_in_the_queue() {
+	local tid
+
+	lab_pair lab0 lab1
+	puppet a register dev=lab0 methods=$SET_METHOD recv_queue=16
+	puppet b register dev=lab1
+	puppet a set stall=1 silent=1
+	puppet b send lid=1 method=2 wait=1
+	wait_puppet a in_callback 1
+	for tid in {1..20}; do
+		begin_transfer 9 "$tid" 1
+	done
+	for tid in {1..20}; do
+		segment 02 "$tid" $DATA $LAST 0 2 100
+		lab lab0 inject "mad=$MAD" slid=9
+	done
+	puppet b send lid=1 method=2 wait=1
+	wait_counter "$A" pkts_received 42
+	assert_counter "$A" recv_dropped $((20 - 12))
+	puppet a set stall=0
+	wait_puppet a received $((1 + 12 + 1))
+}
+
 # The client's share is 160.
 case_a_flooding_peer_leaves_receive_wqes() {
 	serve recv_wqes=320
@@ -251,4 +275,5 @@ case_too_many_agents_cost_their_cgroup_and_not_the_host() {
 }
 
 only_on 6.12 idle_agents_over_ipv4_are_small_and_charged a_flooding_peer_leaves_receive_wqes \
-	too_many_agents_cost_their_cgroup_and_not_the_host a_flooding_peer_leaves_room_in_the_queue
+	too_many_agents_cost_their_cgroup_and_not_the_host a_flooding_peer_leaves_room_in_the_queue \
+	transfers_that_end_together_leave_room_in_the_queue

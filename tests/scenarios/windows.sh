@@ -164,8 +164,8 @@ case_receive_wqes_and_queues_are_bounded() {
 	puppet a send lid=2 count=20
 	puppet a send lid=2 count=5 method=2
 	wait_counter lab1-1/totals pkts_received 27
-	assert_counter lab1-1 recv_wqes_alloced 10
-	assert_counter lab1-1 rwqe_allocs_failed 12
+	assert_counter lab1-1 recv_wqes_alloced 8
+	assert_counter lab1-1 rwqe_allocs_failed 14
 	assert_counter lab1-1/owners/short recv_dropped 3
 	assert_counter lab1-1/owners/b recvs_active 9
 	assert_counter lab1-1/owners/b msgs_active 9

@@ -23,7 +23,7 @@ struct ibmf_client_ops {
 
 /*
  * The last reference frees it. The registration holds one, as does each
- * destination or QP given out, each resolver, and its messages between them.
+ * destination or QP until it is freed, each resolver, and its messages between them.
  */
 struct ibmf_client {
 	/* These are set before it is registered. stats/account.h says what guards the account. */
@@ -125,7 +125,7 @@ static inline bool ibmf_client_raw_rmpp(const struct ibmf_client *client)
  */
 static inline u32 ibmf_client_burst(const struct ibmf_client *client)
 {
-	return clamp(client->attr.recv_queue / 2, 1U, 64U);
+	return clamp(min(client->attr.recv_queue / 2, ibmf_limits.recv_wqes / 4), 1U, 64U);
 }
 
 /* Brackets a use of the device during which the lock is dropped. Detaching waits for it. */

@@ -179,7 +179,9 @@ struct ibmf_msg *ibmf_msg_alloc_received(struct ibmf_client *client, const struc
 bool ibmf_msg_take_recv_wqe(struct ibmf_msg *msg)
 {
 	struct ibmf_client *client = msg->client;
-	long reserve = 2L * ibmf_peer_held(&client->queue_shares, &msg->source);
+	long queued = ibmf_peer_held(&client->queue_shares, &msg->source);
+	/* Long messages, and those from alternate QPs, are queued without a WQE. */
+	long reserve = 2 * min(queued, client->recv_wqes.held);
 
 	lockdep_assert_held(&client->lock);
 	msg->holds_recv_wqe = ibmf_share_take(&client->recv_wqes, 1, reserve);

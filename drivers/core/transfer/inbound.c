@@ -380,6 +380,15 @@ static void complete_inbound(struct ibmf_inbound *inbound)
 		transfers->ops->arrived(msg);
 }
 
+/* A peer could begin many transfers while the client's queue has room, and then end them all. */
+static bool admit_whole(struct ibmf_inbound *inbound, const struct ibmf_incoming *in)
+{
+	struct ibmf_incoming first = *in;
+
+	first.hdr = &inbound->hdr.mad;
+	return inbound->qp->client->transfers->ops->admit(inbound->qp, &first);
+}
+
 static void take_segment(struct ibmf_inbound *inbound, const struct ibmf_incoming *in)
 {
 	struct ibmf_rmpp_receiver *receiver = &inbound->receiver;
@@ -392,6 +401,12 @@ static void take_segment(struct ibmf_inbound *inbound, const struct ibmf_incomin
 		status = store(inbound, in, &verdict);
 	if (status) {
 		give_up(inbound, status, -ECONNABORTED);
+		return;
+	}
+	if (!inbound->send && verdict.store && ibmf_rmpp_receiver_done(receiver) &&
+	    !admit_whole(inbound, in)) {
+		ibmf_inbound_tell_peer(inbound, IB_MGMT_RMPP_STATUS_RESX);
+		ibmf_inbound_free(inbound);
 		return;
 	}
 	if (verdict.ack)

@@ -26,7 +26,7 @@ struct ibmf_alternate {
 	struct ib_cq *cq;
 	struct work_struct poll_work;
 	struct delayed_work restart_work;
-	struct work_struct free_work;
+	struct work_struct free_work;	/* ibmf_qp_free() sets it up, if it cannot wait */
 	struct mutex restart_lock;	/* the state of ib_qp */
 
 	/* client->lock */
