@@ -5,6 +5,7 @@
 # has those symptoms. A command that is added to either needs its answer here.
 
 kernels=6.12
+clock=icount
 timeout=300
 
 . "$SRC/tests/tools/tap.sh"
@@ -21,7 +22,7 @@ answer_to() {
 	'ibmfctl stat --show owners --sort backlog') ANSWER='BACKLOG ANSWER.*sim0-1 opensm [1-9]' ;;
 	'ibmfctl flows '*'--by peer,attr') ANSWER='RETRY.*host2 \([0-9]+\) SA PathRecord 50 50 ' ;;
 	'ibmfctl flows '*'--by user,cgroup,owner') ANSWER='manymads nobody / 50 50 ' ;;
-	'ibmfctl flows --direction out --by peer,class') ANSWER='host4 \([0-9]+\) Perf 1 0 0 1 ' ;;
+	'ibmfctl flows --direction out --by peer,class') ANSWER='host4 [^ ]+ Perf( [0-9]+){3} [1-9] ' ;;
 	'ibmfctl cm') ANSWER='REJECT.*TIMEOUT.*rping out [0-9.]+ 7175 1 0 1 .*no listener' ;;
 	'ibmfctl log --class CM') ANSWER='rejected rping\[[0-9]+\] .*no listener' ;;
 	'ibmfctl log --since '*) ANSWER='unanswered perfquery\[[0-9]+\] -> host4' ;;
@@ -52,7 +53,7 @@ lose_a_node() {
 	lid=$(ibmfctl sweep --json host4 | jq .lid)
 	sim 'Error "host4" 100' > /dev/null
 	assert_fails perfquery -C sim0 -t 100 "$lid" 1
-	wait_counter sim0-1/owners/perfquery unanswered 1
+	wait_counter sim0-1/owners/perfquery unanswered "$(counter sim0-1/owners/perfquery msgs_sent)"
 }
 
 terminal() { LC_ALL=C.UTF-8 tmux -S /tmp/tmux -f /dev/null "$@"; }

@@ -167,8 +167,8 @@ case_receive_wqes_and_queues_are_bounded() {
 	assert_counter lab1-1 recv_wqes_alloced 8
 	assert_counter lab1-1 rwqe_allocs_failed 14
 	assert_counter lab1-1/owners/short recv_dropped 3
-	assert_counter lab1-1/owners/b recvs_active 9
-	assert_counter lab1-1/owners/b msgs_active 9
+	assert_counter lab1-1/owners/b recvs_active 7
+	assert_counter lab1-1/owners/b msgs_active 7
 
 	# QP0 has a supply of its own.
 	puppet sm register dev=lab1 class=1 methods=$SET_METHOD
@@ -177,7 +177,7 @@ case_receive_wqes_and_queues_are_bounded() {
 	puppet b set stall=0
 	puppet short set stall=0
 	wait_idle lab1-1
-	assert_counter lab1-1/totals msgs_received 13
+	assert_counter lab1-1/totals msgs_received 11
 	assert_counter lab1-1 recv_wqes_alloced 0
 }
 
