@@ -84,6 +84,18 @@ bool fake_deliver(unsigned int skip, unsigned int copies)
 	return true;
 }
 
+/* The next packet gets a random byte in its RMPP header: often small, and so plausible. */
+bool fake_garble(void)
+{
+	struct fake_packet *packet;
+
+	packet = list_first_entry_or_null(&world->packets, struct fake_packet, node);
+	if (packet)
+		packet->bytes[IB_MGMT_MAD_HDR + fake_below(sizeof(struct ib_rmpp_hdr))] =
+			fake_below(fake_below(2) ? 8 : 256);
+	return packet;
+}
+
 void ibmf_control_send(struct ibmf_qp *qp, const struct ibmf_addr *peer,
 		       const struct ib_mad_hdr *hdr)
 {

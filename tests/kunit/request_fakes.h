@@ -49,6 +49,7 @@ void fake_world_close(void);
 
 /* Each of these returns false if there was nothing to do. */
 bool fake_deliver(unsigned int skip, unsigned int copies);
+bool fake_garble(void);
 bool fake_complete(int status);
 bool fake_resume(int error);
 bool fake_fire_timer(void);

@@ -160,6 +160,9 @@ static void random_event(void)
 	case 21 ... 25:
 		fake_deliver(fake_below(4), fake_below(3));
 		break;
+	case 26:
+		fake_garble();
+		break;
 	default:
 		fake_deliver(0, 1);
 	}
@@ -219,7 +222,7 @@ static void run_out_the_clock(void)
 static void each_send_completes_once_in_any_order(struct kunit *test)
 {
 	static const int outcomes[] = {
-		0, -ETIMEDOUT, -ECANCELED, -ENODEV, -ECONNRESET, -EIO, -EHOSTUNREACH,
+		0, -ETIMEDOUT, -ECANCELED, -ENODEV, -ECONNRESET, -ECONNABORTED, -EIO, -EHOSTUNREACH,
 	};
 	unsigned int seen[ARRAY_SIZE(outcomes)] = {};
 

@@ -458,10 +458,10 @@ case_a_begun_reply_outlasts_the_timeout() {
 }
 
 # Those that depend on ib_mad run on every stock kernel. Under KASAN, tests/kunit/request_test.c has
-# aborted, silent and lingering transfers, and limits.sh a full budget.
+# garbled, aborted, silent and lingering transfers, and limits.sh a full budget.
 only_on '6.1 6.12 newest' faults_with_linux reply_begins_after_cancel
-only_on '6.12 debug' transfer_and_queue_limits we_abort_bad_data we_abort_bad_acks
-only_on 6.12 reassembly_budget peer_ends_our_request \
+only_on '6.12 debug' transfer_and_queue_limits
+only_on 6.12 we_abort_bad_data we_abort_bad_acks reassembly_budget peer_ends_our_request \
 	peer_ends_its_request_or_our_reply we_give_up_on_silence lingering peer_ends_its_reply \
 	slow_reply_of_unknown_length size_limit_and_memory duplicates_do_not_use_up_the_time \
 	resends_are_counted a_begun_reply_outlasts_the_timeout
