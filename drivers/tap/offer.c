@@ -64,10 +64,11 @@ static u8 own_gid_index(const struct tap_port *port, const struct tap_source *so
 void tap_offer_received(struct tap_agent *agent, const struct ibmf_mad_event *event,
 			const struct tap_source *source)
 {
-	struct ibmf_outgoing parts = { .hdr = event->hdr, .hdr_len = event->len, .len = event->len };
+	const struct ib_mad_hdr *hdr = event->hdr;
+	struct ibmf_outgoing parts = { .hdr = hdr, .hdr_len = event->len, .len = event->len };
 	struct ibmf_packet about = {
 		.peer = source->addr,
-		.qpn = !ibmf_class_is_smp(event->hdr->mgmt_class),
+		.qpn = !ibmf_class_is_smp(hdr->mgmt_class),
 	};
 
 	if (about.peer.flags & IBMF_ADDR_GRH)

@@ -88,6 +88,7 @@ case_commands() {
 	local commands command
 
 	# tests/host runs the commands that begin with make.
+	# shellcheck disable=SC2016 # Those are Markdown's backquotes.
 	mapfile -t commands < <({
 		sed -n 's/^    # //p' "$SRC/Documentation/symptoms.rst"
 		sed -nE 's/^(sudo|#) ((modprobe|ibmfctl) .*)/\2/p; s/^\| .*\? \| `(.*)` \|$/\1/p' \
