@@ -8,6 +8,16 @@
 
 #include "ibmf_probes.h"
 
+#include <linux/debugfs.h>
+
+/*
+ * Where these are two functions, the plain one quietly leaves a directory that is not empty, whose
+ * files would then outlive their module.
+ */
+#ifndef debugfs_remove_recursive
+#define debugfs_remove debugfs_remove_recursive
+#endif
+
 #ifndef IBMF_HAVE_STREAM_OPEN
 #include <linux/fs.h>
 
