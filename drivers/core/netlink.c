@@ -132,6 +132,9 @@ static int put_log_entry(struct sk_buff *skb, const struct ibmf_row *row,
 	      ibmf_nla_put_u64(skb, IBMF_A_COUNT, row->log.count);
 	if (!err && ibmf_log_is_overflow(row))
 		return put_uid(skb, KUIDT_INIT(key->subject), user_ns);
+	if (!err && ibmf_log_event_of(row) >= IBMF_LOG_GID_IN_SERVICE)
+		return ibmf_nla_put_peer(skb, &key->peer) ?:
+		       nla_put_u32(skb, IBMF_A_DETAIL, key->detail);
 	if (err || !key->actor)
 		return err;
 	return put_ends(skb, key, user_ns) ?: put_subject(skb, key, true) ?:

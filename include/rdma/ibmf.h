@@ -138,6 +138,20 @@ u32 ibmf_port_num(const struct ibmf_port *port);
 struct device *ibmf_port_sysfs(struct ibmf_port *port);
 
 /**
+ * ibmf_port_log() - add one of the subnet's events to a port's log
+ * @port: the port
+ * @event: a value of &enum ibmf_log_event, from %IBMF_LOG_GID_IN_SERVICE on
+ * @gid: the port or group that it is about, or NULL
+ * @lid: the same if there is no @gid, or 0
+ * @detail: as &enum ibmf_log_event has it
+ *
+ * ibmf_sa calls this for what its handles hear.
+ *
+ * Context: Any.
+ */
+void ibmf_port_log(struct ibmf_port *port, u8 event, const union ib_gid *gid, u32 lid, u16 detail);
+
+/**
  * struct ibmf_file - a read-only file beside a set of counters
  * @name: Its name.
  * @show: Writes its text with sysfs_emit(), and returns the length or an error.

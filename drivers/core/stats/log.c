@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A port's log of failures and port events. It is a table whose rank is a
- * sequence number, so a full log loses the entry that has been still the longest.
+ * A port's log of failures, and of its own and its subnet's events. It is a table
+ * whose rank is a sequence number, so a full log loses the entry that has been
+ * still the longest.
  *
  * Two rules keep a storm from pushing out the failure that began it. A repeat
  * adds to its entry's count, for as long as repeats keep coming. And a user may
@@ -9,7 +10,7 @@
  * overflow entry, which names no peer. That entry also keeps the tally, and
  * readers are not shown it while its count is 0.
  */
-#include "../core.h"
+#include "../port.h"
 #include "actor.h"
 #include "records.h"
 
@@ -114,6 +115,26 @@ void ibmf_log(struct ibmf_records *records, enum ibmf_log_event event, const str
 	}
 	ibmf_table_rerank(log, row, atomic64_inc_return(&sequence));
 }
+
+void ibmf_port_log(struct ibmf_port *port, u8 event, const union ib_gid *gid, u32 lid, u16 detail)
+{
+	struct ibmf_key about = {};
+	unsigned long flags;
+
+	if (WARN_ON_ONCE(event < IBMF_LOG_GID_IN_SERVICE || event >= OVERFLOW))
+		return;
+	if (gid) {
+		about.peer.gid = *gid;
+		about.peer.kind = IBMF_PEER_GID;
+	} else if (lid) {
+		about.peer.lid = lid;
+		about.peer.kind = IBMF_PEER_LID;
+	}
+	spin_lock_irqsave(&port->records.lock, flags);
+	ibmf_log(&port->records, event, &about, 0, detail);
+	spin_unlock_irqrestore(&port->records.lock, flags);
+}
+EXPORT_SYMBOL_GPL(ibmf_port_log);
 
 static void free_parked(struct parked_log *parked)
 {

@@ -107,6 +107,17 @@ enum ibmf_log_event {
 	IBMF_LOG_SM_CHANGE,
 	IBMF_LOG_REREGISTER,
 	IBMF_LOG_REMOVED,
+
+	/* The subnet's events, which have no owner. The peer is the port or group concerned. */
+	IBMF_LOG_GID_IN_SERVICE = 64,	/* the trap's number, as for the next six */
+	IBMF_LOG_GID_OUT_OF_SERVICE,
+	IBMF_LOG_GROUP_CREATED,
+	IBMF_LOG_GROUP_DELETED,
+	IBMF_LOG_CAPABILITIES,
+	IBMF_LOG_SYSTEM_IMAGE,
+	IBMF_LOG_TRAP,
+	IBMF_LOG_SUBSCRIBED,
+	IBMF_LOG_SUBSCRIPTION_LOST,	/* an errno */
 };
 
 #endif
