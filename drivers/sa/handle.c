@@ -5,15 +5,17 @@
  * The caller's callbacks run from a work item, and not from the ibmf client's
  * own, so that one of them can wait for another query.
  */
-#include <linux/module.h>
 #include <linux/slab.h>
 
+#include "listener.h"
 #include "sa.h"
 
 #define DEFAULT_TIMEOUT_MS	1000
 #define DEFAULT_BACKOFF		8
 #define DEFAULT_TRIES		4
 #define DEFAULT_WINDOW		16
+/* Events to deliver before the outcomes of queries get their turn. */
+#define EVENT_BUDGET		64
 
 static struct workqueue_struct *callback_wq;
 
@@ -31,12 +33,45 @@ static void deliver_change(struct ibmf_sa *sa)
 		sa->changed(sa, &sm, sa->context);
 }
 
+static bool next_event(struct ibmf_sa *sa, struct ibmf_sa_event *event)
+{
+	bool found;
+
+	mutex_lock(&sa->lock);
+	found = sa->listener && sa_queue_pop(&sa->listener->queue, event);
+	mutex_unlock(&sa->lock);
+	return found;
+}
+
+static void deliver_events(struct ibmf_sa *sa)
+{
+	struct ibmf_sa_event event;
+
+	for (int budget = EVENT_BUDGET; budget; budget--) {
+		if (!next_event(sa, &event))
+			return;
+		sa->event(sa, &event, sa->context);
+		cond_resched();
+	}
+	/* Releasing waits only for work that was queued before it took the lock. */
+	mutex_lock(&sa->lock);
+	if (sa->client)
+		sa_deliver_soon(sa);
+	mutex_unlock(&sa->lock);
+}
+
 static void deliver(struct work_struct *work)
 {
 	struct ibmf_sa *sa = container_of(work, struct ibmf_sa, deliver);
 
 	sa_deliver_outcomes(sa);
 	deliver_change(sa);
+	deliver_events(sa);
+}
+
+static void events_queued(void *context)
+{
+	sa_deliver_soon(context);
 }
 
 static void retry_following(struct work_struct *work)
@@ -61,35 +96,19 @@ static void port_event(struct ibmf_client *client, enum ibmf_event event, void *
 	mutex_unlock(&sa->lock);
 }
 
-struct ibmf_sa *ibmf_sa_bind(struct ibmf_port *port, const struct ibmf_sa_attr *attr)
+static struct ibmf_sa *handle_alloc(struct ibmf_port *port, const struct ibmf_sa_attr *attr)
 {
-	struct ib_device *device = ibmf_port_device(port);
 	u32 timeout_ms = attr->timeout_ms ?: DEFAULT_TIMEOUT_MS;
-	struct ibmf_client_attr client_attr = {
-		.name = attr->name,
-		.pid = attr->pid,
-		.mgmt_class = IB_MGMT_CLASS_SUBN_ADM,
-		.class_version = IB_SA_CLASS_VERSION,
-		.window = attr->window ?: DEFAULT_WINDOW,
-		.dest_window = attr->window ?: DEFAULT_WINDOW,
-		.event = port_event,
-	};
-	u32 port_num = ibmf_port_num(port);
-	struct ibmf_client *client;
-	struct ibmf_sa *sa;
+	struct ibmf_sa *sa = kzalloc(sizeof(*sa), GFP_KERNEL);
 
-	/* Omni-Path has an SA too, but with another class version and other records. */
-	if (!rdma_cap_ib_sa(device, port_num) || rdma_cap_opa_mad(device, port_num))
-		return ERR_PTR(-EPROTONOSUPPORT);
-
-	sa = kzalloc(sizeof(*sa), GFP_KERNEL);
 	if (!sa)
-		return ERR_PTR(-ENOMEM);
-	sa->device = device;
-	sa->port_num = port_num;
+		return NULL;
+	sa->device = ibmf_port_device(port);
+	sa->port_num = ibmf_port_num(port);
 	sa->sm_key = attr->sm_key;
 	sa->wq = callback_wq;
 	sa->changed = attr->changed;
+	sa->event = attr->event;
 	sa->context = attr->context;
 	sa->send = (struct ibmf_send_attr){
 		.flags = IBMF_SEND_RETRY_BUSY,
@@ -105,24 +124,73 @@ struct ibmf_sa *ibmf_sa_bind(struct ibmf_port *port, const struct ibmf_sa_attr *
 	INIT_LIST_HEAD(&sa->pending);
 	INIT_LIST_HEAD(&sa->finished);
 	xa_init_flags(&sa->ids, XA_FLAGS_ALLOC);
+	return sa;
+}
+
+struct ibmf_sa *ibmf_sa_bind(struct ibmf_port *port, const struct ibmf_sa_attr *attr)
+{
+	struct ibmf_client_attr client_attr = {
+		.name = attr->name,
+		.pid = attr->pid,
+		.mgmt_class = IB_MGMT_CLASS_SUBN_ADM,
+		.class_version = IB_SA_CLASS_VERSION,
+		.window = attr->window ?: DEFAULT_WINDOW,
+		.dest_window = attr->window ?: DEFAULT_WINDOW,
+		.event = port_event,
+	};
+	struct sa_listener *listener = NULL;
+	struct ibmf_client *client;
+	struct ibmf_sa *sa;
+	int err;
+
+	if (!sa_serves(port))
+		return ERR_PTR(-EPROTONOSUPPORT);
+	if (!attr->event != !attr->trap_count)
+		return ERR_PTR(-EINVAL);
+	sa = handle_alloc(port, attr);
+	if (!sa)
+		return ERR_PTR(-ENOMEM);
 
 	client_attr.context = sa;
 	client = ibmf_register(port, &client_attr);
-	if (IS_ERR(client)) {
-		kfree(sa);
-		return ERR_CAST(client);
-	}
+	err = PTR_ERR_OR_ZERO(client);
+	if (err)
+		goto free_handle;
+	if (attr->event)
+		listener = sa_listen(port, &(struct sa_listener_attr){
+			.traps = attr->traps,
+			.trap_count = attr->trap_count,
+			.queue_len = attr->event_queue,
+			.sm_key = attr->sm_key,
+			.wake = events_queued,
+			.context = sa,
+		});
+	err = PTR_ERR_OR_ZERO(listener);
+	if (err)
+		goto unregister;
+
+	/* No callback runs before this, so a caller whose bind fails has had none. */
 	mutex_lock(&sa->lock);
 	sa->client = client;
+	sa->listener = listener;
 	if (sa->changed)
 		sa_follow_sm(sa);
+	if (listener)
+		sa_deliver_soon(sa);
 	mutex_unlock(&sa->lock);
 	return sa;
+
+unregister:
+	ibmf_unregister(client);
+free_handle:
+	kfree(sa);
+	return ERR_PTR(err);
 }
 EXPORT_SYMBOL_GPL(ibmf_sa_bind);
 
 int ibmf_sa_release(struct ibmf_sa *sa)
 {
+	struct sa_listener *listener;
 	struct ibmf_client *client;
 
 	if (IS_ERR_OR_NULL(sa))
@@ -130,12 +198,16 @@ int ibmf_sa_release(struct ibmf_sa *sa)
 	if (current_work() == &sa->deliver)
 		return -EDEADLK;
 
-	/* From here on nothing is posted, and no query is accepted. */
+	/* From here on nothing is posted, no query is accepted, and no event is fetched. */
 	mutex_lock(&sa->lock);
 	client = sa->client;
+	listener = sa->listener;
 	sa->client = NULL;
+	sa->listener = NULL;
 	mutex_unlock(&sa->lock);
 
+	/* The client keeps the port valid for this. */
+	sa_unlisten(listener);
 	/* This finishes every posted query, and the last recalled one finishes the held ones. */
 	ibmf_unregister(client);
 	cancel_delayed_work_sync(&sa->retry);
@@ -149,18 +221,13 @@ int ibmf_sa_release(struct ibmf_sa *sa)
 }
 EXPORT_SYMBOL_GPL(ibmf_sa_release);
 
-static int __init ibmf_sa_init(void)
+int sa_handles_init(void)
 {
 	callback_wq = alloc_workqueue("ibmf_sa", WQ_UNBOUND, 0);
 	return callback_wq ? 0 : -ENOMEM;
 }
-module_init(ibmf_sa_init);
 
-static void __exit ibmf_sa_exit(void)
+void sa_handles_exit(void)
 {
 	destroy_workqueue(callback_wq);
 }
-module_exit(ibmf_sa_exit);
-
-MODULE_DESCRIPTION("InfiniBand subnet administration queries through ibmf");
-MODULE_LICENSE("GPL");

@@ -38,6 +38,7 @@ struct ibmf_sa {
 	struct work_struct deliver;
 	struct delayed_work retry;
 	void (*changed)(struct ibmf_sa *sa, const struct ibmf_addr *sm, void *context);
+	void (*event)(struct ibmf_sa *sa, const struct ibmf_sa_event *event, void *context);
 	void *context;
 
 	/*
@@ -47,6 +48,7 @@ struct ibmf_sa {
 	struct mutex lock;
 	/* NULL before binding is complete, and once release has begun. */
 	struct ibmf_client *client;
+	struct sa_listener *listener;	/* likewise, and without traps; release frees it */
 	struct ibmf_dest *dest;
 	struct ibmf_addr addr;
 	unsigned long checked;
@@ -63,6 +65,14 @@ static inline void sa_deliver_soon(struct ibmf_sa *sa)
 {
 	queue_work(sa->wq, &sa->deliver);
 }
+
+/* handle.c */
+int sa_handles_init(void);
+void sa_handles_exit(void);
+
+/* chardev.c */
+int sa_chardev_init(void);
+void sa_chardev_exit(void);
 
 /* sm.c; both need the lock. */
 int sa_follow_sm(struct ibmf_sa *sa);

@@ -1,37 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Where the subnet manager is, and recalling the queries when it has moved. */
+/* Following the subnet manager, and recalling the queries when it has moved. */
+#include "port.h"
 #include "sa.h"
 
-/* Asking the port can cost a firmware command, and timeouts come in bursts. */
-#define RECHECK_INTERVAL	(HZ / 10)
-#define RETRY_INTERVAL		HZ
-
-static int find_sm(struct ibmf_sa *sa, struct ibmf_addr *addr)
-{
-	struct ib_port_attr port;
-	int err;
-
-	if (!ib_device_try_get(sa->device))
-		return -ENODEV;
-	err = ib_query_port(sa->device, sa->port_num, &port);
-	ib_device_put(sa->device);
-	if (err)
-		return err;
-	if (port.state < IB_PORT_ACTIVE)
-		return -ENETDOWN;
-	if (!port.sm_lid)
-		return -ENXIO;
-
-	memset(addr, 0, sizeof(*addr));
-	addr->lid = port.sm_lid;
-	addr->sl = port.sm_sl;
-	if (rdma_is_grh_required(sa->device, sa->port_num)) {
-		addr->flags = IBMF_ADDR_GRH;
-		addr->gid.global.subnet_prefix = cpu_to_be64(port.subnet_prefix);
-		addr->gid.global.interface_id = cpu_to_be64(IB_SA_WELL_KNOWN_GUID);
-	}
-	return 0;
-}
+#define RETRY_INTERVAL HZ
 
 static void recall_all(struct ibmf_sa *sa)
 {
@@ -71,7 +43,7 @@ int sa_follow_sm(struct ibmf_sa *sa)
 	if (!sa->client)
 		return -ESHUTDOWN;
 	sa->checked = jiffies;
-	err = find_sm(sa, &addr);
+	err = sa_find_sm(sa->device, sa->port_num, &addr);
 	if (!err && memcmp(&addr, &sa->addr, sizeof(addr)))
 		err = move_to(sa, &addr);
 	if (!sa->changed)
@@ -89,6 +61,6 @@ int sa_follow_sm(struct ibmf_sa *sa)
 
 void sa_recheck_sm(struct ibmf_sa *sa)
 {
-	if (!time_in_range(jiffies, sa->checked, sa->checked + RECHECK_INTERVAL))
+	if (!time_in_range(jiffies, sa->checked, sa->checked + SA_RECHECK_INTERVAL))
 		sa_follow_sm(sa);
 }

@@ -1,19 +1,61 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * ibmf_sa: ask the subnet administrator (SA) about any attribute.
- * Documentation/sweep.rst is the guide. The conventions are those of ibmf.h.
+ * ibmf_sa: ask the subnet administrator (SA) about any attribute, and hear of the
+ * subnet's events. Documentation/clients.rst is the guide. The conventions are
+ * those of ibmf.h.
  */
 #ifndef RDMA_IBMF_SA_H
 #define RDMA_IBMF_SA_H
 
 #include <rdma/ib_sa.h>
 #include <rdma/ibmf.h>
+#include <uapi/rdma/ibmf_user_sa.h>
 
 struct ibmf_sa;
 struct ibmf_sa_reply;
 
 /**
- * struct ibmf_sa_attr - who asks, and how patiently
+ * struct ibmf_sa_event - what happened in the subnet, or to the subscription
+ * @type: See &enum ibmf_sa_event_type, which says what other fields count. The
+ *	rest are 0. Ignore types that you do not know.
+ * @status: 0 if the SA held all of the handle's traps just then, or else
+ *	why not. That is -EINPROGRESS before its first answer, -ENETDOWN, -ENXIO
+ *	if the port knows of no subnet manager, -ECONNRESET if the SA has moved or
+ *	may have forgotten the port, or an error of &struct ibmf_sa_query. ibmf_sa
+ *	goes on trying, except after -ENODEV.
+ * @time: When it arrived, on the real-time clock.
+ * @missed: How many events the queue had no room for.
+ * @trap: The trap's number.
+ * @issuer_lid: Who raised the trap.
+ * @issuer_gid: The same, as far as the SA tells.
+ * @gid: The port or the multicast group.
+ * @lid: The port that the trap is about, in traps 128 to 131, 144, 145 and 256
+ *	to 259.
+ * @port: Its number on its node, in traps 129 to 131.
+ * @capabilities: The port's new CapabilityMask.
+ * @changes: The IB_NOTICE_TRAP_*_CHG flags of what else has changed there.
+ * @system_image_guid: The node's new one.
+ * @details: The notice's DataDetails, as on the wire.
+ */
+struct ibmf_sa_event {
+	enum ibmf_sa_event_type type;
+	int status;
+	ktime_t time;
+	u64 missed;
+	u16 trap;
+	u16 issuer_lid;
+	union ib_gid issuer_gid;
+	union ib_gid gid;
+	u16 lid;
+	u8 port;
+	u32 capabilities;
+	u16 changes;
+	u64 system_image_guid;
+	u8 details[54];
+};
+
+/**
+ * struct ibmf_sa_attr - who asks, how patiently, and what it wants to hear
  * @name: Required: the name under which the traffic is counted.
  * @pid: As in &struct ibmf_client_attr.
  * @timeout_ms: How long the first try waits; 1000 by default.
@@ -23,15 +65,22 @@ struct ibmf_sa_reply;
  *	move that raises no event is noticed only when a query has failed so.
  * @window: Queries in flight at once, past which they wait in order; 16 by
  *	default.
- * @changed: The place to subscribe and to join groups. Called once the port is
+ * @changed: The place to add services and join groups. Called once the port is
  *	active and queries go to @sm, and again whenever the SA may have forgotten
  *	the port: it has come up, its LID has changed, or the subnet manager has
  *	moved or asks for re-registration. It is one of the handle's callbacks,
  *	as &ibmf_sa_done_t describes them, and can start before ibmf_sa_bind()
  *	returns. Reasons that arise before it runs merge into one call.
- * @context: Passed to @changed.
+ * @context: Passed to @changed and @event.
  * @sm_key: The key for every query that has none of its own. OpenSM calls it
  *	sa_key, and drops a query whose key is neither that nor 0.
+ * @traps: The generic traps to hear of, by number: see &enum ibmf_sa_trap. Those
+ *	from 256 to 259 tell of wrong keys, and need @sm_key.
+ * @trap_count: The length of @traps, at most %IBMF_SA_MAX_TRAPS.
+ * @event_queue: Events that may wait for @event; 1024 by default, and at most
+ *	65536. One %IBMF_SA_EVENT_MISSED takes the place of any more.
+ * @event: Required with @traps. Is lent each event, in order. It is one of the
+ *	handle's callbacks, like @changed, and holds up no other handle's.
  */
 struct ibmf_sa_attr {
 	const char *name;
@@ -43,6 +92,10 @@ struct ibmf_sa_attr {
 	void (*changed)(struct ibmf_sa *sa, const struct ibmf_addr *sm, void *context);
 	void *context;
 	u64 sm_key;
+	const u16 *traps;
+	u32 trap_count;
+	u32 event_queue;
+	void (*event)(struct ibmf_sa *sa, const struct ibmf_sa_event *event, void *context);
 };
 
 /**
@@ -54,19 +107,31 @@ struct ibmf_sa_attr {
  * port. When it moves, those that are unanswered go to the new one, in their
  * order and with all of their tries.
  *
- * Context: Blocks.
- * Return: a handle for ibmf_sa_release(), -EPROTONOSUPPORT if the port's link
- * layer has no InfiniBand SA, or an error of ibmf_register().
+ * The port subscribes to each trap once for all its handles, and again whenever
+ * the SA may have forgotten. This call does not wait for that: the handle gets
+ * %IBMF_SA_EVENT_SUBSCRIBED. The port has the SA class's Report method for as
+ * long as any of its handles has traps.
+ *
+ * Context: Blocks; with traps, also while another handle's release does.
+ * Return: a handle for ibmf_sa_release(), or
+ * * -EPROTONOSUPPORT	- the port's link layer has no InfiniBand SA
+ * * -EADDRINUSE	- another agent, such as srp_daemon, has the Report method
+ * * -EACCES		- a trap needs a key, and there is none
+ * * -EINVAL		- traps without a callback or the reverse, too many of them,
+ *			  the number 0xffff, or too long a queue
+ * * an error of ibmf_register()
  */
 struct ibmf_sa *ibmf_sa_bind(struct ibmf_port *port, const struct ibmf_sa_attr *attr);
 
 /**
- * ibmf_sa_release() - stop querying
+ * ibmf_sa_release() - stop querying and listening
  * @sa: invalid once this succeeds; only its callbacks may still be using it
  *
- * Pending queries complete with -ECANCELED first. Replies stay valid.
+ * Pending queries complete with -ECANCELED first. Replies stay valid, and queued
+ * events are dropped. The port unsubscribes from traps that no other handle has.
  *
- * Context: Blocks, until the last callback has returned.
+ * Context: Blocks, until the last callback has returned. The port's last handle
+ * with traps also waits for the SA, for about a second at most.
  * Return: 0, or -EDEADLK, with nothing done, in one of @sa's callbacks.
  */
 int ibmf_sa_release(struct ibmf_sa *sa);
@@ -191,5 +256,115 @@ const void *ibmf_sa_next_record(const struct ibmf_sa_reply *reply, const void *r
  * @reply: the reply
  */
 void ibmf_sa_reply_free(struct ibmf_sa_reply *reply);
+
+/**
+ * struct ibmf_sa_path_attr - which paths will do; NULL stands for all defaults
+ * @service_id: The service that will use them, by which the SA may choose.
+ * @pkey: Their partition; any by default.
+ * @mtu: The least MTU; any by default.
+ * @max_paths: The most for each destination, up to 127, which is the default.
+ * @reversible: Only those that also lead back.
+ */
+struct ibmf_sa_path_attr {
+	u64 service_id;
+	u16 pkey;
+	enum ib_mtu mtu;
+	u8 max_paths;
+	bool reversible;
+};
+
+/**
+ * ibmf_sa_get_paths() - find the paths between two GIDs, or from one
+ * @sa: the handle
+ * @sgid: where they begin
+ * @dgid: where they end, or NULL for every port that @sgid can reach
+ * @attr: which paths
+ * @paths: receives an array for kvfree(), or NULL if there are none
+ *
+ * Context: Blocks, killably.
+ * Return: how many there are, -EINVAL, or an error of ibmf_sa_query_wait().
+ */
+int ibmf_sa_get_paths(struct ibmf_sa *sa, const union ib_gid *sgid, const union ib_gid *dgid,
+		      const struct ibmf_sa_path_attr *attr, struct sa_path_rec **paths);
+
+#define IBMF_SA_SERVICE_NAME_LEN	64
+#define IBMF_SA_LEASE_FOREVER		U32_MAX
+
+/**
+ * struct ibmf_sa_service - a service record, in host order
+ * @id: The service. With @gid and @pkey, it tells one record from another.
+ * @gid: The port that offers it.
+ * @pkey: Its partition; 0xffff by default.
+ * @lease: Seconds until the SA drops it; %IBMF_SA_LEASE_FOREVER by default.
+ * @key: Its ServiceKey, which the SA shows only to a handle with an SM_Key.
+ * @name: Its name, with a NUL. One that was found may hold any other byte.
+ * @data8: For the service's own use.
+ * @data16: Likewise.
+ * @data32: Likewise.
+ * @data64: Likewise.
+ */
+struct ibmf_sa_service {
+	u64 id;
+	union ib_gid gid;
+	u16 pkey;
+	u32 lease;
+	u8 key[16];
+	char name[IBMF_SA_SERVICE_NAME_LEN + 1];
+	u8 data8[16];
+	u16 data16[8];
+	u32 data32[4];
+	u64 data64[2];
+};
+
+/**
+ * enum ibmf_sa_service_match - the fields by which to find services
+ * @IBMF_SA_MATCH_ID: The service ID.
+ * @IBMF_SA_MATCH_GID: The GID.
+ * @IBMF_SA_MATCH_PKEY: The partition.
+ * @IBMF_SA_MATCH_NAME: The whole name.
+ */
+enum ibmf_sa_service_match {
+	IBMF_SA_MATCH_ID	= 1 << 0,
+	IBMF_SA_MATCH_GID	= 1 << 1,
+	IBMF_SA_MATCH_PKEY	= 1 << 2,
+	IBMF_SA_MATCH_NAME	= 1 << 3,
+};
+
+/**
+ * ibmf_sa_find_services() - find service records
+ * @sa: the handle
+ * @like: what to look for; it may be NULL if @match is 0, which finds them all
+ * @match: which of its fields count: see &enum ibmf_sa_service_match
+ * @services: receives an array for kvfree(), or NULL if there are none
+ *
+ * Context: Blocks, killably.
+ * Return: how many there are, -EINVAL, or an error of ibmf_sa_query_wait().
+ */
+int ibmf_sa_find_services(struct ibmf_sa *sa, const struct ibmf_sa_service *like, u32 match,
+			  struct ibmf_sa_service **services);
+
+/**
+ * ibmf_sa_add_service() - add a service record, or replace it
+ * @sa: the handle
+ * @service: the record
+ *
+ * The record outlives the handle, but perhaps not the SA. So add it from the
+ * handle's changed callback.
+ *
+ * Context: Blocks, killably.
+ * Return: 0, or an error of ibmf_sa_query_wait().
+ */
+int ibmf_sa_add_service(struct ibmf_sa *sa, const struct ibmf_sa_service *service);
+
+/**
+ * ibmf_sa_delete_service() - delete a service record
+ * @sa: the handle
+ * @service: its ID, GID and partition, and its name and key if it has a key
+ *
+ * Context: Blocks, killably.
+ * Return: 0, or an error of ibmf_sa_query_wait(). -ENOENT can also mean that a
+ * try whose answer was lost has deleted it.
+ */
+int ibmf_sa_delete_service(struct ibmf_sa *sa, const struct ibmf_sa_service *service);
 
 #endif

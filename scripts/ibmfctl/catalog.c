@@ -133,6 +133,20 @@ static const struct metric pm[] = {
 	{}
 };
 
+static const struct metric sa[] = {
+	GAUGE(listeners, "Handles and programs that listen to the subnet's events."),
+	GAUGE(subscriptions, "Traps to which the SA has confirmed the port's subscription."),
+	TOTAL(subscribes, "Subscriptions and renewals that the SA has confirmed."),
+	TOTAL(subscribe_failures, "Subscriptions and renewals that have failed."),
+	TOTAL(unsubscribes, "Unsubscriptions that the SA has confirmed."),
+	TOTAL(reports, "Reports that were passed on to listeners."),
+	TOTAL(repeats, "Reports that repeated an earlier one."),
+	TOTAL(unwanted, "Reports that no listener had asked for."),
+	TOTAL(rejected, "Reports that were malformed, or not from the SA."),
+	TOTAL(missed, "Events for which a listener's queue had no room."),
+	{}
+};
+
 static const struct metric hardware[] = {
 	HARDWARE(LBIntCnt, interrupts, 1),
 	HARDWARE(LBFlowStallCnt, bus_flow_stalls, 1),
@@ -201,6 +215,7 @@ const struct metric_set port_metrics[] = {
 	{ "tap", "ibmf_tap_", tap },
 	{ "down_channel", "ibmf_channel_", channel },
 	{ "pm", "ibmf_pm_", pm },
+	{ "sa", "ibmf_sa_", sa },
 	{ "hw_counters", "ibmf_hw_", hardware },
 	{}
 };

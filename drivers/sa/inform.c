@@ -1,0 +1,357 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Keeping the SA's subscriptions equal to what the listeners want.
+ *
+ * Each trap has its own InformInfo. One for all traps would bring every host all
+ * the subnet's notices, and some of them twice if it had others beside it.
+ *
+ * Whatever happens changes the subscriptions' fields and then calls advance(),
+ * which sends what is due. A trap has one Set out at a time, so that subscribing and
+ * unsubscribing leave in order. The SA takes a repeated subscription for the same
+ * one, so it is always safe to start over.
+ */
+#include <linux/random.h>
+#include <linux/slab.h>
+
+#include "notice.h"
+#include "subscriber.h"
+#include "wire.h"
+
+/* After a failure the pause doubles from a second up to 2 to this power. */
+#define MAX_PAUSE_ORDER	5U
+/* An SM that restarts need not ask for re-registration, and then nothing says that it forgot. */
+#define RENEWAL		(300 * HZ)
+
+static void set_done(struct ibmf_msg *msg, struct ibmf_msg *reply, int status, void *context);
+
+/* Every host hears of a new SM at once, and they should not keep in step. */
+static unsigned long jittered(unsigned long delay)
+{
+	return jiffies + delay + get_random_u32() % (delay / 4);
+}
+
+/* Listeners take -ENODEV for their last event, so only the client's last may give it. */
+static int not_final(int status)
+{
+	return status == -ENODEV ? -ENETDOWN : status;
+}
+
+static void set_status(struct sa_subscription *subscription, int status)
+{
+	if (status == subscription->status)
+		return;
+	subscription->since = get_jiffies_64();
+	sa_count(subscription->subscriber->port, SA_STAT_SUBSCRIPTIONS,
+		 (int)!status - (int)!subscription->status);
+	subscription->status = status;
+}
+
+static void subscribe_ended(struct sa_subscription *subscription, int status)
+{
+	struct sa_port *port = subscription->subscriber->port;
+
+	set_status(subscription, not_final(status));
+	if (status) {
+		sa_count(port, SA_STAT_SUBSCRIBE_FAILURES, 1);
+		subscription->due = jittered(HZ << min(subscription->failures, MAX_PAUSE_ORDER));
+		subscription->failures++;
+	} else {
+		sa_count(port, SA_STAT_SUBSCRIBES, 1);
+		subscription->due = jittered(RENEWAL);
+		subscription->failures = 0;
+	}
+}
+
+/*
+ * OpenSM ignores a Set with a wrong key, so one listener's mistake must not cost the others their
+ * events. Only the traps that need a key get one, and after a failure the next listener's is tried.
+ */
+static u64 choose_key(struct sa_subscription *subscription)
+{
+	unsigned int turn = subscription->failures % subscription->listeners;
+	struct sa_listener *listener;
+
+	if (!sa_trap_needs_key(subscription->trap))
+		return 0;
+	if (!subscription->status)
+		return subscription->sm_key;
+	list_for_each_entry(listener, &subscription->subscriber->listeners, node)
+		if (sa_listener_wants(listener, subscription->trap) && !turn--)
+			return listener->attr.sm_key;
+	return 0;
+}
+
+static int post(struct sa_subscription *subscription, enum sa_set set)
+{
+	struct sa_subscriber *subscriber = subscription->subscriber;
+	bool subscribe = set == SA_SET_SUBSCRIBE;
+	/* The last listener waits for the unsubscribing, so that gets less time. */
+	const struct ibmf_send_attr attr = {
+		.flags = IBMF_SEND_RETRY_BUSY,
+		.timeout_ms = subscribe ? 1000 : 500,
+		.max_timeout_ms = subscribe ? 8000 : 0,
+		.retries = subscribe ? 3 : 1,
+		.done = set_done,
+		.context = subscription,
+	};
+	struct ibmf_msg *msg = ibmf_msg_alloc(subscriber->client, 0);
+	int err;
+
+	if (IS_ERR(msg))
+		return PTR_ERR(msg);
+	sa_put_inform_info((struct ib_sa_mad *)ibmf_msg_hdr(msg), subscription->trap, subscribe,
+			   subscription->sm_key);
+	err = ibmf_request(subscriber->dest, msg, &attr);
+	if (err) {
+		ibmf_msg_free(msg);
+		return err;
+	}
+	subscription->msg = msg;
+	subscription->set = set;
+	subscription->asked = true;
+	return 0;
+}
+
+static void recall(struct sa_subscription *subscription)
+{
+	/* An unsubscribing runs out instead, so that no run of events can hold a release up. */
+	if (subscription->set != SA_SET_SUBSCRIBE)
+		return;
+	subscription->set = SA_SET_RECALLED;
+	ibmf_cancel(subscription->msg);
+}
+
+static void advance_unwanted(struct sa_subscription *subscription)
+{
+	if (subscription->asked && subscription->subscriber->dest &&
+	    !post(subscription, SA_SET_UNSUBSCRIBE))
+		return;
+	list_del(&subscription->node);
+	kfree(subscription);
+}
+
+static void advance_wanted(struct sa_subscription *subscription)
+{
+	struct sa_subscriber *subscriber = subscription->subscriber;
+	int err;
+
+	if (!subscriber->dest) {
+		set_status(subscription, subscriber->no_sm);
+	} else if (time_after_eq(jiffies, subscription->due)) {
+		subscription->sm_key = choose_key(subscription);
+		err = post(subscription, SA_SET_SUBSCRIBE);
+		if (err)
+			subscribe_ended(subscription, err);
+	}
+}
+
+/* The timer also notices a move that raised no event, and a port that can be asked again. */
+static void arm_timer(struct sa_subscriber *subscriber)
+{
+	bool event_will_come = subscriber->no_sm == -ENETDOWN || subscriber->no_sm == -ENXIO;
+	unsigned long now = jiffies, next = now + RENEWAL;
+	struct sa_subscription *subscription;
+
+	if (!subscriber->dest && !event_will_come)
+		next = now + HZ;
+	list_for_each_entry(subscription, &subscriber->subscriptions, node)
+		if (subscriber->dest && subscription->set == SA_SET_NONE &&
+		    time_before(subscription->due, next))
+			next = subscription->due;
+	mod_delayed_work(sa_timer_wq, &subscriber->timer, time_after(next, now) ? next - now : 0);
+}
+
+static void advance(struct sa_subscriber *subscriber)
+{
+	struct sa_subscription *subscription, *next;
+
+	lockdep_assert_held(&subscriber->lock);
+	list_for_each_entry_safe(subscription, next, &subscriber->subscriptions, node) {
+		if (subscription->set != SA_SET_NONE)
+			continue;
+		if (subscription->listeners)
+			advance_wanted(subscription);
+		else
+			advance_unwanted(subscription);
+	}
+	sa_dispatch_status(subscriber);
+	if (list_empty(&subscriber->subscriptions))
+		wake_up(&subscriber->emptied);
+	else if (subscriber->no_sm != -ENODEV)
+		arm_timer(subscriber);
+}
+
+/* The SA may hold nothing of ours, for the reason given. */
+static void start_over(struct sa_subscriber *subscriber, int reason)
+{
+	struct sa_subscription *subscription;
+
+	list_for_each_entry(subscription, &subscriber->subscriptions, node) {
+		recall(subscription);
+		if (reason != -ECONNRESET || !subscription->status)
+			set_status(subscription, reason);
+		subscription->failures = 0;
+		subscription->due = jiffies;
+	}
+}
+
+static void lose_sm(struct sa_subscriber *subscriber, int reason)
+{
+	ibmf_dest_put(subscriber->dest);
+	subscriber->dest = NULL;
+	subscriber->no_sm = reason;
+	start_over(subscriber, reason);
+}
+
+static void move_to(struct sa_subscriber *subscriber, const struct ibmf_addr *sm)
+{
+	struct ibmf_dest *dest = ibmf_dest_get(subscriber->client, sm);
+
+	if (IS_ERR(dest)) {
+		lose_sm(subscriber, not_final(PTR_ERR(dest)));
+		return;
+	}
+	ibmf_dest_put(subscriber->dest);
+	subscriber->dest = dest;
+	subscriber->no_sm = 0;
+	memcpy(&subscriber->sm, sm, sizeof(*sm));
+	start_over(subscriber, -ECONNRESET);
+}
+
+static void follow_sm(struct sa_subscriber *subscriber)
+{
+	struct ibmf_port *port = subscriber->port->ibmf;
+	struct ibmf_addr sm;
+	int err;
+
+	if (!subscriber->client || subscriber->no_sm == -ENODEV)
+		return;
+	subscriber->checked = jiffies;
+	err = sa_find_sm(ibmf_port_device(port), ibmf_port_num(port), &sm);
+	if (err)
+		lose_sm(subscriber, not_final(err));
+	else if (!subscriber->dest || memcmp(&sm, &subscriber->sm, sizeof(sm)))
+		move_to(subscriber, &sm);
+}
+
+static int parse_answer(struct ibmf_msg *reply)
+{
+	const struct sa_expected expected = {
+		.method = IB_MGMT_METHOD_SET,
+		.attr_id = IB_SA_ATTR_INFORM_INFO,
+	};
+	struct sa_records records;
+
+	return ibmf_sa_parse((const u8 *)ibmf_msg_hdr(reply), ibmf_msg_len(reply), &expected,
+			     &records);
+}
+
+static void set_done(struct ibmf_msg *msg, struct ibmf_msg *reply, int status, void *context)
+{
+	struct sa_subscription *subscription = context;
+	struct sa_subscriber *subscriber = subscription->subscriber;
+
+	status = status ?: parse_answer(reply);
+	mutex_lock(&subscriber->lock);
+	if (subscription->set == SA_SET_SUBSCRIBE) {
+		subscribe_ended(subscription, status);
+	} else if (subscription->set == SA_SET_UNSUBSCRIBE) {
+		/* There is no second attempt: nobody is left to wait for it. */
+		subscription->asked = false;
+		sa_count(subscriber->port, SA_STAT_UNSUBSCRIBES, !status);
+	}
+	subscription->set = SA_SET_NONE;
+	subscription->msg = NULL;
+	advance(subscriber);
+	mutex_unlock(&subscriber->lock);
+	ibmf_msg_free(reply);
+	ibmf_msg_free(msg);
+}
+
+void sa_inform_timer(struct work_struct *work)
+{
+	struct sa_subscriber *subscriber = container_of(work, struct sa_subscriber, timer.work);
+
+	mutex_lock(&subscriber->lock);
+	follow_sm(subscriber);
+	advance(subscriber);
+	mutex_unlock(&subscriber->lock);
+}
+
+void sa_inform_port_event(struct ibmf_client *client, enum ibmf_event event, void *context)
+{
+	struct sa_subscriber *subscriber = context;
+
+	mutex_lock(&subscriber->lock);
+	if (event == IBMF_EVENT_REMOVED)
+		lose_sm(subscriber, -ENODEV);
+	follow_sm(subscriber);
+	/* The port may be up again by now, with the same SM, so its state is no guide. */
+	if (event != IBMF_EVENT_GID_CHANGE && event != IBMF_EVENT_PKEY_CHANGE)
+		start_over(subscriber, -ECONNRESET);
+	advance(subscriber);
+	mutex_unlock(&subscriber->lock);
+}
+
+void sa_inform_recheck(struct sa_subscriber *subscriber)
+{
+	if (time_in_range(jiffies, subscriber->checked, subscriber->checked + SA_RECHECK_INTERVAL))
+		return;
+	follow_sm(subscriber);
+	advance(subscriber);
+}
+
+static int reserve(struct sa_subscriber *subscriber, u16 trap)
+{
+	struct sa_subscription *subscription = sa_subscription_of(subscriber, trap);
+
+	if (subscription)
+		return 0;
+	subscription = kzalloc(sizeof(*subscription), GFP_KERNEL);
+	if (!subscription)
+		return -ENOMEM;
+	subscription->subscriber = subscriber;
+	subscription->trap = trap;
+	subscription->status = -EINPROGRESS;
+	list_add_tail(&subscription->node, &subscriber->subscriptions);
+	return 0;
+}
+
+int sa_inform_add(struct sa_subscriber *subscriber, struct sa_listener *listener)
+{
+	struct sa_subscription *subscription;
+	int err = 0;
+
+	follow_sm(subscriber);
+	for (u32 i = 0; !err && i < listener->attr.trap_count; i++)
+		err = reserve(subscriber, listener->traps[i]);
+	if (err)
+		goto advance;
+
+	list_add_tail(&listener->node, &subscriber->listeners);
+	list_for_each_entry(subscription, &subscriber->subscriptions, node) {
+		if (!sa_listener_wants(listener, subscription->trap) || subscription->listeners++)
+			continue;
+		set_status(subscription, subscriber->no_sm ?: -EINPROGRESS);
+		subscription->failures = 0;
+		subscription->due = jiffies;
+	}
+advance:
+	/* After a failure, this frees what was reserved. */
+	advance(subscriber);
+	return err;
+}
+
+void sa_inform_remove(struct sa_subscriber *subscriber, struct sa_listener *listener)
+{
+	struct sa_subscription *subscription;
+
+	list_del(&listener->node);
+	list_for_each_entry(subscription, &subscriber->subscriptions, node) {
+		if (!sa_listener_wants(listener, subscription->trap) || --subscription->listeners)
+			continue;
+		recall(subscription);
+		set_status(subscription, -EINPROGRESS);
+	}
+	advance(subscriber);
+}

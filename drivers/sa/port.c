@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What ibmf_sa knows of each InfiniBand port: where its SA is, and its sa/ directory. */
+#include <linux/slab.h>
+
+#include "port.h"
+
+static const char * const names[SA_STATS] = {
+	[SA_STAT_LISTENERS] = "listeners",
+	[SA_STAT_SUBSCRIPTIONS] = "subscriptions",
+	[SA_STAT_SUBSCRIBES] = "subscribes",
+	[SA_STAT_SUBSCRIBE_FAILURES] = "subscribe_failures",
+	[SA_STAT_UNSUBSCRIBES] = "unsubscribes",
+	[SA_STAT_REPORTS] = "reports",
+	[SA_STAT_REPEATS] = "repeats",
+	[SA_STAT_UNWANTED] = "unwanted",
+	[SA_STAT_REJECTED] = "rejected",
+	[SA_STAT_MISSED] = "missed",
+};
+
+struct workqueue_struct *sa_timer_wq;
+
+static struct ibmf_watcher *watcher;
+static DEFINE_MUTEX(ports_lock);
+static LIST_HEAD(ports);
+
+/* Omni-Path has an SA too, but with another class version and other records. */
+bool sa_serves(struct ibmf_port *port)
+{
+	struct ib_device *device = ibmf_port_device(port);
+	u32 num = ibmf_port_num(port);
+
+	return rdma_cap_ib_sa(device, num) && !rdma_cap_opa_mad(device, num);
+}
+
+int sa_find_sm(struct ib_device *device, u32 port_num, struct ibmf_addr *addr)
+{
+	struct ib_port_attr port;
+	int err;
+
+	if (!ib_device_try_get(device))
+		return -ENODEV;
+	err = ib_query_port(device, port_num, &port);
+	ib_device_put(device);
+	if (err)
+		return err;
+	if (port.state < IB_PORT_ACTIVE)
+		return -ENETDOWN;
+	if (!port.sm_lid)
+		return -ENXIO;
+
+	memset(addr, 0, sizeof(*addr));
+	addr->lid = port.sm_lid;
+	addr->sl = port.sm_sl;
+	if (rdma_is_grh_required(device, port_num)) {
+		addr->flags = IBMF_ADDR_GRH;
+		addr->gid.global.subnet_prefix = cpu_to_be64(port.subnet_prefix);
+		addr->gid.global.interface_id = cpu_to_be64(IB_SA_WELL_KNOWN_GUID);
+	}
+	return 0;
+}
+
+/* Another module may hear of a port, and bind to it, before add_port() has run. */
+struct sa_port *sa_port_get(struct ibmf_port *ibmf)
+{
+	struct sa_port *port;
+
+	mutex_lock(&ports_lock);
+	list_for_each_entry(port, &ports, node) {
+		if (port->ibmf == ibmf) {
+			port->users++;
+			goto unlock;
+		}
+	}
+	port = kzalloc(sizeof(*port), GFP_KERNEL);
+	if (port) {
+		port->ibmf = ibmf;
+		port->users = 1;
+		mutex_init(&port->setup_lock);
+		list_add(&port->node, &ports);
+	}
+unlock:
+	mutex_unlock(&ports_lock);
+	return port;
+}
+
+void sa_port_put(struct sa_port *port)
+{
+	mutex_lock(&ports_lock);
+	if (!--port->users) {
+		list_del(&port->node);
+		mutex_destroy(&port->setup_lock);
+		kfree(port);
+	}
+	mutex_unlock(&ports_lock);
+}
+
+static u64 read_stat(void *context, unsigned int index)
+{
+	struct sa_port *port = context;
+
+	return atomic64_read(&port->stats[index]);
+}
+
+static void *add_port(struct ibmf_port *ibmf, void *context)
+{
+	struct ibmf_counters *directory;
+	struct sa_port *port;
+
+	if (!sa_serves(ibmf))
+		return ERR_PTR(-EPROTONOSUPPORT);
+	port = sa_port_get(ibmf);
+	if (!port)
+		return ERR_PTR(-ENOMEM);
+	directory = ibmf_counters_add(ibmf, &(struct ibmf_counters_attr){
+		.name = "sa",
+		.names = names,
+		.count = SA_STATS,
+		.read = read_stat,
+		.context = port,
+	});
+	if (IS_ERR(directory)) {
+		sa_port_put(port);
+		return directory;
+	}
+	port->directory = directory;
+	return port;
+}
+
+static void remove_port(struct ibmf_port *ibmf, void *data)
+{
+	struct sa_port *port = data;
+
+	ibmf_counters_remove(port->directory);
+	sa_port_put(port);
+}
+
+int sa_ports_init(void)
+{
+	sa_timer_wq = alloc_workqueue("ibmf_sa_timer", WQ_UNBOUND, 0);
+	if (!sa_timer_wq)
+		return -ENOMEM;
+	watcher = ibmf_watch(&(struct ibmf_watcher_attr){ .add = add_port, .remove = remove_port });
+	if (IS_ERR(watcher))
+		destroy_workqueue(sa_timer_wq);
+	return PTR_ERR_OR_ZERO(watcher);
+}
+
+void sa_ports_exit(void)
+{
+	ibmf_unwatch(watcher);
+	destroy_workqueue(sa_timer_wq);
+}

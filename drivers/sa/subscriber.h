@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A port's Reports can go to only one agent, so one subscriber serves all the port's listeners.
+ * It is an ibmf client whose callbacks wait for no listener: they fill the listeners' queues.
+ *
+ *	listener.c	makes the subscriber for the first listener, and frees it after the last
+ *	report.c	checks and answers Reports
+ *	inform.c	keeps the SA's subscriptions equal to the listeners' wishes
+ *	dispatch.c	tells the listeners and the log
+ *
+ * Lock order: port->setup_lock, subscriber->lock, then ibmf's own locks or a queue's. The client's
+ * callbacks and the timer take only the second, so they can be waited for under the first.
+ */
+#ifndef IBMF_SA_SUBSCRIBER_H
+#define IBMF_SA_SUBSCRIBER_H
+
+#include "history.h"
+#include "listener.h"
+
+/* What the Set that is out for a trap would do. */
+enum sa_set {
+	SA_SET_NONE,
+	SA_SET_SUBSCRIBE,
+	SA_SET_UNSUBSCRIBE,
+	SA_SET_RECALLED,		/* it has been canceled, and its outcome means nothing */
+};
+
+/*
+ * One trap at the SA. The subscriber's lock guards it, and inform.c frees it once no listener
+ * wants it, no Set is out, and the SA has been told.
+ */
+struct sa_subscription {
+	struct list_head node;
+	struct sa_subscriber *subscriber;
+	u16 trap;
+	unsigned int listeners;
+	int status;			/* as in struct ibmf_sa_event */
+	u64 since;			/* when that last changed, in jiffies */
+	bool asked;			/* so the SA may hold it, whatever the status */
+	enum sa_set set;
+	struct ibmf_msg *msg;		/* that Set */
+	u64 sm_key;			/* of the latest Set */
+	unsigned int failures;		/* in a row */
+	unsigned long due;		/* when to subscribe next */
+};
+
+/* The last listener to go frees it. */
+struct sa_subscriber {
+	struct sa_port *port;
+	struct delayed_work timer;
+	wait_queue_head_t emptied;	/* the last subscription has been freed */
+
+	struct mutex lock;		/* all that follows */
+	struct ibmf_client *client;	/* NULL until it is registered, and once it is to go */
+	struct list_head listeners;	/* to change it takes setup_lock as well */
+	struct list_head subscriptions;
+	struct ibmf_dest *dest;		/* the SA, or NULL while the port has none */
+	struct ibmf_addr sm;
+	unsigned long checked;		/* when the port was last asked for that */
+	int no_sm;			/* why dest is NULL */
+	int status;			/* of all subscriptions together, as last logged */
+	struct sa_history history;
+};
+
+static inline struct sa_subscription *sa_subscription_of(struct sa_subscriber *subscriber, u16 trap)
+{
+	struct sa_subscription *subscription;
+
+	list_for_each_entry(subscription, &subscriber->subscriptions, node)
+		if (subscription->trap == trap)
+			return subscription;
+	return NULL;
+}
+
+/* report.c; it takes the lock. */
+void sa_report_recv(struct ibmf_msg *msg, void *context);
+
+/* inform.c; the first two take the lock, and the others need it. */
+void sa_inform_timer(struct work_struct *work);
+void sa_inform_port_event(struct ibmf_client *client, enum ibmf_event event, void *context);
+void sa_inform_recheck(struct sa_subscriber *subscriber);
+int sa_inform_add(struct sa_subscriber *subscriber, struct sa_listener *listener);
+void sa_inform_remove(struct sa_subscriber *subscriber, struct sa_listener *listener);
+
+/* dispatch.c; both need the lock. */
+void sa_dispatch_notice(struct sa_subscriber *subscriber, struct ibmf_sa_event *event);
+void sa_dispatch_status(struct sa_subscriber *subscriber);
+
+#endif
