@@ -29,6 +29,10 @@ _ibmfctl_values() {
 			active rtt p99 backlog answer
 		[[ $1 != top ]] || echo user cgroup direction peer attr requests replies
 		;;
+	events:-t | events:--trap)
+		echo gid_in_service gid_out_of_service group_created group_deleted capabilities \
+			system_image
+		;;
 	*:--discover) echo auto sa direct ;;
 	sweep:--expect-width) echo 1X 2X 4X 8X 12X ;;
 	sweep:--expect-speed) echo SDR DDR QDR FDR10 FDR EDR HDR NDR XDR ;;

@@ -59,7 +59,7 @@ struct command {
 
 extern const struct command stat_command, top_command, export_command;
 extern const struct command flows_command, cm_command, log_command, capture_command;
-extern const struct command sweep_command, clear_command, check_command;
+extern const struct command events_command, sweep_command, clear_command, check_command;
 
 /* memory.c */
 

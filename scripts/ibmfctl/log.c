@@ -6,6 +6,7 @@
 
 #include "mad_names.h"
 #include "query.h"
+#include "subnet_event.h"
 
 #define POLL_SECONDS 0.5
 
@@ -65,6 +66,8 @@ static const char *event_name(const struct record *entry)
 {
 	if (entry->other)
 		return "lost";
+	if (subnet_event_name(entry))
+		return subnet_event_name(entry);
 	return (size_t)entry->event < ARRAY_SIZE(event_names) && event_names[entry->event] ?
 	       event_names[entry->event] : "unknown";
 }
@@ -103,6 +106,8 @@ static void print_json(const struct record *entry)
 		json_add_u64(object, "code", entry->detail);
 		json_add_text(object, "reason", reason(buffer, entry));
 	}
+	if (subnet_event_name(entry))
+		subnet_event_json(object, entry);
 	json_print(stdout, object);
 }
 
@@ -139,6 +144,8 @@ static void print_line(const struct record *entry)
 	printf(" %s", event_name(entry));
 	if (entry->owner)
 		print_exchange(entry);
+	else if (subnet_event_name(entry))
+		subnet_event_print(&settings.query, entry);
 	else if (entry->event < IBMF_LOG_PORT_UP)
 		print_text(" by %s, with too many peers to list: see 'ibmfctl flows'",
 			   query_user(entry));

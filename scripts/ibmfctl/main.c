@@ -10,7 +10,7 @@
 
 static const struct command * const commands[] = {
 	&stat_command, &top_command, &flows_command, &cm_command, &log_command, &capture_command,
-	&export_command, &sweep_command, &clear_command, &check_command,
+	&events_command, &export_command, &sweep_command, &clear_command, &check_command,
 };
 
 struct invocation {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
+#include <search.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -16,7 +17,8 @@
 
 struct lid_names {
 	const struct name_map *map;
-	char *by_lid[UINT16_MAX + 1];
+	void *by_port;		/* a tree of struct mapped_name, which owns them */
+	const struct mapped_name *by_lid[UINT16_MAX + 1];
 };
 
 static void add_name(uint64_t guid, struct span name, void *context)
@@ -78,6 +80,19 @@ void name_map_free(struct name_map *map)
 	free(map->entries);
 }
 
+static const struct mapped_name *name_port(struct lid_names *names, uint64_t guid, const char *name)
+{
+	struct mapped_name *entry = must(calloc(1, sizeof(*entry))), **place;
+
+	entry->guid = guid;
+	place = must(tsearch(entry, &names->by_port, by_guid));
+	if (*place != entry)
+		free(entry);
+	free((*place)->name);
+	(*place)->name = must(strdup(name));
+	return *place;
+}
+
 static bool take_node(const uint8_t *bytes, size_t size, void *context)
 {
 	struct lid_names *names = context;
@@ -87,41 +102,73 @@ static bool take_node(const uint8_t *bytes, size_t size, void *context)
 	if (!parse_node_record(bytes, size, &node))
 		return false;
 	name = name_map_find(names->map, node.guid) ?: node.description;
-	if (node.lid && *name && !names->by_lid[node.lid])
-		names->by_lid[node.lid] = must(strdup(name));
+	if (node.lid)
+		names->by_lid[node.lid] = *name ? name_port(names, node.port_guid, name) : NULL;
 	return true;
 }
 
-struct lid_names *lid_names_fetch(const char *port, const struct name_map *map)
+static bool ask_sa(struct lid_names *names, const char *port)
 {
 	struct ibmf_pm_ioc_bind bind = { .tries = 1 };
-	struct lid_names *names;
+	bool answered;
 	int fd;
 
 	bind.port = atoi(port_name_split(port, bind.device));
 	fd = open(IBMF_PM_DEVICE, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
-		return NULL;
-
-	names = must(calloc(1, sizeof(*names)));
-	names->map = map;
-	if (ioctl(fd, IBMF_PM_IOC_BIND, &bind) ||
-	    fabric_read_table(fd, NODE_RECORD, take_node, names)) {
-		lid_names_free(names);
-		names = NULL;
-	}
+		return false;
+	answered = !ioctl(fd, IBMF_PM_IOC_BIND, &bind) &&
+		   !fabric_read_table(fd, NODE_RECORD, take_node, names);
 	close(fd);
+	return answered;
+}
+
+struct lid_names *lid_names_fetch(const char *port, const struct name_map *map)
+{
+	struct lid_names *names = must(calloc(1, sizeof(*names)));
+
+	names->map = map;
+	if (ask_sa(names, port))
+		return names;
+	lid_names_free(names);
+	return NULL;
+}
+
+struct lid_names *lid_names_update(struct lid_names *names, const char *port,
+				   const struct name_map *map)
+{
+	if (!names)
+		return lid_names_fetch(port, map);
+	ask_sa(names, port);
 	return names;
 }
 
 const char *lid_names_find(const struct lid_names *names, uint32_t lid)
 {
-	return names && lid < ARRAY_SIZE(names->by_lid) ? names->by_lid[lid] : NULL;
+	if (!names || lid >= ARRAY_SIZE(names->by_lid) || !names->by_lid[lid])
+		return NULL;
+	return names->by_lid[lid]->name;
+}
+
+const char *lid_names_find_port(const struct lid_names *names, uint64_t port_guid)
+{
+	const struct mapped_name key = { .guid = port_guid };
+	struct mapped_name **found = names ? tfind(&key, &names->by_port, by_guid) : NULL;
+
+	return found ? (*found)->name : NULL;
+}
+
+static void free_name(void *data)
+{
+	struct mapped_name *entry = data;
+
+	free(entry->name);
+	free(entry);
 }
 
 void lid_names_free(struct lid_names *names)
 {
-	for (size_t lid = 0; names && lid < ARRAY_SIZE(names->by_lid); lid++)
-		free(names->by_lid[lid]);
+	if (names)
+		tdestroy(names->by_port, free_name);
 	free(names);
 }

@@ -32,8 +32,12 @@ struct lid_names;
  * second, it prints nothing and returns NULL. The query is counted and captured like any other.
  */
 struct lid_names *lid_names_fetch(const char *port, const struct name_map *map);
-/* The name of the node with this base LID, or NULL. Both take NULL for @names. */
+/* Asks again, and adds the answer to @names, where nodes that have left keep theirs. */
+struct lid_names *lid_names_update(struct lid_names *names, const char *port,
+				   const struct name_map *map);
+/* The name of the node with this base LID or port GUID, or NULL. All take NULL for @names. */
 const char *lid_names_find(const struct lid_names *names, uint32_t lid);
+const char *lid_names_find_port(const struct lid_names *names, uint64_t port_guid);
 void lid_names_free(struct lid_names *names);
 
 #endif

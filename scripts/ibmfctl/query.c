@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <arpa/inet.h>
 #include <ctype.h>
+#include <endian.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <pwd.h>
@@ -37,6 +38,28 @@ static char *peer_as_shown(char *text)
 	return format("%s", inet_ntop(AF_INET6, &gid, shown, sizeof(shown)));
 }
 
+static error_t parse_naming(int key, char *arg, struct argp_state *state)
+{
+	struct query *query = state->input;
+
+	if (key == OPTION_NUMERIC)
+		query->numeric = true;
+	else if (key == OPTION_NAME_MAP)
+		name_map_read(&query->map, arg);
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+static const struct argp_option naming_options[] = {
+	{ .name = "numeric", .key = OPTION_NUMERIC, .doc = "Do not ask the SA for nodes' names" },
+	{ .name = "node-name-map", .key = OPTION_NAME_MAP, .arg = "FILE",
+	  .doc = "Name nodes by this file, whose lines are: GUID \"name\"" },
+	{}
+};
+
+const struct argp naming_argp = { .options = naming_options, .parser = parse_naming };
+
 static error_t parse_query(int key, char *arg, struct argp_state *state)
 {
 	struct query *query = state->input;
@@ -46,6 +69,7 @@ static error_t parse_query(int key, char *arg, struct argp_state *state)
 		state->child_inputs[0] = &query->selection;
 		state->child_inputs[1] = &query->selection;
 		state->child_inputs[2] = &query->json;
+		state->child_inputs[3] = query;
 		break;
 	case OPTION_PEER:
 		patterns_add(&query->peers, peer_as_shown(arg));
@@ -55,12 +79,6 @@ static error_t parse_query(int key, char *arg, struct argp_state *state)
 			argp_error(state, "the direction is in or out, not '%s'",
 				   text_for_terminal(arg));
 		query->direction = arg;
-		break;
-	case OPTION_NUMERIC:
-		query->numeric = true;
-		break;
-	case OPTION_NAME_MAP:
-		name_map_read(&query->map, arg);
 		break;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -73,9 +91,6 @@ static const struct argp_option query_options[] = {
 	  .doc = "Only this LID, route, address or node; repeatable, with wildcards" },
 	{ .name = "direction", .key = OPTION_DIRECTION, .arg = "WAY",
 	  .doc = "Only what comes in, or what goes out" },
-	{ .name = "numeric", .key = OPTION_NUMERIC, .doc = "Do not ask the SA for nodes' names" },
-	{ .name = "node-name-map", .key = OPTION_NAME_MAP, .arg = "FILE",
-	  .doc = "Name nodes by this file, whose lines are: GUID \"name\"" },
 	{}
 };
 
@@ -83,7 +98,8 @@ const struct argp query_argp = {
 	.options = query_options,
 	.parser = parse_query,
 	.children = (const struct argp_child[]) {
-		{ .argp = &port_argp }, { .argp = &name_argp }, { .argp = &json_argp }, {}
+		{ .argp = &port_argp }, { .argp = &name_argp }, { .argp = &json_argp },
+		{ .argp = &naming_argp }, {}
 	},
 };
 
@@ -196,12 +212,19 @@ void query_fetch(struct query *query, const struct snapshot *ports, enum ibmf_ge
 		netlink_fail(cause);
 }
 
-const struct lid_names *query_learn_nodes(struct query *query, const char *port)
+static struct port_names *names_of(const struct query *query, const char *port)
 {
 	struct port_names *names = query->names;
 
 	while (names && names->port != port)
 		names = names->next;
+	return names;
+}
+
+const struct lid_names *query_learn_nodes(struct query *query, const char *port)
+{
+	struct port_names *names = names_of(query, port);
+
 	if (!names) {
 		names = must(malloc(sizeof(*names)));
 		*names = (struct port_names) {
@@ -214,25 +237,46 @@ const struct lid_names *query_learn_nodes(struct query *query, const char *port)
 	return names->lids;
 }
 
+void query_relearn_nodes(struct query *query, const char *port)
+{
+	struct port_names *names = names_of(query, port);
+
+	if (names && !query->numeric)
+		names->lids = lid_names_update(names->lids, port, &query->map);
+	else
+		query_learn_nodes(query, port);
+}
+
 const char *query_node(struct query *query, const struct record *record)
 {
 	unsigned long lid;
+	uint64_t gid[2];
 	char *end;
 
 	if (!record->peer || !record->via)
 		return NULL;
+	/* Any other GID is a multicast group's, or a RoCE address. */
+	if ((record->event == IBMF_LOG_GID_IN_SERVICE ||
+	     record->event == IBMF_LOG_GID_OUT_OF_SERVICE) &&
+	    inet_pton(AF_INET6, record->peer, gid) == 1)
+		return lid_names_find_port(query_learn_nodes(query, record->via), be64toh(gid[1]));
 	lid = strtoul(record->peer, &end, 10);
 	return *end || !lid ? NULL : lid_names_find(query_learn_nodes(query, record->via), lid);
 }
 
-void query_print_peer(struct query *query, const struct record *record)
+void query_print_node(struct query *query, const struct record *record)
 {
 	const char *node = query_node(query, record);
 
-	fputs(record->inbound ? " <-" : " ->", stdout);
 	if (node)
 		print_text(" %s", node);
 	printf(node ? " (%s)" : " %s", record->peer ?: "?");
+}
+
+void query_print_peer(struct query *query, const struct record *record)
+{
+	fputs(record->inbound ? " <-" : " ->", stdout);
+	query_print_node(query, record);
 }
 
 const char *query_user(const struct record *record)

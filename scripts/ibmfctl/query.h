@@ -20,6 +20,8 @@ struct query {
 
 /* One has the options that fill a query, except --class and --attr, which the other has. */
 extern const struct argp query_argp, subject_argp;
+/* The part of the first that says how to name nodes. */
+extern const struct argp naming_argp;
 
 /* The selected ports, to free. If there are none, it says why and exits. */
 struct snapshot *query_ports(struct query *query);
@@ -32,9 +34,12 @@ bool query_wants(struct query *query, const struct record *record);
 
 /* Asks the SA for the names behind an interned @port, unless it has been asked. May be NULL. */
 const struct lid_names *query_learn_nodes(struct query *query, const char *port);
+/* Asks it again. */
+void query_relearn_nodes(struct query *query, const char *port);
 /* The raw name of the record's peer, or NULL. */
 const char *query_node(struct query *query, const struct record *record);
-/* Prints the direction and the peer, as " -> host7 (12)". */
+/* These print the peer, as " host7 (12)", and its direction as well, as " -> host7 (12)". */
+void query_print_node(struct query *query, const struct record *record);
 void query_print_peer(struct query *query, const struct record *record);
 /* The user's name or else the number, or "kernel". It lasts. */
 const char *query_user(const struct record *record);
