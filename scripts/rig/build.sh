@@ -24,7 +24,6 @@ build_programs() {
 build_for_tests() {
 	local dirs='tests/labhca tests/modules tests/planted tests/bench/module'
 
-	dirs+=' Documentation/examples/notices'
 	[[ $1 != debug ]] || dirs+=' tests/kunit'
 	if [[ ${COVERAGE-} ]]; then
 		build_modules "$1" coverage IBMF_TEST_DIRS="$dirs" GCOV_PROFILE=y

@@ -6,7 +6,7 @@
 # sources FIND_ACTION..
 sources() {
 	find /src \( -name '.?*' -o -path /src/scripts -o -path /src/tests/tools \) -prune -o \
-		-type f \( -name '*.[ch]' -o -name Kbuild -o -name '*.mk' \) \
+		-type f \( -name '*.[ch]' -o -name Kbuild -o -name '*.mk' -o -name clients.rst \) \
 		! -name '*.mod.c' ! -name ibmf_probes.h "$@"
 }
 

@@ -9,7 +9,6 @@ kernel=$1 linux=$2
 shift 2
 
 TEST_DIRS='tests/labhca tests/modules tests/planted tests/kunit tests/bench/module'
-TEST_DIRS+=' Documentation/examples/notices'
 TOP_LEVEL='Makefile Kbuild include drivers tests scripts Documentation README.md LICENSE'
 # Advice to use what only the kernel has, and complaints about libraries' names.
 USER_SPACE=BIT_MACRO,CAMELCASE,PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_FALLTHROUGH,PREFER_KERNEL_TYPES

@@ -5,6 +5,7 @@
  * file gives its results.
  */
 #include <linux/debugfs.h>
+#include <linux/inet.h>
 #include <linux/module.h>
 #include <rdma/ib_pma.h>
 #include <rdma/ibmf_pm.h>
@@ -15,6 +16,7 @@
 #define MAX_ARGS	6
 #define MAX_QUERIES	2000
 #define LISTENER_ERRORS	77
+#define MAX_EARS	3
 
 /* Guards everything but the tally. */
 static DEFINE_MUTEX(lock);
@@ -32,6 +34,17 @@ static int ids[MAX_QUERIES];
 static unsigned int submitted;
 static atomic_t answered, canceled, failed;
 static DECLARE_COMPLETION(query_done);
+
+/* A handle with traps, and a line for each event that it has had. */
+static struct ear {
+	struct ibmf_sa *sa;
+	bool blocked;
+	size_t len;
+	char heard[SZ_8K];
+} ears[MAX_EARS];
+/* Guards all of them but their handles. */
+static DEFINE_MUTEX(ears_lock);
+static DECLARE_WAIT_QUEUE_HEAD(unblocked);
 
 static __printf(1, 2) void say(const char *format, ...)
 {
@@ -222,6 +235,206 @@ static int do_wait(const u64 *args, const char *text)
 	return 0;
 }
 
+static int describe(char *line, size_t size, const struct ibmf_sa_event *event)
+{
+	static const char * const verbs[] = { "in", "out", "created", "deleted" };
+
+	switch (event->type) {
+	case IBMF_SA_EVENT_GID_IN_SERVICE ... IBMF_SA_EVENT_GROUP_DELETED:
+		return scnprintf(line, size, "%s %pI6c\n", verbs[event->type], &event->gid);
+	case IBMF_SA_EVENT_CAPABILITIES:
+		return scnprintf(line, size, "capabilities %u %#x %#x\n", event->lid,
+				 event->capabilities, event->changes);
+	case IBMF_SA_EVENT_SYSTEM_IMAGE:
+		return scnprintf(line, size, "image %u %#llx\n", event->lid,
+				 event->system_image_guid);
+	case IBMF_SA_EVENT_TRAP:
+		return scnprintf(line, size, "trap %u %u:%u from %u %pI6c %6phN\n", event->trap,
+				 event->lid, event->port, event->issuer_lid, &event->issuer_gid,
+				 event->details);
+	case IBMF_SA_EVENT_SUBSCRIBED:
+		return scnprintf(line, size, "subscribed\n");
+	case IBMF_SA_EVENT_SUBSCRIPTION_LOST:
+		return scnprintf(line, size, "lost %d\n", -event->status);
+	default:
+		return scnprintf(line, size, "missed %llu %d\n", event->missed, -event->status);
+	}
+}
+
+/* A blocked ear notes the event first, which shows that it is inside its callback. */
+static void hear(struct ibmf_sa *handle, const struct ibmf_sa_event *event, void *context)
+{
+	struct ear *ear = context;
+
+	WARN_ON(ibmf_sa_release(handle) != -EDEADLK);
+	mutex_lock(&ears_lock);
+	ear->len += describe(ear->heard + ear->len, sizeof(ear->heard) - ear->len, event);
+	mutex_unlock(&ears_lock);
+	wait_event_idle(unblocked, !READ_ONCE(ear->blocked));
+}
+
+/* ear queue key DEVICE TRAP,.. */
+static int do_hear(const u64 *args, const char *text)
+{
+	struct ear *ear = &ears[(u32)args[0] % MAX_EARS];
+	const char *list = strchrnul(text, ' ');
+	char device[IB_DEVICE_NAME_MAX];
+	int numbers[IBMF_SA_MAX_TRAPS + 2];
+	u16 traps[IBMF_SA_MAX_TRAPS + 1];
+	struct ibmf_port *port;
+	struct ibmf_sa *handle;
+
+	if (ear->sa)
+		return -EISCONN;
+	snprintf(device, sizeof(device), "%.*s", (int)(list - text), text);
+	get_options(skip_spaces(list), ARRAY_SIZE(numbers), numbers);
+	for (int i = 0; i < numbers[0]; i++)
+		traps[i] = numbers[i + 1];
+	port = ibmf_port_get_by_name(device, 1);
+	if (IS_ERR(port))
+		return PTR_ERR(port);
+	ear->len = 0;
+	handle = ibmf_sa_bind(port, &(struct ibmf_sa_attr){
+		.name = "ear", .traps = traps, .trap_count = numbers[0], .event_queue = args[1],
+		.sm_key = args[2], .event = hear, .context = ear });
+	ibmf_port_put(port);
+	if (IS_ERR(handle))
+		return PTR_ERR(handle);
+	ear->sa = handle;
+	return 0;
+}
+
+/* ear blocked */
+static int do_block(const u64 *args, const char *text)
+{
+	WRITE_ONCE(ears[(u32)args[0] % MAX_EARS].blocked, args[1]);
+	wake_up_all(&unblocked);
+	return 0;
+}
+
+/* ear */
+static int do_heard(const u64 *args, const char *text)
+{
+	struct ear *ear = &ears[(u32)args[0] % MAX_EARS];
+
+	mutex_lock(&ears_lock);
+	say("%.*s", (int)ear->len, ear->heard);
+	mutex_unlock(&ears_lock);
+	return 0;
+}
+
+/* ear */
+static int do_unhear(const u64 *args, const char *text)
+{
+	struct ear *ear = &ears[(u32)args[0] % MAX_EARS];
+
+	do_block((u64[]){ args[0], false }, text);
+	ibmf_sa_release(ear->sa);
+	ear->sa = NULL;
+	return 0;
+}
+
+/* Returns what follows the GID, or NULL. */
+static const char *take_gid(const char *text, union ib_gid *gid)
+{
+	return in6_pton(text, -1, gid->raw, ' ', &text) ? skip_spaces(text) : NULL;
+}
+
+/* service pkey mtu max_paths reversible SGID [DGID]: each with its fields as saquery has them. */
+static int do_paths(const u64 *args, const char *text)
+{
+	const struct ibmf_sa_path_attr attr = {
+		.service_id = args[0], .pkey = args[1], .mtu = args[2], .max_paths = args[3],
+		.reversible = args[4],
+	};
+	struct sa_path_rec *paths;
+	union ib_gid sgid, dgid;
+	int count;
+
+	text = take_gid(text, &sgid);
+	if (!text || (*text && !take_gid(text, &dgid)))
+		return -EILSEQ;
+	count = ibmf_sa_get_paths(sa, &sgid, *text ? &dgid : NULL, &attr, &paths);
+	for (int i = 0; i < count; i++) {
+		struct sa_path_rec *path = &paths[i];
+
+		say("0x%016llx %pI6c %pI6c %u %u", be64_to_cpu(path->service_id), &path->dgid,
+		    &path->sgid, be32_to_cpu(sa_path_get_dlid(path)),
+		    be32_to_cpu(sa_path_get_slid(path)));
+		say(" 0x%X 0x%X 0x%X 0x%X 0x%X 0x%X 0x%X 0x%X 0x%X 0x%X\n",
+		    be32_to_cpu(path->flow_label) << 8 | path->hop_limit, path->traffic_class,
+		    path->reversible << 7 | path->numb_path, be16_to_cpu(path->pkey),
+		    be16_to_cpu(path->qos_class), path->sl, path->mtu_selector << 6 | path->mtu,
+		    path->rate_selector << 6 | path->rate,
+		    path->packet_life_time_selector << 6 | path->packet_life_time,
+		    path->preference);
+	}
+	kvfree(paths);
+	return min(count, 0);
+}
+
+/* id pkey lease key GID NAME: the data counts up from the ID's low byte. */
+static int take_service(const u64 *args, const char *text, struct ibmf_sa_service *service)
+{
+	u8 next = args[0];
+
+	*service = (struct ibmf_sa_service){ .id = args[0], .pkey = args[1], .lease = args[2] };
+	service->key[15] = args[3];
+	text = take_gid(text, &service->gid);
+	if (!text || strscpy(service->name, text, sizeof(service->name)) < 0)
+		return -EILSEQ;
+	for (size_t i = 0; i < ARRAY_SIZE(service->data8); i++)
+		service->data8[i] = next++;
+	for (size_t i = 0; i < ARRAY_SIZE(service->data16); i++)
+		service->data16[i] = next++;
+	for (size_t i = 0; i < ARRAY_SIZE(service->data32); i++)
+		service->data32[i] = next++;
+	for (size_t i = 0; i < ARRAY_SIZE(service->data64); i++)
+		service->data64[i] = next++;
+	return 0;
+}
+
+static int do_add_service(const u64 *args, const char *text)
+{
+	struct ibmf_sa_service service;
+
+	return take_service(args, text, &service) ?: ibmf_sa_add_service(sa, &service);
+}
+
+static int do_delete_service(const u64 *args, const char *text)
+{
+	struct ibmf_sa_service service;
+
+	return take_service(args, text, &service) ?: ibmf_sa_delete_service(sa, &service);
+}
+
+static void say_service(const struct ibmf_sa_service *service)
+{
+	say("0x%016llx %pI6c 0x%X 0x%X 0x%16phN %s", service->id, &service->gid, service->pkey,
+	    service->lease, service->key, service->name);
+	for (size_t i = 0; i < ARRAY_SIZE(service->data8); i++)
+		say(" 0x%X", service->data8[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(service->data16); i++)
+		say(" 0x%X", service->data16[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(service->data32); i++)
+		say(" 0x%X", service->data32[i]);
+	say(" 0x%016llx 0x%016llx\n", service->data64[0], service->data64[1]);
+}
+
+/* match, and then a service: each that is found, with its fields as saquery has them. */
+static int do_services(const u64 *args, const char *text)
+{
+	struct ibmf_sa_service like, *services = NULL;
+	int count;
+
+	count = take_service(args + 1, text, &like) ?:
+		ibmf_sa_find_services(sa, &like, args[0], &services);
+	for (int i = 0; i < count; i++)
+		say_service(&services[i]);
+	kvfree(services);
+	return min(count, 0);
+}
+
 static void answer_as_pma(struct ibmf_msg *request, void *context)
 {
 	struct ib_pma_mad *mad = (struct ib_pma_mad *)ibmf_msg_hdr(request);
@@ -281,6 +494,14 @@ static const struct command {
 	{ "submit", do_submit, 2, true },
 	{ "cancel", do_cancel, 1, true },
 	{ "wait", do_wait, 0 },
+	{ "hear", do_hear, 3 },
+	{ "block", do_block, 2 },
+	{ "heard", do_heard, 1 },
+	{ "unhear", do_unhear, 1 },
+	{ "paths", do_paths, 5, true },
+	{ "add_service", do_add_service, 4, true },
+	{ "delete_service", do_delete_service, 4, true },
+	{ "services", do_services, 5, true },
 	{ "listen", do_listen, 2 },
 	{ "unlisten", do_unlisten, 0 },
 	{}
@@ -344,6 +565,8 @@ static void __exit fabric_client_exit(void)
 	debugfs_remove(file);
 	do_release(NULL, NULL);
 	do_unlisten(NULL, NULL);
+	for (u64 ear = 0; ear < MAX_EARS; ear++)
+		do_unhear(&ear, NULL);
 }
 module_exit(fabric_client_exit);
 

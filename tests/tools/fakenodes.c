@@ -245,6 +245,9 @@ static void log_arrival(long lid, int sl, const struct umad_hdr *hdr)
 	else
 		printf(" port=%u select=0x%lx,0x%lx", data[1], get(data + 2, 2),
 		       attr == COUNTERS ? get(data + 18, 1) : get(data + 4, 4));
+	if (hdr->mgmt_class == UMAD_CLASS_SUBN_ADM && attr == UMAD_ATTR_INFORM_INFO)
+		printf(" subscribe=%d trap=%d", (int)get((const uint8_t *)hdr + SA_DATA + 23, 1),
+		       (int)get((const uint8_t *)hdr + SA_DATA + 26, 2));
 	printf(" sl=%d ms %ld\n", sl, now.tv_sec * 1000 + now.tv_nsec / 1000000);
 }
 
