@@ -3,7 +3,7 @@
 #
 # In the sandbox: print the line coverage of drivers/, over the runs named on standard input.
 set -eu -o pipefail
-shopt -s nullglob
+shopt -s nullglob globstar
 out=/src/.build/coverage
 mapfile -t runs
 cd "$out"
@@ -12,7 +12,7 @@ cd "$out"
 annotate() {
 	local notes run
 
-	for notes in drivers/*/*.gcno; do
+	for notes in drivers/**/*.gcno; do
 		[[ $notes != *.mod.gcno ]] || continue
 		for run in "${runs[@]}"; do
 			ln -sf "$run/gcov/${notes%no}da" "${notes%no}da"
