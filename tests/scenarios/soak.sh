@@ -2,30 +2,42 @@
 # shellcheck shell=bash
 #
 # Everything at once, on two CPUs: traffic of every kind against unplugging, renaming, port flaps,
-# unregistering, cancelling, SIGKILL, module unloads and readers. "make soak" runs it for longer.
+# unregistering, cancelling, SIGKILL, module unloads and readers. It goes in rounds, each of which
+# ends by unloading ibmf.ko. "make soak" runs it for longer.
 
 kernels='debug 6.12'
 timeout=300
 
-. "$SRC/tests/labhca/labhca.sh"
 . "$SRC/tests/modules/puppet/puppet.sh"
+. "$SRC/tests/tools/tap.sh"
 
 : "${SOAK_UNPLUGS:=6}" "${SOAK_MESSAGES:=1000}" "${SOAK_SECONDS:=0}" "${SOAK_SEED:=1}"
+
+# Programs use ibmf_umad in odd rounds. In even ones they use ib_umad, and so the tap sees them.
+UMADS=(ib_umad ibmf_umad)
+ROUNDS=$((SOAK_UNPLUGS > 100 ? SOAK_UNPLUGS / 50 : 2))
 
 # It waits for the SA, if the port knows of one, and then for the nodes. Neither answers.
 SWEEP=(ibmfctl sweep --port lab0 --retries 0 {3..9}:1)
 
-# repeat SEED COMMAND..: until the end. Any step of it may meet a device that has gone.
+# repeat SEED COMMAND..: until stop_workers. Any step of it may meet a device that has gone.
 repeat() {
-	RANDOM=$((SOAK_SEED * 100 + $1))
+	RANDOM=$((SOAK_SEED * 10000 + ROUND * 100 + $1))
 	until [[ -e stop ]]; do
 		"${@:2}" || :
 	done
 }
 
 worker() {
-	repeat "$@" &> "worker$1.log" &
+	repeat "$@" &>> "worker$1.log" &
 	WORKERS+=($!)
+}
+
+stop_workers() {
+	: > stop
+	wait "${WORKERS[@]}"
+	WORKERS=()
+	rm stop
 }
 
 # lab1 stays, so that its totals can be watched. Its answers go into the void meanwhile.
@@ -70,8 +82,8 @@ traffic() {
 # A slow kernel gets little through between unplugs, so lab1 makes up the rest with itself.
 make_up_messages() {
 	progress
-	if ((MESSAGES * SOAK_UNPLUGS > UNPLUGS * SOAK_MESSAGES && UNPLUGS < SOAK_UNPLUGS ||
-		MESSAGES >= SOAK_MESSAGES)); then
+	if ((MESSAGES * SOAK_UNPLUGS > UNPLUGS * SOAK_MESSAGES && UNPLUGS < UNPLUGS_DUE ||
+		MESSAGES >= MESSAGES_DUE)); then
 		nap 0.5
 	else
 		puppet steady request "$TO_ECHO" count=500 batch=1
@@ -82,10 +94,11 @@ make_up_messages() {
 kill_a_process() {
 	local victim
 
-	case $((RANDOM % 3)) in
+	case $((RANDOM % 4)) in
 	0) madpeer request -d lab0 --lid 2 --count 9999 --depth 8 --size $((RANDOM % 900)) & ;;
 	1) puppet blocking request lid=9 wait=1 & ;;
 	2) "${SWEEP[@]}" --timeout 60000 & ;;
+	3) ibmfctl events --port lab0 --numeric & ;;
 	esac
 	victim=$!
 	nap $((SLOW ? 2 : 0)).$((1 + RANDOM % 9))
@@ -101,11 +114,11 @@ sweep() {
 }
 
 reload_a_module() {
-	local modules=(ibmf_ping ibmf_hw ibmf_umad ibmf_pm) module
+	local choices=(ibmf_ping ibmf_hw ibmf_tap "$UMAD" ibmf_pm 'ibmf_pm ibmf_sa') modules
 
-	module=${modules[RANDOM % 4]}
-	rmmod "$module"
-	modprobe "$module"
+	read -ra modules <<< "${choices[RANDOM % ${#choices[@]}]}"
+	rmmod "${modules[@]}"
+	modprobe -a "${modules[@]}"
 	nap 3
 }
 
@@ -126,7 +139,7 @@ progress() {
 	local name lines
 
 	puppet_read echo received
-	MESSAGES=$PUPPET_VALUE
+	MESSAGES=$((EARLIER_MESSAGES + PUPPET_VALUE))
 	for name in a b steady; do
 		puppet_read $name ok
 		MESSAGES=$((MESSAGES + PUPPET_VALUE))
@@ -137,15 +150,14 @@ progress() {
 
 enough() {
 	progress
-	((UNPLUGS >= SOAK_UNPLUGS && MESSAGES >= SOAK_MESSAGES && SECONDS >= END)) &&
+	((UNPLUGS >= UNPLUGS_DUE && MESSAGES >= MESSAGES_DUE)) &&
 		grep -q 'nodes go unnamed' worker8.log
 }
 
-case_races() {
-	local name rounds=0 burst=$((SLOW ? 50 : 1000))
+race() {
+	local burst=$((SLOW ? 50 : 1000))
 
-	modprobe -a ibmf_hw ibmf_umad ibmf_pm
-	lab_pair lab0 lab1
+	modprobe -a ibmf_hw "$UMAD" ibmf_pm ibmf_tap
 	puppet echo register dev=lab1 methods=$GET_METHOD
 	load ibmf_ping
 	puppet blocking register dev=lab1
@@ -155,8 +167,7 @@ case_races() {
 	TO_ECHO="qp=0 lid=2 qpn=$(puppet_stat echo qp0_qpn)"
 	puppet a set
 	puppet b set
-	: > unplugs
-	WORKERS=() END=$((SECONDS + SOAK_SECONDS))
+	: > totals
 	worker 1 disturb
 	worker 2 traffic a 0 $burst
 	worker 3 traffic b $CLIENT_INLINE $burst
@@ -165,16 +176,20 @@ case_races() {
 	worker 6 read_everything
 	worker 7 make_up_messages
 	worker 8 sweep
-	until enough; do
-		nap 3
-		((++rounds % 20)) || echo "$UNPLUGS unplugs and $MESSAGES messages so far"
-	done
-	: > stop
-	wait "${WORKERS[@]}"
-	echo "$UNPLUGS unplugs, $MESSAGES messages delivered, $((2 * $(puppet_stat steady ok))) within lab1"
+	until enough; do nap 1; done
+	stop_workers
+	progress
+}
+
+check_round() {
+	local name
 
 	assert_ge "$(wc -l < totals)" 40
 	assert_eq "$(check_totals)" ''
+	# Whichever module carries a program's traffic, it is still counted exactly.
+	assert_contains "$(as witness request -d lab1 --lid 2 --count 5 --timeout 60000)" ok=5
+	figures lab1-1/owners/witness msgs_sent 5 msgs_received 5
+
 	# This ends replies whose requester went in mid-transfer, which would wait out their time.
 	puppet echo unregister
 	puppet steady unregister
@@ -186,4 +201,39 @@ case_races() {
 	lab lab0 heal
 	puppet a register dev=lab1
 	puppet a request lid=1 size=5000 retries=3 wait=1
+}
+
+ask_on_stock_stack() {
+	madpeer request -d lab1 --lid 1 --count 50 --depth 8 --timeout 50 --patience 500 || nap 0.1
+}
+
+# The core goes with requests pending, the stock stack busy, and a device coming and going.
+unload_everything() {
+	unload "$UMAD"
+	load ib_umad
+	puppet a request lid=9 count=20 timeout=60000
+	worker 9 disturb
+	worker 10 ask_on_stock_stack
+	unload puppet ibmf_ping ibmf_hw ibmf_pm ibmf_sa ibmf_tap ibmf
+	stop_workers
+	assert_fails test -e "$IBMF"
+	unload ib_umad
+}
+
+case_races() {
+	local end=$((SECONDS + SOAK_SECONDS))
+
+	lab_pair lab0 lab1
+	: > unplugs
+	WORKERS=() EARLIER_MESSAGES=0
+	for ((ROUND = 1; ROUND <= ROUNDS || SECONDS < end; ROUND++)); do
+		UMAD=${UMADS[ROUND % 2]}
+		UNPLUGS_DUE=$((SOAK_UNPLUGS * ROUND / ROUNDS))
+		MESSAGES_DUE=$((SOAK_MESSAGES * ROUND / ROUNDS))
+		race
+		check_round
+		unload_everything
+		EARLIER_MESSAGES=$MESSAGES
+		echo "round $ROUND, on $UMAD: $UNPLUGS unplugs and $MESSAGES messages so far"
+	done
 }
