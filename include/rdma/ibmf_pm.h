@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * ibmf_pm: read and clear the counters of any number of ports on a fabric.
- * Documentation/sweep.rst is the guide. The conventions are those of ibmf.h.
+ * Documentation/fabric-clients.rst is the guide. The conventions are those of ibmf.h.
  *
  * Every get and clear blocks, killably, and several may run on one handle.
  * A get never changes a counter.

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * ibmf_sa: ask the subnet administrator (SA) about any attribute, and hear of the
- * subnet's events. Documentation/clients.rst is the guide. The conventions are
- * those of ibmf.h.
+ * subnet's events. Documentation/clients.rst and fabric-clients.rst are the
+ * guides. The conventions are those of ibmf.h.
  */
 #ifndef RDMA_IBMF_SA_H
 #define RDMA_IBMF_SA_H

@@ -27,6 +27,7 @@ answer_to() {
 	'ibmfctl log --class CM') ANSWER='rejected rping\[[0-9]+\] .*no listener' ;;
 	'ibmfctl log --since '*) ANSWER='unanswered perfquery\[[0-9]+\] -> host4' ;;
 	'ibmfctl capture') ANSWER='saquery -> .* SA Get.* PathRecord' ;;
+	'ibmfctl events') ANSWER='sim0-1 subscribed' ;;
 	'ibmfctl sweep') STATUS=5 ANSWER='host4/1 unreachable' ;;
 	'ibmfctl sweep --json > before.json') STATUS=5 ANSWER='^$' ;;
 	'ibmfctl sweep --since before.json') STATUS=5 ANSWER='leaf1/3 symbol_error \+1001' ;;
@@ -69,7 +70,7 @@ try() {
 
 	answer_to "$1"
 	case $1 in
-	*top | *capture)
+	*top | *capture | *events)
 		terminal new-session -d -x 100 -y 40 "$1"
 		wait_for screen_shows "$1"
 		terminal kill-server
@@ -94,7 +95,7 @@ case_commands() {
 		sed -nE 's/^(sudo|#) ((modprobe|ibmfctl) .*)/\2/p; s/^\| .*\? \| `(.*)` \|$/\1/p' \
 			"$SRC/README.md"
 	} | awk '!seen[$0]++')
-	assert_ge "${#commands[@]}" 17
+	assert_ge "${#commands[@]}" 18
 	fall_ill
 	lose_a_node
 	for command in "${commands[@]}"; do

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
 /*
  * A fabric's port counters: the types that ibmf_pm.ko shares with its callers,
- * and the ioctls of /dev/ibmf_pm. Documentation/sweep.rst is the guide.
+ * and the ioctls of /dev/ibmf_pm. Documentation/fabric-clients.rst is the guide.
  *
  * Numbers are in host order. Reserved fields must be 0, and 0 is the default
  * for every field. An ioctl's struct may grow at its end: the kernel goes by
