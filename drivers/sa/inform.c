@@ -46,6 +46,21 @@ static void set_status(struct sa_subscription *subscription, int status)
 	subscription->status = status;
 }
 
+/*
+ * OpenSM ignores a Set with a wrong key, so one listener's mistake must not cost the others their
+ * events. A key is kept until it fails, and then the listeners' keys take turns.
+ */
+static u64 next_key(struct sa_subscription *subscription)
+{
+	unsigned int turn = subscription->failures % subscription->listeners;
+	struct sa_listener *listener;
+
+	list_for_each_entry(listener, &subscription->subscriber->listeners, node)
+		if (sa_listener_wants(listener, subscription->trap) && !turn--)
+			return listener->attr.sm_key;
+	return 0;
+}
+
 static void subscribe_ended(struct sa_subscription *subscription, int status)
 {
 	struct sa_port *port = subscription->subscriber->port;
@@ -55,30 +70,12 @@ static void subscribe_ended(struct sa_subscription *subscription, int status)
 		sa_count(port, SA_STAT_SUBSCRIBE_FAILURES, 1);
 		subscription->due = jittered(HZ << min(subscription->failures, MAX_PAUSE_ORDER));
 		subscription->failures++;
+		subscription->sm_key = next_key(subscription);
 	} else {
 		sa_count(port, SA_STAT_SUBSCRIBES, 1);
 		subscription->due = jittered(RENEWAL);
 		subscription->failures = 0;
 	}
-}
-
-/*
- * OpenSM ignores a Set with a wrong key, so one listener's mistake must not cost the others their
- * events. Only the traps that need a key get one, and after a failure the next listener's is tried.
- */
-static u64 choose_key(struct sa_subscription *subscription)
-{
-	unsigned int turn = subscription->failures % subscription->listeners;
-	struct sa_listener *listener;
-
-	if (!sa_trap_needs_key(subscription->trap))
-		return 0;
-	if (!subscription->status)
-		return subscription->sm_key;
-	list_for_each_entry(listener, &subscription->subscriber->listeners, node)
-		if (sa_listener_wants(listener, subscription->trap) && !turn--)
-			return listener->attr.sm_key;
-	return 0;
 }
 
 static int post(struct sa_subscription *subscription, enum sa_set set)
@@ -100,7 +97,7 @@ static int post(struct sa_subscription *subscription, enum sa_set set)
 	if (IS_ERR(msg))
 		return PTR_ERR(msg);
 	sa_put_inform_info((struct ib_sa_mad *)ibmf_msg_hdr(msg), subscription->trap, subscribe,
-			   subscription->sm_key);
+			   sa_trap_needs_key(subscription->trap) ? subscription->sm_key : 0);
 	err = ibmf_request(subscriber->dest, msg, &attr);
 	if (err) {
 		ibmf_msg_free(msg);
@@ -138,7 +135,6 @@ static void advance_wanted(struct sa_subscription *subscription)
 	if (!subscriber->dest) {
 		set_status(subscription, subscriber->no_sm);
 	} else if (time_after_eq(jiffies, subscription->due)) {
-		subscription->sm_key = choose_key(subscription);
 		err = post(subscription, SA_SET_SUBSCRIBE);
 		if (err)
 			subscribe_ended(subscription, err);
@@ -234,14 +230,18 @@ static void follow_sm(struct sa_subscriber *subscriber)
 		move_to(subscriber, &sm);
 }
 
-static int parse_answer(struct ibmf_msg *reply)
+/* Replies are matched by their TID alone, which another node might guess. */
+static int parse_answer(struct sa_subscriber *subscriber, struct ibmf_msg *reply)
 {
+	const struct ibmf_addr *source = ibmf_msg_source(reply);
 	const struct sa_expected expected = {
 		.method = IB_MGMT_METHOD_SET,
 		.attr_id = IB_SA_ATTR_INFORM_INFO,
 	};
 	struct sa_records records;
 
+	if (source->qpn != 1 || source->lid != subscriber->sm.lid)
+		return -EBADMSG;
 	return ibmf_sa_parse((const u8 *)ibmf_msg_hdr(reply), ibmf_msg_len(reply), &expected,
 			     &records);
 }
@@ -251,8 +251,8 @@ static void set_done(struct ibmf_msg *msg, struct ibmf_msg *reply, int status, v
 	struct sa_subscription *subscription = context;
 	struct sa_subscriber *subscriber = subscription->subscriber;
 
-	status = status ?: parse_answer(reply);
 	mutex_lock(&subscriber->lock);
+	status = status ?: parse_answer(subscriber, reply);
 	if (subscription->set == SA_SET_SUBSCRIBE) {
 		subscribe_ended(subscription, status);
 	} else if (subscription->set == SA_SET_UNSUBSCRIBE) {
@@ -317,6 +317,20 @@ static int reserve(struct sa_subscriber *subscriber, u16 trap)
 	return 0;
 }
 
+static void join(struct sa_subscription *subscription, struct sa_listener *listener)
+{
+	/* A newcomer's key may be the right one, so it need not wait for its turn. */
+	if (!subscription->listeners++)
+		set_status(subscription, subscription->subscriber->no_sm ?: -EINPROGRESS);
+	else if (subscription->failures && sa_trap_needs_key(subscription->trap))
+		recall(subscription);
+	else
+		return;
+	subscription->sm_key = listener->attr.sm_key;
+	subscription->failures = 0;
+	subscription->due = jiffies;
+}
+
 int sa_inform_add(struct sa_subscriber *subscriber, struct sa_listener *listener)
 {
 	struct sa_subscription *subscription;
@@ -329,13 +343,9 @@ int sa_inform_add(struct sa_subscriber *subscriber, struct sa_listener *listener
 		goto advance;
 
 	list_add_tail(&listener->node, &subscriber->listeners);
-	list_for_each_entry(subscription, &subscriber->subscriptions, node) {
-		if (!sa_listener_wants(listener, subscription->trap) || subscription->listeners++)
-			continue;
-		set_status(subscription, subscriber->no_sm ?: -EINPROGRESS);
-		subscription->failures = 0;
-		subscription->due = jiffies;
-	}
+	list_for_each_entry(subscription, &subscriber->subscriptions, node)
+		if (sa_listener_wants(listener, subscription->trap))
+			join(subscription, listener);
 advance:
 	/* After a failure, this frees what was reserved. */
 	advance(subscriber);

@@ -39,7 +39,7 @@ struct sa_subscription {
 	bool asked;			/* so the SA may hold it, whatever the status */
 	enum sa_set set;
 	struct ibmf_msg *msg;		/* that Set */
-	u64 sm_key;			/* of the latest Set */
+	u64 sm_key;			/* for the next Set, if the trap needs one */
 	unsigned int failures;		/* in a row */
 	unsigned long due;		/* when to subscribe next */
 };
