@@ -39,7 +39,7 @@ static enum novelty judge(const struct sa_history *history, const struct sa_sigh
 			may_be_twin = false;
 		if (old->trap != report->trap)
 			continue;
-		if (old->tid == report->tid)
+		if (old->tid == report->tid && old->digest == report->digest)
 			return RETRY;
 		if (may_be_twin)
 			novelty = TWIN;

@@ -10,6 +10,7 @@ struct sa_sighting {
 	union ib_gid gid;
 	__be64 tid;
 	u64 when;			/* in jiffies */
+	u32 digest;			/* of the issuer and the details */
 	u16 sm_lid;
 	u16 trap;
 };

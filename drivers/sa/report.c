@@ -3,6 +3,8 @@
  * Reports. Any node can send one, and it carries no key, so only its source vouches for it: the
  * SM's LID, and QP1, from which no unprivileged program on that host can send.
  */
+#include <linux/jhash.h>
+
 #include "notice.h"
 #include "subscriber.h"
 
@@ -37,6 +39,7 @@ static bool repeats(struct sa_subscriber *subscriber, const struct ib_mad_hdr *h
 		.gid = event->gid,
 		.tid = hdr->tid,
 		.when = get_jiffies_64(),
+		.digest = jhash(event->details, sizeof(event->details), event->issuer_lid),
 		.sm_lid = subscriber->sm.lid,
 		.trap = event->trap,
 	};

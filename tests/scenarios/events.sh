@@ -122,17 +122,18 @@ case_repeats_are_answered_and_dropped() {
 	report 66 "$GID"
 	report 128 0001
 	report 128 0001
-	wait_sa lab0-1 reports 8 repeats 4
+	forge $TID 128 0002
+	wait_sa lab0-1 reports 9 repeats 4
 
 	# Nor is one from after a gap in the subscription, or from long after.
 	nap 0.1
 	lab lab0 reregister
 	wait_sa lab0-1 subscribes 8
 	report_gid 64 2
-	wait_sa lab0-1 reports 9
+	wait_sa lab0-1 reports 10
 	nap 61
 	forge $TID 64 "$GID"
-	wait_sa lab0-1 reports 10 repeats 4
+	wait_sa lab0-1 reports 11 repeats 4
 }
 
 case_only_the_sa_is_believed() {
@@ -248,10 +249,20 @@ case_a_wrong_key_harms_nobody_else() {
 	call hear 0 0 13 lab0 257
 	hears 0 "lost ${ERRNO[ETIMEDOUT]}"
 	call hear 1 0 42 lab0 257
-	WITHIN=90 hears 1 '*subscribed'
+	WITHIN=2 hears 1 '*subscribed'
+	# The key that worked is still the first to be tried when the SA has forgotten.
+	lab lab0 reregister
+	WITHIN=2 hears 1 "*subscribed, lost ${ERRNO[ECONNRESET]}, subscribed"
 	call unhear 0
 	call unhear 1
 	assert_sets 'key=42 subscribe=0 trap=257' 1
+
+	# The right key gets its turn although it came while the wrong one had not failed yet.
+	call hear 0 0 13 lab0 258
+	call hear 1 0 42 lab0 258
+	hears 1 '*subscribed'
+	call unhear 0
+	call unhear 1
 
 	fake 128
 	call hear 0 0 13 lab0 64
@@ -312,7 +323,7 @@ case_removal_and_unloading() {
 	call hear 1 1 0 lab0 64
 	ibmfctl events -C lab0 --numeric > printed &
 	reader=$!
-	wait_shows printed subscribed
+	wait_printed printed subscribed
 	hears 1 subscribed
 	report_gid 64 1
 	hears 0 'subscribed, in fe80::1'
@@ -385,8 +396,8 @@ case_ibmfctl_prints_and_logs_them() {
 	text=$!
 	ibmfctl events -p lab0-1 --json -c 5 --key-file keys -t gid_in_service,130,144,145,256 > json &
 	json=$!
-	wait_shows text subscribed
-	wait_shows json subscribed
+	wait_printed text subscribed
+	wait_printed json subscribed
 
 	# One node leaves, and another comes that the SA did not know before.
 	fake 128 130,name=newcomer
