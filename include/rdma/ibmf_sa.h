@@ -112,7 +112,8 @@ struct ibmf_sa_attr {
  * %IBMF_SA_EVENT_SUBSCRIBED. The port has the SA class's Report method for as
  * long as any of its handles has traps.
  *
- * Context: Blocks; with traps, also while another handle's release does.
+ * Context: Blocks; with traps, also while another handle's release does. That
+ * waits for an ibmf client's callbacks, so do not bind with traps in one.
  * Return: a handle for ibmf_sa_release(), or
  * * -EPROTONOSUPPORT	- the port's link layer has no InfiniBand SA
  * * -EADDRINUSE	- another agent, such as srp_daemon, has the Report method
@@ -131,7 +132,8 @@ struct ibmf_sa *ibmf_sa_bind(struct ibmf_port *port, const struct ibmf_sa_attr *
  * events are dropped. The port unsubscribes from traps that no other handle has.
  *
  * Context: Blocks, until the last callback has returned. The port's last handle
- * with traps also waits for the SA, for about a second at most.
+ * with traps also waits for the SA, for about a second at most. Do not release a
+ * handle with traps in an ibmf client's callback.
  * Return: 0, or -EDEADLK, with nothing done, in one of @sa's callbacks.
  */
 int ibmf_sa_release(struct ibmf_sa *sa);

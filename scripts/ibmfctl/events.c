@@ -14,6 +14,7 @@
 #include <rdma/ibmf_user_sa.h>
 
 #include "fabric_keys.h"
+#include "port_name.h"
 #include "subnet_event.h"
 
 #define OPTION_KEY_FILE	0x400
@@ -229,7 +230,6 @@ static bool read_from(struct source *source, int fd)
 static int subscribe(const char *port)
 {
 	int fd = open(IBMF_SA_DEVICE, O_RDONLY | O_CLOEXEC), cause;
-	const char *dash = strrchr(port, '-') ?: port;
 	struct ibmf_sa_ioc_subscribe wish = events.wish;
 
 	if (fd < 0 && (errno == ENOENT || errno == ENODEV))
@@ -238,8 +238,7 @@ static int subscribe(const char *port)
 	if (fd < 0)
 		error(STATUS_FAILED, errno, "cannot open %s%s", IBMF_SA_DEVICE,
 		      errno == EACCES || errno == EPERM ? ", which is for root" : "");
-	snprintf(wish.device, sizeof(wish.device), "%.*s", (int)(dash - port), port);
-	wish.port = atoi(dash + 1);
+	wish.port = atoi(port_name_split(port, wish.device));
 	if (!ioctl(fd, IBMF_SA_IOC_SUBSCRIBE, &wish))
 		return fd;
 	cause = errno;

@@ -50,7 +50,7 @@ start_standby() {
 	printf '%s\n' "sminfo_polling_timeout $((3000 * PATIENCE))" 'polling_retry_number 3' > conf
 	OSM_CACHE_DIR=$FABRIC OSM_TMP_DIR=$FABRIC fabric_spawn opensm-sim2 opensm -F conf \
 		-g "0x${guid//:/}" -f "$FABRIC/standby.log" -d2 -t $((1000 * PATIENCE))
-	wait_shows "$FABRIC/standby.log" 'Entering STANDBY state'
+	wait_printed "$FABRIC/standby.log" 'Entering STANDBY state'
 }
 
 # join_or_leave METHOD: sim1 as a full member of a group that is not there otherwise.
@@ -78,13 +78,13 @@ case_three_handles_through_a_failover() {
 	assert_held '64 65'
 	ibmfctl events -C sim1 > printed &
 	reader=$!
-	wait_shows printed subscribed
+	wait_printed printed subscribed
 	assert_held '64 65 66 67 144 145'
 
 	call bind 5000 0 sim1
 	join_or_leave 2
 	join_or_leave 0x15
-	wait_shows printed 'group_created ff12:401b:ffff::77.*group_deleted ff12:401b:ffff::77'
+	wait_printed printed 'group_created ff12:401b:ffff::77.*group_deleted ff12:401b:ffff::77'
 
 	# Ear 2 stays in its first callback, while the others hear both events.
 	call block 2 1
@@ -96,7 +96,7 @@ case_three_handles_through_a_failover() {
 
 	start_standby
 	fabric_crash_sm sim0
-	wait_shows "$FABRIC/standby.log" 'Entering MASTER state.*SUBNET UP'
+	wait_printed "$FABRIC/standby.log" 'Entering MASTER state.*SUBNET UP'
 	for ear in 0 1 2; do ONLY=. hears $ear "*in $HOST4, lost 104*, subscribed"; done
 	wait_sa sim1-1 subscriptions 6
 	assert_held '64 65 66 67 144 145'
@@ -112,7 +112,7 @@ case_three_handles_through_a_failover() {
 	ctl 0 log -C sim2 --json --name opensm --class SA --peer host2
 	assert_json 'map(select(.event == "unanswered"))' '[]'
 
-	wait_shows printed "(gid_in_service host4 .*){2}"
+	wait_printed printed "(gid_in_service host4 .*){2}"
 	cat printed
 	assert_eq "$(sed -n 's/.* gid_\(.*\)_service host4 .*/\1/p' printed | xargs)" 'out_of in out_of in'
 	ctl 0 log -C sim1 --json --peer host4

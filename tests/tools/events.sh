@@ -32,8 +32,8 @@ wait_sa() {
 	done
 }
 
-# shows FILE REGEX: for wait_for.
-shows() { [[ -e $1 && $(< "$1") =~ $2 ]]; }
+# has_printed FILE REGEX: for wait_for.
+has_printed() { [[ -e $1 && $(< "$1") =~ $2 ]]; }
 
-# wait_shows FILE REGEX
-wait_shows() { wait_for -t "${WITHIN:-30}" shows "$@" || assert_match "$(< "$1")" "$2"; }
+# wait_printed FILE REGEX
+wait_printed() { wait_for -t "${WITHIN:-30}" has_printed "$@" || assert_match "$(< "$1")" "$2"; }
