@@ -287,6 +287,7 @@ stops_and_freezes() {
 case_a_sweep_can_be_stopped_and_frozen() {
 	local pid
 
+	needs 'a test mode for suspend' test -e /sys/power/pm_test
 	mkdir cgroup
 	mount -t cgroup2 none cgroup
 	trap 'rmdir cgroup/cold; umount cgroup' EXIT

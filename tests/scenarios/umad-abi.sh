@@ -5,6 +5,9 @@
 
 . "$SRC/tests/labhca/labhca.sh"
 
+# An ib_umad that lacks the stable kernels' fix sends a cut class header, with a negative length.
+[[ -z ${BORROWED-} ]] || export WALK_WHOLE_HEADERS=1
+
 # same_on_both FUNCTION: runs it on each module, and leaves what it prints in the file ibmf_umad.
 same_on_both() {
 	local module

@@ -68,7 +68,8 @@ static void walk_bad_writes(void)
 	show("write to id 32", put(&asker, &out));
 	compose(&out, &asker, SA, GET, 1);
 	out.len = 55;
-	show("write less than the class header", put(&asker, &out));
+	if (!getenv("WALK_WHOLE_HEADERS"))
+		show("write less than the class header", put(&asker, &out));
 
 	ask(1, 0);
 	out.hdr.grh_present = 1;

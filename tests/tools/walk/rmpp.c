@@ -59,7 +59,8 @@ static void walk_kernel_rmpp(void)
 	out.len = MAD_SIZE + 1;
 	show("long but inactive", put(&asker, &out));
 	ask(12, VENDOR_HDR - 1, 0);
-	show("less than the class header", put(&asker, &out));
+	if (!getenv("WALK_WHOLE_HEADERS"))
+		show("less than the class header", put(&asker, &out));
 	compose(&out, &asker, PLAIN, GET, 13);
 	show("a class without RMPP", put(&asker, &out));
 
