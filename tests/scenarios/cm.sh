@@ -120,6 +120,8 @@ nvme_connect() {
 case_kernel_user() {
 	local target=/sys/kernel/config/nvmet port=/sys/kernel/config/nvmet/ports/1
 
+	# There the connection times out with no module of ours loaded.
+	needs 'a soft-RoCE that carries NVMe' test "$KERNEL" != 5.10
 	load nvmet_rdma
 	load nvme_rdma
 	mount -t configfs configfs /sys/kernel/config

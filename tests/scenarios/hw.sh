@@ -178,7 +178,7 @@ case_unregistering_waits_for_the_driver() {
 	chip release &
 	release=$!
 	wait_for test ! -e "$IBMF/lab0-1/hw_counters"
-	wait_for grep -q 'flush_work\|cancel_work' "/proc/$release/wchan"
+	wait_for grep -q 'flush_work\|cancel_work' "/proc/$release/stack"
 	echo 0 > "$LABCHIP/stalled"
 	wait "$release"
 	assert_eq "$(< "$IBMF/lab0-1/hw_chip")" pma
