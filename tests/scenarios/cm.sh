@@ -149,4 +149,4 @@ case_kernel_user() {
 }
 
 only_on '6.1 6.12 newest' kernel_user
-only_on 6.12 black_hole datagram_service
+only_on '6.12 debug' black_hole datagram_service

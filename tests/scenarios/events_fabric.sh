@@ -6,7 +6,7 @@
 . "$SRC/tests/labhca/fabric.sh"
 . "$SRC/tests/tools/events.sh"
 
-kernels='6.12'
+kernels='6.12 debug'
 # shellcheck disable=SC2034
 timeout=600 WITHIN=120 FABRIC_UMAD=ibmf_umad
 
@@ -208,3 +208,5 @@ case_helpers_agree_with_saquery() {
 	fabric_crash_sm sim0
 	fabric_down
 }
+
+only_on 6.12 three_handles_through_a_failover
