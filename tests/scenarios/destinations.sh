@@ -212,7 +212,9 @@ case_a_busy_peer_outlasts_its_handle_among_strangers() {
 	wait_puppet b received 130
 	ip address del fe80::99/64 dev veth0
 	ip neighbour flush dev veth1
-	nap 7
+	# The renewal is due at 30 s and must be over, since it takes a resolver too. The timer wheel
+	# may start it an eighth late, and the search may last a second.
+	nap 10
 	puppet a request gid="$RXE1_GID" timeout=5000
 	wait_puppet b received 131
 	# The strangers take every resolver, and then comes the peer that has been busy all along.
