@@ -13,7 +13,6 @@ show() {
 	echo "# $2"
 	# The guest's terminal may end in a log file, where progress lines would pile up.
 	eval "$2" 2>&1 | cat
-	return "${PIPESTATUS[0]}"
 }
 
 chapter '1. The stock stack, watched: 8 hosts and 3 switches in a simulator, and the real OpenSM'
@@ -36,7 +35,7 @@ rxe_pair
 load rdma_ucm
 echo "# rping -s -a $RXE1_IP -p 7174 -C 1 &"
 rping -s -a "$RXE1_IP" -p 7174 -C 1 &> /dev/null &
-wait_for eval 'rdma resource show cm_id | grep -q LISTEN'
+wait_for eval 'rdma resource show cm_id | grep LISTEN > /dev/null'
 show 'Over soft-RoCE, one client finds that server, and one has the wrong port.' \
 	"rping -c -I $RXE0_IP -a $RXE1_IP -p 7174 -C 1 2> /dev/null"
 show '' "rping -c -I $RXE0_IP -a $RXE1_IP -p 7175 -C 1 2> /dev/null || echo failed"
@@ -48,7 +47,7 @@ sim 'PerformanceSet "host4"[1] PortCounters.SymbolErrorCounter=1289' > /dev/null
 sim 'PerformanceSet "leaf1"[4] PortCounters.LinkDownedCounter=3' > /dev/null
 show "Now host7 dies, and host4's cable goes bad. A monitoring job asks every port in turn." \
 	'ibqueryerrors -C sim0 -t 200 &> /dev/null || :'
-wait_for eval 'ibmfctl log --numeric --name ibqueryerrors | grep -q .'
+wait_for eval 'ibmfctl log --numeric --name ibqueryerrors | grep . > /dev/null'
 show 'Nothing was listening, and the job has exited. The kernel remembers.' \
 	'ibmfctl log -C sim0 --name ibqueryerrors'
 show 'ibmf can also ask all ports at once, and names those that do not answer.' \

@@ -82,6 +82,31 @@ shell_check() {
 	[[ -z $findings ]] || { echo "$findings"; false; }
 }
 
+# A command in an argument loses its status, and a closed pipe kills the command that writes to it.
+assertions() {
+	local file status=0
+
+	for file in "${shell[@]}"; do
+		[[ $file == tests/* || $file == scripts/demo.sh ]] || continue
+		perl -0777 -ne '
+			sub refuse {
+				my ($pattern, $advice) = @_;
+				while (/$pattern/g) {
+					printf "$ARGV:%d: $advice\n", 1 + substr($_, 0, $-[0]) =~ tr/\n//;
+					$bad = 1;
+				}
+			}
+			refuse(qr/assert_eq "\$\((?:.|\\\n)*\)"(?:\s|\\)+(?:\x27\x27|"")[\s;]/,
+				"a command that fails prints nothing too: use assert_empty");
+			refuse(qr/"\$\(assert_/, "an assertion in an argument cannot end the case");
+			refuse(qr/assert_fails [^1-9S]/, "assert_fails takes the status first");
+			refuse(qr/(?<!\|)\|\s+(?:head|grep -[a-zA-Z]*[qm])\b/,
+				"this closes its pipe early, which fails under pipefail");
+			exit $bad' "$file" || status=1
+	done
+	return $status
+}
+
 sparse_and_w1() {
 	((${#objects[@]} == 0)) || kbuild /src/.build/lint "$kernel" IBMF_TEST_DIRS="$TEST_DIRS" \
 		W=1 C=1 CF=-Wsparse-error KCFLAGS='-g0 -Werror' "${objects[@]}"
@@ -107,7 +132,7 @@ layers() {
 	scripts/rig/layers.sh "${dirs[@]}"
 }
 
-for check in top_level checkpatch kernel_doc shell_check sparse_and_w1 layers; do
+for check in top_level checkpatch kernel_doc shell_check assertions sparse_and_w1 layers; do
 	echo "== $check"
 	$check || failed+=("$check")
 done

@@ -33,7 +33,7 @@ best_of_three() {
 	measure first "${@:2}"
 	measure second "${@:2}"
 	measure third "${@:2}"
-	printf -v "$1" %d "$(printf '%d\n' "$first" "$second" "$third" | sort -n | head -n 1)"
+	printf -v "$1" %d "$(printf '%d\n' "$first" "$second" "$third" | sort -n | sed -n 1p)"
 }
 
 # row NAME OURS REFERENCE [UNIT SCALE]

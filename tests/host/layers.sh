@@ -22,9 +22,11 @@ case_upward_calls_and_cycles() {
 	check
 
 	unit wire/rx deliver submit
-	assert_eq "$(assert_fails check)" 'wire/rx.o uses submit of request/request.o, a layer above'
+	assert_fails 1 check > findings
+	assert_eq "$(< findings)" 'wire/rx.o uses submit of request/request.o, a layer above'
 
 	unit wire/rx deliver post
 	unit wire/destination hold deliver
-	assert_contains "$(assert_fails check)" 'cycle: wire/destination.o wire/rx.o wire/tx.o'
+	assert_fails 1 check > findings
+	assert_contains "$(< findings)" 'cycle: wire/destination.o wire/rx.o wire/tx.o'
 }

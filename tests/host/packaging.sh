@@ -24,7 +24,6 @@ kmake() { boxed make -s -j "$(nproc)" KDIR="$KDIR" "${QUICK_BUILD[@]}" "$@"; }
 setup() {
 	local git=(boxed git -c safe.directory='*' -c user.name=test -c user.email=)
 
-	set -o pipefail
 	KDIR=$(KERNEL=6.12 "$SRC/scripts/rig.sh" kdir)
 	host_setup
 	RELEASE=$(< "$CACHE/$(dirname "${KDIR#/cache/}")/release")
@@ -63,7 +62,7 @@ case_make_install_and_uninstall() {
 	for file in modprobe.d/ibmf-ib_core.conf udev/rules.d/90-ibmf.rules; do
 		assert_contains "$(< "root/usr/local/lib/$file")" /usr/local/libexec/ibmf/ib_core-hook
 	done
-	assert_eq "$(boxed git -c safe.directory='*' status --short)" '' 'files that git should ignore'
+	assert_empty boxed git -c safe.directory='*' status --short
 
 	build_client
 	assert_eq "$(boxed modinfo -F depends /out/client/outsider.ko)" ibmf
@@ -120,20 +119,22 @@ ofed_choice() {
 		KERNELRELEASE=9.9 "$@" show
 }
 
+ofed_says() { ofed_choice 2>&1; }
+
 case_ofed_search() {
-	assert_eq "$(ofed_choice 2>&1)" ''
+	assert_empty ofed_says
 	fake_ofed ofa_kernel/default 0x1
 	echo KVERSION=9.8 > usr-src/ofa_kernel/default/configure.mk.kernel
-	assert_eq "$(ofed_choice)" ''
-	assert_contains "$(ofed_choice 2>&1)" 'OFED is not built for 9.9'
+	assert_empty ofed_choice
+	assert_contains "$(ofed_says)" 'OFED is not built for 9.9'
 	echo KVERSION=9.9 > usr-src/ofa_kernel/default/configure.mk.kernel
 	assert_eq "$(ofed_choice)" /usr/src/ofa_kernel/default
 	fake_ofed ofa_kernel-dkms/9.9 0x2
 	assert_eq "$(ofed_choice)" /usr/src/ofa_kernel-dkms/9.9
 	fake_ofed elsewhere 0x3
 	assert_eq "$(ofed_choice OFA_DIR=/usr/src/elsewhere)" /usr/src/elsewhere
-	assert_eq "$(ofed_choice OFA_DIR=none)" ''
-	assert_fails ofed_choice OFA_DIR=/usr/src/typo 2> error
+	assert_empty ofed_choice OFA_DIR=none
+	assert_fails 2 ofed_choice OFA_DIR=/usr/src/typo 2> error
 	assert_contains "$(< error)" 'OFA_DIR=/usr/src/typo must be'
 }
 
@@ -146,13 +147,13 @@ case_ofed_through_weak_updates() {
 	boxed cp "${KDIR%/*}/modules/kernel/drivers/infiniband/core/ib_core.ko" "/lib/modules/$old"
 	fake_ofed "ofa_kernel/x86_64/$RELEASE" 0x1
 	fake_ofed ofa_kernel/x86_64/9.8 0x2
-	assert_eq "$(ofed_choice 2>&1)" ''
+	assert_empty ofed_says
 
 	ln -s "/lib/modules/$old" modules/9.9/weak-updates
 	boxed depmod 9.9
-	assert_eq "$(ofed_choice 2>&1)" "/usr/src/ofa_kernel/x86_64/$RELEASE"
+	assert_eq "$(ofed_says)" "/usr/src/ofa_kernel/x86_64/$RELEASE"
 	fake_ofed ofa_kernel/x86_64/9.9 0x3
-	assert_eq "$(ofed_choice 2>&1)" /usr/src/ofa_kernel/x86_64/9.9
+	assert_eq "$(ofed_says)" /usr/src/ofa_kernel/x86_64/9.9
 }
 
 case_debs_are_lintian_clean() {
@@ -182,7 +183,7 @@ case_deb_upgrade_keeps_settings() {
 
 	install_debs new
 	assert_installed "$VERSION"
-	assert_eq "$(find "$ROOT" -path "*/ibmf?$OLD_VERSION")" '' 'what is left of the old release'
+	assert_empty find "$ROOT" -path "*/ibmf?$OLD_VERSION"
 	env -C "$ROOT/etc" sha256sum --quiet --check < sums
 	assert_eq "$(system systemctl is-enabled ibmf-{export,sweep}.timer | xargs)" 'enabled disabled'
 	assert_eq "$(system systemd-analyze cat-config modules-load.d | grep ^ibmf)" ibmf_ping
@@ -216,7 +217,7 @@ case_new_kernel_gets_ofed_first() {
 		install_kernel "$RELEASE" "$KDIR" | tee log
 		assert_installed "$VERSION"
 		assert_match "$(< log)" 'updates/dkms/dummy\.ko.*updates/dkms/ibmf\.ko'
-		assert_fails grep 'ibmf: skipping' log
+		assert_fails 1 grep 'ibmf: skipping' log
 		system dkms remove $ofed/1 --all
 		system dkms unbuild "ibmf/$VERSION" -k "$RELEASE"
 	done
@@ -257,7 +258,7 @@ case_failed_build_blocks_no_kernel() {
 	grep 'linux/gone.h: No such file' "$ROOT$DKMS_BUILD/make.log"
 	assert_installed "$VERSION"
 	# The skipping has ended with the kernel's hooks, so the administrator can try again.
-	assert_fails system dkms autoinstall -k 9.9
+	assert_fails 11 system dkms autoinstall -k 9.9
 
 	# Nor does that kernel hold up ibmf's own package.
 	install_debs new | tee log
@@ -276,7 +277,7 @@ case_failed_build_blocks_no_kernel() {
 	# Without our hook DKMS does leave the kernel unconfigured. The hook's link must go too, since
 	# every command in the sandbox numbers its processes from 1.
 	rm "$ROOT"/{etc/kernel/postinst.d/10-ibmf,run/ibmf/skip-autoinstall}
-	assert_fails install_kernel 9.9 /usr/src/broken
+	assert_fails 1 install_kernel 9.9 /usr/src/broken
 	assert_eq "$(package_status linux-image-9.9)" half-configured
 }
 

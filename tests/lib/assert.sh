@@ -37,12 +37,21 @@ assert_match() { [[ $1 =~ $2 ]] || fail "${3:+$3: }nothing matches '$2' in: $1";
 # assert_contains TEXT PART [WHAT]
 assert_contains() { [[ $1 == *"$2"* ]] || fail "${3:+$3: }there is no '$2' in: $1"; }
 
-# assert_fails COMMAND..: errexit takes no notice of "! COMMAND". A missing command is no refusal.
+# assert_fails STATUS COMMAND..: any other status, such as that of a crash, is no refusal.
 assert_fails() {
-	local status=0
+	local _status=0
 
-	"$@" || status=$?
-	((status != 0 && status != 127)) || fail "expected a failure, got status $status from: $*"
+	[[ $1 == [1-9]* ]] || fail "'$1' is not the status of a failure"
+	"${@:2}" || _status=$?
+	((_status == $1)) || fail "got status $_status, expected $1, from: ${*:2}"
+}
+
+# assert_empty COMMAND..: it succeeds and prints nothing. A command that fails prints nothing too.
+assert_empty() {
+	local _output
+
+	_output=$("$@") || fail "got status $? from: $*"
+	[[ -z $_output ]] || fail "expected no output from: $*"$'\n'"$_output"
 }
 
 # Opened before any case begins, since a process substitution overwrites $!.

@@ -32,7 +32,7 @@ needs() {
 
 # strictly COMMAND..: the first command that fails ends the shell, and is named.
 strictly() {
-	set -eE
+	set -eE -o pipefail
 	shopt -s inherit_errexit
 	trap 'echo "status $? from: $BASH_COMMAND" >&2; backtrace' ERR
 	"$@"

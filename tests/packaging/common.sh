@@ -22,10 +22,7 @@ prepare_system() {
 }
 
 # dpkg warns of each package that the rig unpacked without it.
-dpkg_quietly() {
-	system dpkg "$@" 2>&1 | sed -u '/files list file for package/d'
-	return "${PIPESTATUS[0]}"
-}
+dpkg_quietly() { system dpkg "$@" 2>&1 | sed -u '/files list file for package/d'; }
 
 # assert_installed VERSION: DKMS has that version for RELEASE, and no other version at all.
 assert_installed() {

@@ -52,19 +52,20 @@ make_system() {
 }
 
 assert_nothing_started() {
-	assert_fails grep ibmf /proc/modules
-	assert_eq "$(find $ROOT/etc -name 'ibmf-export*' -o -name 'ibmf-sweep*')" '' 'units that are enabled'
-	assert_fails grep ibmf <(system modprobe --show-depends ib_umad)
+	assert_fails 1 grep ibmf /proc/modules
+	assert_empty find $ROOT/etc -name 'ibmf-export*' -o -name 'ibmf-sweep*'
+	system modprobe --show-depends ib_umad > depends
+	assert_fails 1 grep ibmf depends
 }
 
 assert_nothing_left() {
-	assert_eq "$(find /run/system/upper/{usr,var/lib/dkms,etc/kernel} -name '*ibmf*')" '' 'files left'
+	assert_empty find /run/system/upper/{usr,var/lib/dkms,etc/kernel} -name '*ibmf*'
 }
 
 install_debs() {
 	local files=("$ROOT"/root/new/ibmf-{dkms,tools}_*.deb)
 
-	assert_fails system modprobe ibmf
+	assert_fails 1 system modprobe ibmf
 	dpkg_quietly --install "${files[@]#"$ROOT"}"
 	[[ ! -e $ROOT$DKMS_BUILD/make.log ]] || cat "$ROOT$DKMS_BUILD/make.log"
 	assert_installed "$VERSION"
@@ -74,7 +75,7 @@ install_debs() {
 
 # assert_refused FILE
 assert_refused() {
-	assert_fails system insmod "$1" 2> error
+	assert_fails 1 system insmod "$1" 2> error
 	assert_contains "$(< error)" 'Key was rejected by service'
 }
 
@@ -153,17 +154,17 @@ restart_ib_core() {
 	udevd=$!
 	wait_for -t 120 system env SYSTEMD_IGNORE_CHROOT=1 udevadm control --ping 2> /dev/null
 
-	assert_fails system modprobe -r ib_core
+	assert_fails 1 system modprobe -r ib_core
 	assert_counter rxe0-1/owners/outsider msgs_received 1
 	rdma link delete rxe0
 	rdma link delete rxe1
 	unload rdma_rxe ib_uverbs
-	assert_fails system modprobe -r ib_core 3< /dev/ibmf_pm 2> error
+	assert_fails 1 system modprobe -r ib_core 3< /dev/ibmf_pm 2> error
 	assert_contains "$(< error)" 'ibmf: staying loaded, since something else uses: ibmf_pm'
 	assert_eq "$(loaded_modules)" "${all[*]}"
 
 	system modprobe -r ib_core
-	assert_eq "$(loaded_modules)" ''
+	assert_empty loaded_modules
 	system modprobe ib_umad
 	wait_for -t 120 modules_are ib_core ib_umad ibmf ibmf_{hw,ping,pm,sa,tap}
 	kill $udevd
@@ -212,7 +213,7 @@ install_rpms() { use_rpms old "$OLD_VERSION"; }
 
 upgrade_rpms() {
 	use_rpms new "$VERSION"
-	assert_eq "$(find /run/system/upper/{usr,var/lib/dkms} -path "*/ibmf?$OLD_VERSION")" '' 'files left'
+	assert_empty find /run/system/upper/{usr,var/lib/dkms} -path "*/ibmf?$OLD_VERSION"
 	test -e $ROOT/usr/src/ibmf/include/rdma/ibmf.h
 }
 

@@ -11,8 +11,8 @@ case_failed_command() { false; true; }
 case_stuck_module() { load planted bug=stuck_module; }
 case_leaves_a_process() { sleep 1000 & }
 case_starts_clean() {
-	assert_fails pgrep sleep
-	assert_fails test -e /sys/module/planted
+	assert_fails 1 pgrep sleep
+	assert_fails 1 test -e /sys/module/planted
 }
 case_waiting_keeps_the_last_job() {
 	sleep 1000 &

@@ -54,6 +54,6 @@ case_a_lost_packet_fails_the_run() {
 	lab lab0 only 0x3e
 	for stack in stock=1 stock=0; do
 		lab lab0 drop 1 300
-		assert_fails load ibmf_bench devices=lab0,lab1 count=1000 $stack
+		assert_fails 1 load ibmf_bench devices=lab0,lab1 count=1000 $stack
 	done
 }

@@ -140,7 +140,7 @@ case_keys_are_zeroed() {
 		"mad=01010105$(printf '%024d0002%092d810000010100%036d' 0 0 0)5ec25ec25ec25ec2"
 
 	dump=$(head -c $((HEADER + (SECRETS + 1) * RECORD)) <&$file | od -An -v -tx1 | tr -d ' \n')
-	assert_fails grep -o '.\{80\}5ec25ec2' <<< "$dump"
+	assert_fails 1 grep -o '.\{80\}5ec25ec2' <<< "$dump"
 	# The SMPs', the path record's and the performance MAD's other data stays.
 	assert_eq "$(grep -Eo '7{200,}' <<< "$dump" | wc -l)" 5
 }
@@ -166,7 +166,7 @@ case_capture_can_be_polled() {
 	exec {capture}< $CAPTURE
 	read -r -t 0 -u "$capture"
 	dd bs=$HEADER count=1 status=none <&"$capture" > /dev/null
-	assert_fails read -r -t 0 -u "$capture"
+	assert_fails 1 read -r -t 0 -u "$capture"
 	puppet a send lid=9 wait=1
 	wait_for read -r -t 0 -u "$capture"
 	exec {capture}<&-

@@ -34,7 +34,7 @@ case_fabric() {
 	ibmfctl check --traffic -t 60000 | tee report
 	assert_eq "$(grep -c 'counters moved as they should' report) $(tail -n 1 report)" '6 No faults.'
 	assert_contains "$(< report)" "LID $(fabric_lid sim1), SM at LID $(fabric_lid sim0)"
-	assert_fails grep -iE '[0-9a-f]{4}:[0-9a-f]{4}|0x[0-9a-f]{4}|guest' report
+	assert_fails 1 grep -iE '[0-9a-f]{4}:[0-9a-f]{4}|0x[0-9a-f]{4}|guest' report
 	assert_counter $owner msgs_sent 7
 	assert_counter $owner error_replies 0
 
@@ -146,7 +146,7 @@ case_tap_that_cannot_work() {
 	AS=unprivileged finds 7 'fault:lab0-1:port_unwatched' -C lab0
 
 	unload ibmf_tap
-	assert_fails load ibmf_tap fault=tracepoint
+	assert_fails 1 load ibmf_tap fault=tracepoint
 	finds 7 'fault:ibmf_tap:tap_refused'
 	says tap_refused 'lacks the tracepoint ib_mad_recv_done_agent'
 
@@ -157,7 +157,7 @@ case_tap_that_cannot_work() {
 # other_version SYMBOL: installs an ibmf that needs another version of it.
 other_version() {
 	install_edited ibmf "s/\\x00\\(\\x00\\x00\\x00$1\\x00\\)/\\x01\\1/"
-	assert_fails load ibmf
+	assert_fails 1 load ibmf
 }
 
 case_modules_that_do_not_fit() {
@@ -186,7 +186,7 @@ case_modules_that_are_not_installed() {
 	: > "src/ibmf-$VERSION/dkms.conf"
 	cover /usr/src src
 	cover "$RELEASE_DIR" "${stock%/*}"
-	assert_fails load ibmf
+	assert_fails 1 load ibmf
 	finds 7 'fault:ibmf:not_installed'
 	assert_eq "${FIX[not_installed]}" \
 		"apt install linux-headers-$RELEASE; dkms install ibmf/$VERSION -k $RELEASE"

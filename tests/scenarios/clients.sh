@@ -106,7 +106,7 @@ case_unregistering_cancels_and_waits() {
 	kill -0 $unregistering
 	puppet a set stall=0
 	wait $unregistering
-	assert_fails wait $blocked
+	assert_fails 1 wait $blocked
 	assert_puppet a completed 6 ECANCELED 6 received 1
 	wait_idle lab0-1
 

@@ -17,7 +17,7 @@ setup() {
 	rxe_pair
 }
 
-listening() { rdma resource show cm_id | grep -q "LISTEN.*:$1 "; }
+listening() { rdma resource show cm_id | grep "LISTEN.*:$1 "; }
 
 # serve PORT ADDRESS
 serve() {
@@ -48,7 +48,7 @@ case_success_and_rejection() {
 	serve 7174 "$RXE1_IP"
 	rping -c -I "$RXE0_IP" -a "$RXE1_IP" -p 7174 -C 1
 	wait $!
-	assert_fails rping -c -I "$RXE0_IP" -a "$RXE1_IP" -p 7175 -C 1
+	assert_fails 255 rping -c -I "$RXE0_IP" -a "$RXE1_IP" -p 7175 -C 1
 	wait_shows "$ROW" "$(jq -c . <<< '[
 		["rxe0-1", "rping", "out", "192.0.2.2", 7174, 1, 1, {}, 0],
 		["rxe0-1", "rping", "out", "192.0.2.2", 7175, 1, 0, {"8": 1}, 0],
@@ -87,7 +87,7 @@ case_black_hole() {
 	serve 7174 "$RXE1_IP"
 	ip neighbour replace "$RXE1_IP" lladdr 02:00:00:00:00:02 dev veth0
 	ip neighbour replace "$RXE0_IP" lladdr 02:00:00:00:00:99 dev veth1
-	assert_fails rping -c -I "$RXE0_IP" -a "$RXE1_IP" -p 7174 -C 1
+	assert_fails 255 rping -c -I "$RXE0_IP" -a "$RXE1_IP" -p 7174 -C 1
 	wait_for -t 200 counter_is rxe1-1/owners/ib_cm unanswered 1
 	wait_shows "$ROW" "$(jq -c . <<< '[
 		["rxe0-1", "rping", "out", "192.0.2.2", 7174, 1, 0, {}, 1],
@@ -105,7 +105,7 @@ case_datagram_service() {
 	wait_for listening 7174
 	udaddy -b "$RXE0_IP" -s "$RXE1_IP" -C 1 > /dev/null
 	wait $!
-	assert_fails udaddy -b "$RXE0_IP" -s "$RXE1_IP" -C 1 > /dev/null
+	assert_fails 1 udaddy -b "$RXE0_IP" -s "$RXE1_IP" -C 1 > /dev/null
 	wait_shows "$ROW" "$(jq -c . <<< '[
 		["rxe0-1", "udaddy", "out", "192.0.2.2", 7174, 2, 1, {"8": 1}, 0],
 		["rxe1-1", "ib_cm", "in", "192.0.2.1", 7174, 1, 0, {"8": 1}, 0],
@@ -135,7 +135,7 @@ case_kernel_user() {
 
 	# One connection is for administration, and one for I/O.
 	nvme_connect 4420
-	assert_fails nvme_connect 4421
+	assert_fails 1 nvme_connect 4421
 	echo 1 > /sys/class/nvme/nvme0/delete_controller
 	rm $port/subsystems/test
 	rmdir $port $target/subsystems/test

@@ -31,8 +31,8 @@ case_layout() {
 	done
 	assert_eq "$(cd "$IBMF/lab0-1/clients/1" && cat name mgmt_class pid | xargs)" \
 		'___a_b-c__s 0x32 4242'
-	assert_eq "$(find "$IBMF"/lab0-1/{counters,clients,owners,totals,subnet,filters} \
-		-type f ! -perm 444)" ''
+	assert_empty find "$IBMF"/lab0-1/{counters,clients,owners,totals,subnet,filters} \
+		-type f ! -perm 444
 }
 
 case_every_file_is_in_the_abi() {
@@ -45,7 +45,7 @@ case_every_file_is_in_the_abi() {
 		sed -E 's@^\./@@; s@^(clients/1|owners/ibmf_ping|totals)/(counters|traffic)@<ledger>/\2@
 			s@^clients/1@clients/<id>@; s@rtt_le_[0-9]+@rtt_le_@' | sort -u > shown
 	assert_ge "$(wc -l < shown)" 50
-	assert_eq "$(comm -13 documented shown)" '' 'files without an entry'
+	assert_empty comm -13 documented shown
 }
 
 case_kstat_has_what_sysfs_has() {
@@ -133,7 +133,7 @@ case_transactions() {
 
 	puppet a register dev=lab0 window=1
 	puppet sm register dev=lab0 class=0x81
-	assert_eq "$(< $DEBUG/lab0-1/transactions)" ''
+	assert_empty cat $DEBUG/lab0-1/transactions
 	puppet a request lid=9 tid=0x51 count=2
 	lab lab0 hold_packets
 	puppet sm request route=0,1 attr=0x11

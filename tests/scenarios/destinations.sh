@@ -43,7 +43,7 @@ case_one_address_handle_serves_many_sends() {
 case_refused_destinations() {
 	local addr
 
-	assert_fails load ibmf max_dests=0
+	assert_fails 1 load ibmf max_dests=0
 	load ibmf max_dests=4
 	lab_echo
 	for addr in lid=0x10000 sl=16 path_bits=128 qpn=0x1000000 pkey_index=32 addr_flags=4 \
@@ -122,7 +122,7 @@ case_roce_addresses() {
 	index=$(gid_index rxe0 "$RXE0_IP")
 	puppet a register dev=rxe0
 	puppet_refused EINVAL a dest lid=2
-	assert_fails puppet a dest gid=fe80::99
+	assert_fails 1 puppet a dest gid=fe80::99
 	assert_counter rxe0-1/owners/a uddest_allocs_failed 2
 
 	# QP1 can answer and send over IPv4. Only a request needs another QP.
@@ -146,7 +146,7 @@ case_a_cached_handle_does_not_pin_a_gid() {
 	puppet a request "$peer" wait=1
 	ip address del "$RXE0_IP/24" dev veth0
 	wait_for grep -q 'event gid' "$PUPPET/a/log"
-	assert_fails puppet a request "$peer" wait=1
+	assert_fails 1 puppet a request "$peer" wait=1
 
 	# While anything held the old entry, the address would come back at another index.
 	ip address add "$RXE0_IP/24" dev veth0
@@ -169,7 +169,7 @@ case_a_timeout_drops_a_roce_handle() {
 	wait_puppet a completed 2 ETIMEDOUT 1
 	# The timeout has dropped the handle, so the peer is looked for again.
 	ip neighbour flush dev veth0
-	assert_fails puppet a dest gid="$RXE1_IP" gid_index="$index"
+	assert_fails 1 puppet a dest gid="$RXE1_IP" gid_index="$index"
 	assert_counter rxe0-1/owners/a uddest_allocs_failed 1
 }
 

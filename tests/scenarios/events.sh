@@ -44,7 +44,7 @@ take_reports() { peer_start rival madpeer respond -d lab0 --class 3 --version 2 
 
 case_handles_share_the_subscriptions() {
 	fake 128
-	assert_fails client lab0-1 ibmf_sa 2> /dev/null
+	assert_fails 1 client lab0-1 ibmf_sa 2> /dev/null
 	call hear 0 0 0 lab0 64,65
 	call hear 1 0 0 lab0 65,66,65
 	hears 0 subscribed
@@ -71,7 +71,7 @@ case_handles_share_the_subscriptions() {
 	call unhear 2
 	assert_counter lab0-1/sa unsubscribes 3
 	assert_sets 'subscribe=0 trap=64 ' 1
-	assert_fails client lab0-1 ibmf_sa 2> /dev/null
+	assert_fails 1 client lab0-1 ibmf_sa 2> /dev/null
 	wait_sa lab0-1 listeners 0 subscriptions 0
 	wait_empty lab0-1
 }
@@ -284,9 +284,9 @@ case_bad_wishes_are_refused() {
 	ctl 2 events --trap "$(seq -s , 33)"
 	ctl 2 events --trap 256
 	assert_contains "$ERR" --key-file
-	assert_fails setpriv --reuid 65534 ibmfctl events 2> err
+	assert_fails 1 setpriv --reuid 65534 ibmfctl events 2> err
 	assert_contains "$(< err)" 'is for root'
-	assert_fails head -c 128 /dev/ibmf_sa 2> err
+	assert_fails 1 head -c 128 /dev/ibmf_sa 2> err
 	assert_contains "$(< err)" 'bad state'
 	unload fabric_client ibmf_pm ibmf_sa
 	ctl 3 events
@@ -307,8 +307,8 @@ case_reports_go_to_one_agent() {
 	peer_stop rival
 	call hear 0 0 0 lab0 64
 	hears 0 subscribed
-	assert_fails timeout 20 madpeer respond -d lab0 --class 3 --version 2 --method 6 > out
-	assert_fails grep -q ready out
+	assert_fails 1 timeout 20 madpeer respond -d lab0 --class 3 --version 2 --method 6 > out
+	assert_fails 1 grep -q ready out
 	call unhear 0
 	take_reports
 }
@@ -343,7 +343,7 @@ case_removal_and_unloading() {
 	call hear 2 0 0 lab0 66
 	wait_sa lab0-1 listeners 2
 	unload manual_client fabric_client ibmf_pm ibmf_sa
-	assert_fails test -e "$IBMF/lab0-1/sa"
+	assert_fails 1 test -e "$IBMF/lab0-1/sa"
 	wait_empty lab0-1
 }
 

@@ -102,12 +102,12 @@ case_file_is_replaced_whole_or_not_at_all() {
 	ln small/ibmf.prom small/open
 	answered tool 1
 	ibmfctl export -o small
-	assert_fails grep -q tool small/open
+	assert_fails 1 grep -q tool small/open
 	rm small/open
 	old=$(< small/ibmf.prom)
 	assert_contains "$old" 'owner="tool"'
 
-	assert_fails cp /dev/zero small/filler
+	assert_fails 1 cp /dev/zero small/filler
 	assert_exit 1 'cannot write small/ibmf.prom: No space left' export -o small
 	assert_eq "$(< small/ibmf.prom)" "$old"
 	assert_eq "$(echo small/*)" 'small/filler small/ibmf.prom'

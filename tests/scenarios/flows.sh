@@ -93,7 +93,7 @@ case_only_for_the_devices_administrator() {
 	mixed_traffic
 	for command in flows cm log capture 'top -b -s peers'; do
 		# shellcheck disable=SC2086
-		assert_fails unprivileged ibmfctl $command > out 2> err
+		assert_fails 1 unprivileged ibmfctl $command > out 2> err
 		assert_contains "$(< err)" CAP_NET_ADMIN
 		assert_eq "$(wc -c < out)" 0
 	done
@@ -136,7 +136,7 @@ case_a_peer_fades_over_minutes() {
 	nap 181
 	ibmfctl export > metrics
 	grep '^ibmf_attribute_requests_total.*"lab0"' metrics
-	assert_fails grep '^ibmf_peer_requests_total' metrics
+	assert_fails 1 grep '^ibmf_peer_requests_total' metrics
 }
 
 case_fifty_thousand_flows() {
@@ -273,7 +273,7 @@ case_capture() {
 
 	assert_eq "$(stat -c '%a %s' saved)" "600 $((24 + 12 * 322))"
 	dump=$(od -An -v -tx1 saved | tr -d ' \n')
-	assert_fails grep -o $key <<< "$dump"
+	assert_fails 1 grep -o $key <<< "$dump"
 	# The second segment's data, which lies apart from its headers, begins at byte 216.
 	assert_contains "$dump" 001405e8eff6fd04
 	wait_counter lab0-1/filters active 0
@@ -282,7 +282,7 @@ case_capture() {
 case_capture_ends_with_its_port_or_a_signal() {
 	tapped_lab
 	start_capture /dev/null -C lab0 -w saved
-	assert_fails unload ibmf_tap ibmf
+	assert_fails 1 unload ibmf_tap ibmf
 	kill $!
 	wait $!
 	start_capture lines -C lab0 2> err

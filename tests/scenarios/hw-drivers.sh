@@ -164,7 +164,7 @@ case_hfi1() {
 	WANT[TxFlowStallCnt]=$((0xffffffff))
 	chip driver hfi1
 	assert_record lab0-1 hfi1
-	assert_eq "$(< "$IBMF/lab0-1/hw_saturated")" ''
+	assert_empty cat "$IBMF/lab0-1/hw_saturated"
 
 	# One is cleared by the fabric manager, and one wraps.
 	chip stat device RcvOverflow,32 3
@@ -207,7 +207,7 @@ case_saturated_and_cleared() {
 	capabilities 0000
 	chip driver unknown
 	WANT+=([RxDwordCnt]=322 [TxDataPktCnt]=323 [RxDataPktCnt]=324)
-	assert_eq "$(< "$saturated")" ''
+	assert_empty cat "$saturated"
 
 	port_counters 65535 255 254 1004 1005 15 14 1008 4294967295
 	WANT+=([IBSymbolErrCnt]=65535 [IBLinkErrRecoveryCnt]=255 [IBLinkDownedCnt]=254
@@ -220,7 +220,7 @@ case_saturated_and_cleared() {
 	port_counters 2 0 0 0 0 3 0 0 10
 	WANT+=([IBSymbolErrCnt]=65537 [LocalLinkIntegrityErrCnt]=18 [TxDwordCnt]=4294967305)
 	wait_record lab0-1 pma IBSymbolErrCnt
-	assert_eq "$(< "$saturated")" ''
+	assert_empty cat "$saturated"
 }
 
 case_one_sample_a_second() {
@@ -269,7 +269,7 @@ case_failing_firmware_is_left_alone() {
 	nap 64
 	WANT[IBSymbolErrCnt]=2000
 	assert_record lab0-1 mlx5
-	assert_eq "$(dmesg)" '' 'the kernel log'
+	assert_empty dmesg
 }
 
 case_a_pma_that_never_answered_is_not_asked_again() {

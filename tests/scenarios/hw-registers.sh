@@ -78,7 +78,7 @@ case_each_chip_in_bar0() {
 	chip pci 1077:7323 20000
 	WANT=()
 	assert_record lab0-1 none
-	assert_eq "$(mapped_pages)" '' 'pages mapped for an unknown chip'
+	assert_empty mapped_pages
 }
 
 case_bar0_is_left_alone_by_default() {
@@ -87,7 +87,7 @@ case_bar0_is_left_alone_by_default() {
 	chip driver qib
 	chip pci 1077:7322 20000
 	assert_eq "$(< "$IBMF/lab0-1/hw_chip")" qib
-	assert_eq "$(mapped_pages)" '' 'pages mapped'
+	assert_empty mapped_pages
 }
 
 case_the_6120_keeps_what_qib_counts_in_software() {
@@ -132,7 +132,7 @@ case_bad_counter_bases() {
 	chip pci 1077:7220 13100
 	assert_eq "$(< "$IBMF/lab0-1/hw_chip")" qib
 	assert_eq "$(dmesg | grep -c 'port 1: cannot read the iba7220 counters')" 1
-	assert_eq "$(mapped_pages)" '' 'pages mapped'
+	assert_empty mapped_pages
 }
 
 case_wraps() {
@@ -215,7 +215,7 @@ case_a_window_outlasts_its_ports() {
 	netns_mode exclusive
 	ip netns add elsewhere
 	rdma dev set lab0 netns elsewhere
-	assert_fails test -e "$IBMF/lab0-1"
+	assert_fails 1 test -e "$IBMF/lab0-1"
 	ip netns del elsewhere
 	wait_for test -e "$IBMF/lab0-1/hw_chip"
 	assert_record lab0-1 iba7220

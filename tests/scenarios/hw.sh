@@ -92,7 +92,7 @@ case_ibsim_through_the_pma() {
 		assert_counter sim1-1/hw_counters "$field" "${errors[$field]}"
 	done
 	near TxDwordCnt "$before"
-	assert_eq "$(< "$IBMF/sim1-1/hw_saturated")" ''
+	assert_empty cat "$IBMF/sim1-1/hw_saturated"
 	fabric_down
 }
 
@@ -123,7 +123,8 @@ case_down_or_without_a_pma_all_reads_silently() {
 	wait_for scrape_fails_firmware "$(< "$LABCHIP/calls")"
 	assert_record lab1-1 none
 	# rxe1 may be late to say that it has lost its carrier.
-	assert_fails grep -E 'ibmf|infiniband' <(dmesg | grep -v 'rxe1.* \(set down\|Link DOWN\)')
+	dmesg | sed '/rxe1.* \(set down\|Link DOWN\)/d' > kernel.log
+	assert_fails 1 grep -E 'ibmf|infiniband' kernel.log
 }
 
 keep_reading() {
@@ -153,7 +154,7 @@ case_removal_under_readers() {
 		chip release
 		chip driver mlx5
 		lab lab0 unplug
-		assert_fails test -e "$IBMF/lab0-1"
+		assert_fails 1 test -e "$IBMF/lab0-1"
 		lab lab0 plug
 	done
 	: > stop

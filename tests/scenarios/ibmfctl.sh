@@ -21,7 +21,7 @@ case_says_what_is_missing() {
 	assert_exit 4 'no port matches' stat --port lab0-2
 	assert_exit 4 'no name matches' stat --name nobody
 	assert_exit 2 'top needs a terminal' top
-	assert_fails ibmfctl stat > /dev/full
+	assert_fails 1 ibmfctl stat > /dev/full
 }
 
 case_refuses_wrong_usage() {
@@ -177,7 +177,7 @@ case_clients_and_ports_vanish() {
 	await_reports
 	kill $!
 	wait $! || assert_eq $? 143 'its status, when it has lasted until SIGTERM'
-	assert_eq "$(< err)" ''
+	assert_empty cat err
 	whole_reports json | jq -s '[.[].ports[] | .owners[]?, .clients[]?]' > all
 	assert_json all 'map([.counters, .traffic | length]) | unique | length' 1
 	assert_json all 'map(.traffic | [.rtt_le_256us, .rtt_le_4096us, .rtt_le_65536us, .rtt_count]) |
@@ -191,12 +191,12 @@ case_hostile_text_stays_text() {
 
 	LC_ALL=C.UTF-8 ibmfctl stat > table
 	assert_contains "$(< table)" '"\\x1b[2J\x0a\xff\xc2\x9bé-1 '
-	assert_fails env LC_ALL=C.UTF-8 grep -qaxv '[[:print:]]*' table
+	assert_fails 1 env LC_ALL=C.UTF-8 grep -qaxv '[[:print:]]*' table
 	assert_eq "$(sed -n 1,3p table | LC_ALL=C.UTF-8 sed 's/./x/g' | uniq | wc -l)" 1 'line widths'
 	assert_contains "$(LC_ALL=C ibmfctl stat)" '\x9b\xc3\xa9-1 '
 
 	ibmfctl stat --json > json
-	assert_fails env LC_ALL=C.UTF-8 grep -qaxv '[[:print:]]*' json
+	assert_fails 1 env LC_ALL=C.UTF-8 grep -qaxv '[[:print:]]*' json
 	assert_json json '.ports[0].ibdev' $'"\\\\x1b[2J\n\\xff\\xc2\\x9bé'
 	assert_contains "$(ibmfctl export)" '{device="\"\\\\x1b[2J\n\\xff\\xc2\\x9bé",port="1"}'
 }
@@ -224,13 +224,13 @@ case_later_counters_and_torn_readings() {
 	assert_contains "$(ibmfctl stat --json)" \
 		'"future":{"deeper":{"novel":18446744073709551615},"state":"words"}'
 	assert_contains "$(ibmfctl stat --json)" '"hw_saturated":["IBLinkDownedCnt","IBSymbolErrCnt"]'
-	assert_eq "$(ibmfctl export | sed -n 's/^ibmf_owner_rtt.*le="\(.*\)"} /\1:/p' | head -n 5 | xargs)" \
+	assert_eq "$(ibmfctl export | sed -n 's/^ibmf_owner_rtt.*le="\(.*\)"} /\1:/p' | sed -n 1,5p | xargs)" \
 		'4e-06:1 1.6e-05:2 6.4e-05:2 0.000256:4 0.001024:4'
 
 	# Reading this file fails, which must cost no other series.
 	mount --bind /sys/class/net/lo/speed "$IBMF/lab0-1/owners/tool/traffic/retries"
 	assert_exit 0 'cannot read retries under lab0-1' export
-	assert_fails grep ibmf_owner_retries out
+	assert_fails 1 grep ibmf_owner_retries out
 	grep -q '^ibmf_owner_msgs_sent_total.* 4$' out
 	grep -q '^ibmf_hw_saturated_fields.* 2$' out
 }

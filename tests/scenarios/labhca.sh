@@ -27,7 +27,10 @@ echo_pair() {
 ask() { madpeer request -d lab0 --lid 2 "$@"; }
 
 # assert_asks PART [OPTION..]: for requests that are not all to succeed.
-assert_asks() { assert_contains "$(assert_fails ask "${@:2}")" "$1"; }
+assert_asks() {
+	assert_fails 1 ask "${@:2}" > outcome
+	assert_contains "$(< outcome)" "$1"
+}
 
 # The low halves of the TIDs that the responder has logged, in order.
 arrivals() { peer_log echo | sed -E 's/.*tid=0x.{8}0*([0-9a-f]+) .*/\1/' | paste -sd ' '; }
@@ -91,10 +94,10 @@ case_port_kinds() {
 	assert_lab lab0 qps 6 cqs 4 pds 4 cqs_vector0 4 cqs_vector3 0
 	assert_eq "$(cat /sys/class/infiniband_mad/umad*/port | sort -u | paste -sd ' ')" '1 2 3 4'
 	assert_match "$(smpquery -C lab0 -P 1 -D nodedesc 0,1)" 'lab1$'
-	assert_fails madpeer request -d lab0 --port 2 --lid 2 --class 1
+	assert_fails 1 madpeer request -d lab0 --port 2 --lid 2 --class 1
 	assert_lab lab0:2 sent 0
 	ask --port 3 --class 1 --attr 0x11 --no-check
-	assert_fails ask --port 3
+	assert_fails 1 ask --port 3
 	assert_lab lab0:3 sent 1
 
 	peer_start opa madpeer respond -d lab1 --port 4
@@ -151,8 +154,8 @@ case_addresses() {
 	assert_asks timeout=1 --timeout 50 --lid 8
 	lab lab1 up
 	ask --lid 8
-	assert_fails lab lab1 lid 9 10
-	assert_fails lab lab1:2 down
+	assert_fails 1 lab lab1 lid 9 10
+	assert_fails 1 lab lab1:2 down
 	assert_eq "$(< "$PORT1/lid")" 0x8
 }
 
@@ -192,7 +195,7 @@ case_failing_verbs() {
 	lab lab0 unplug
 	for verb in any query_device query_port query_gid query_pkey; do
 		lab lab0 fail "$verb" 1
-		assert_fails lab lab0 plug
+		assert_fails 1 lab lab0 plug
 		assert_lab lab0 faults $((++faults))
 	done
 	lab lab0 plug
@@ -272,7 +275,7 @@ case_held_and_injected() {
 	lab lab0 release_packets
 	lab lab1 inject "mad=$mad" qkey=5
 	lab lab1 inject "mad=$mad" pkey=0x8001
-	assert_fails lab lab1 inject mad
+	assert_fails 1 lab lab1 inject mad
 	assert_lab lab1 received 3 refused 2
 	lab lab1 inject "mad=$mad" slid=77 sqp=99 sl=3 sgid=fe80::5
 	wait_for peer_heard echo 4
@@ -289,10 +292,10 @@ case_unplug() {
 	asking=$!
 	wait_for peer_heard echo 3
 	lab lab0 unplug
-	assert_fails wait "$asking"
+	assert_fails 1 wait "$asking"
 	assert_contains "$(< summary)" 'lost=3'
 	assert_lab lab0 ahs 0 qps 0 cqs 0 pds 0 held_sends 0
-	assert_fails lab lab0 unplug
+	assert_fails 1 lab lab0 unplug
 
 	lab lab0 plug
 	peer_release echo
@@ -332,9 +335,9 @@ case_fabric() {
 
 	lab sim0 only 0x32
 	lab sim0 drop 1
-	assert_fails madpeer request -d sim0 --lid "$lid" --timeout 50
+	assert_fails 1 madpeer request -d sim0 --lid "$lid" --timeout 50
 	assert_lab sim0 lost 1
-	assert_fails lab sim0 lid 5
+	assert_fails 1 lab sim0 lid 5
 	fabric_down
-	assert_fails test -e /sys/class/infiniband/sim0
+	assert_fails 1 test -e /sys/class/infiniband/sim0
 }

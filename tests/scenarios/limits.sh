@@ -238,11 +238,12 @@ case_an_unprivileged_user_can_only_read_counters() {
 	modprobe -a ibmf_umad ibmf_hw ibmf_pm
 	"${nobody[@]}" grep -rq '' "$IBMF"/lab0-1/{counters,clients,owners,totals,subnet}
 	"${nobody[@]}" ibmfctl stat
-	assert_eq "$("${nobody[@]}" find "$IBMF/lab0-1/" /sys/kernel/ibmf_umad /sys/module/ibmf*/ \
-		-type f -writable)" ''
+	assert_empty "${nobody[@]}" find "$IBMF/lab0-1/" /sys/kernel/ibmf_umad /sys/module/ibmf*/ \
+		-type f -writable
 	for file in /dev/ibmf_pm /dev/infiniband/{umad0,issm0} \
 		/sys/kernel/debug/ibmf/lab0-1/{capture.pcap,transactions}; do
 		[[ -e $file ]]
-		assert_contains "$(assert_fails "${nobody[@]}" head -c 1 "$file" 2>&1)" 'Permission denied'
+		assert_fails 1 "${nobody[@]}" head -c 1 "$file" 2> refusal
+		assert_contains "$(< refusal)" 'Permission denied'
 	done
 }

@@ -16,7 +16,7 @@ case_sweeping_and_debugfs() {
 	fake 128 129,data=7
 	mount -t securityfs securityfs /sys/kernel/security
 	echo integrity > /sys/kernel/security/lockdown
-	assert_fails lab lab0 heal
+	assert_fails 1 lab lab0 heal
 
 	ctl 0 sweep --json 129
 	assert_json 'map(.counters.port_xmit_data)' '[7]'
@@ -32,7 +32,7 @@ case_check_explains_a_rejected_module() {
 
 	[[ -e $security/lockdown ]] || mount -t securityfs securityfs $security
 	[[ $(< $security/lockdown) != *'[none]'* ]] || echo integrity > $security/lockdown
-	assert_fails load ibmf
+	assert_fails 1 load ibmf
 	finds 7 "fault:ibmf:unsigned $rest"
 	says kernel 'signed modules only, lockdown (integrity)'
 
@@ -43,7 +43,7 @@ case_check_explains_a_rejected_module() {
 	openssl req -new -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=stranger/ \
 		-config /dev/null -keyout ibmf.key -outform DER -out ibmf.der
 	mend unsigned
-	assert_fails load ibmf
+	assert_fails 1 load ibmf
 	finds 7 "fault:ibmf:key_not_enrolled $rest"
 
 	# Of the keys that this kernel trusts, only the signatures of its own modules are at hand.

@@ -53,7 +53,7 @@ lose_a_node() {
 
 	lid=$(ibmfctl sweep --json host4 | jq .lid)
 	sim 'Error "host4" 100' > /dev/null
-	assert_fails perfquery -C sim0 -t 100 "$lid" 1
+	assert_fails 255 perfquery -C sim0 -t 100 "$lid" 1
 	wait_counter sim0-1/owners/perfquery unanswered "$(counter sim0-1/owners/perfquery msgs_sent)"
 }
 

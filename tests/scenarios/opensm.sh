@@ -51,7 +51,7 @@ sa_lists_hosts() {
 
 # sm_is DEVICE: the far end of the fabric has been told so.
 sm_is() {
-	smpquery -C sim1 -t 60000 -D portinfo 0,1,19 0 | grep -qE "^SMLid:\.+$(fabric_lid "$1")$"
+	smpquery -C sim1 -t 60000 -D portinfo 0,1,19 0 | grep -E "^SMLid:\.+$(fabric_lid "$1")$"
 }
 
 # logged FILE PATTERN: with builtins, which leave the processor to OpenSM.
@@ -100,7 +100,7 @@ case_tools_say_the_same() {
 	# perfquery asks for ClassPortInfo, and then for the counters.
 	assert_counter sim1-1/owners/perfquery msgs_sent 2
 	assert_counter sim1-1/owners/perfquery msgs_received 2
-	assert_fails client sim1-1 perfquery 2> /dev/null
+	assert_fails 1 client sim1-1 perfquery 2> /dev/null
 	fabric_crash_sm sim0
 
 	unload ibmf_umad

@@ -37,7 +37,8 @@ case_counts_exactly_on_infiniband() {
 	lab_pair lab0 lab1
 	madpeer request -d lab0 --lid 2 --count 1237 --depth 64 --timeout 60000
 	assert_served lab1-1 1237
-	assert_contains "$(assert_fails madpeer request -d lab0 --lid 2 --attr 0x77)" status=1
+	assert_fails 1 madpeer request -d lab0 --lid 2 --attr 0x77 > outcome
+	assert_contains "$(< outcome)" status=1
 }
 
 case_ibping() {
@@ -70,7 +71,7 @@ case_bad_commands() {
 	lab_pair lab0 lab1
 	for command in lab0 'lab0 1' 'lab0 x 2' 'lab0 1 two' 'lab0 1 2 -1' 'lab0 2 2' 'lab9 1 2' \
 		'lab0 1 2 1 99999999' 'lab0 1 2 1 1 1 1'; do
-		assert_fails ping "$command"
+		assert_fails 1 ping "$command"
 	done
 	assert_served lab1-1 0
 	ping $'  lab0\t1  0x2 \r'

@@ -136,7 +136,7 @@ case_windows() {
 	assert_eq "$(heard pma)" 8
 	# A signal ends the wait, long before the timeout.
 	kill $pid
-	assert_fails wait $pid
+	assert_fails 143 wait $pid
 	wait_idle lab0-1
 
 	ibmfctl sweep --node-window 6 --timeout 600000 149 2> err &
@@ -145,7 +145,7 @@ case_windows() {
 	assert_counter lab0-1/owners/ibmfctl sends_active 6
 	# And so does the device's removal.
 	lab lab0 unplug
-	assert_fails wait $pid
+	assert_fails 1 wait $pid
 	assert_contains "$(< err)" 'No such device'
 }
 
@@ -326,7 +326,7 @@ case_a_long_list_is_not_copied() {
 	# A copy of these 100,000 targets would take 28,000 KiB.
 	assert_le $(($(kernel_kb SUnreclaim VmallocUsed) - before)) 5000
 	kill $pid
-	assert_fails wait $pid
+	assert_fails 143 wait $pid
 	assert_counter lab0-1/pm failures 100000
 }
 
@@ -337,9 +337,9 @@ case_device_checks_its_callers() {
 	assert_eq "$(heard 'pma lid=129 .* attr=0x01 ')" $((3 + 1 + 1)) 'tries at a dead node'
 	wait_idle lab0-1
 	assert_eq "$(stat -c %a:%u /dev/ibmf_pm)" 600:0
-	assert_fails setpriv --reuid 65534 ibmfctl sweep 2> err
+	assert_fails 1 setpriv --reuid 65534 ibmfctl sweep 2> err
 	assert_contains "$(< err)" 'which is for root'
-	assert_fails setpriv --bounding-set -net_admin ibmfctl sweep 2> err
+	assert_fails 1 setpriv --bounding-set -net_admin ibmfctl sweep 2> err
 	assert_contains "$(< err)" 'Operation not permitted'
 }
 

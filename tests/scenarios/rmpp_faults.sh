@@ -288,7 +288,7 @@ case_reply_begins_after_cancel() {
 	wait_counter $ALL unmatched 1
 	assert_counter $ALL pkts_sent 1
 	assert_puppet a ECANCELED 1 completed 1
-	assert_eq "$(< /sys/kernel/debug/ibmf/lab0-1/transactions)" ''
+	assert_empty cat /sys/kernel/debug/ibmf/lab0-1/transactions
 	assert_settled 0
 }
 

@@ -25,5 +25,6 @@ case_ipv6_and_ipv4_cross_the_wire() {
 	netem duplicate 5%
 	assert_contains "$(tc qdisc show dev veth1)" 'duplicate 5%'
 	netem
-	assert_fails grep duplicate <(tc qdisc show)
+	tc qdisc show > qdiscs
+	assert_fails 1 grep duplicate qdiscs
 }

@@ -110,7 +110,7 @@ case_cancel_release_and_removal() {
 	(call query 1 0x35 0 0 0) &
 	wait_counter $TRAFFIC backlog 3
 	kill -KILL $!
-	assert_fails wait $!
+	assert_fails 137 wait $!
 	call release
 	call wait
 	assert_eq "$OUT" 'answered=0 canceled=20 failed=0'

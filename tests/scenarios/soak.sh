@@ -185,7 +185,7 @@ check_round() {
 	local name
 
 	assert_ge "$(wc -l < totals)" 40
-	assert_eq "$(check_totals)" ''
+	assert_empty check_totals
 	# Whichever module carries a program's traffic, it is still counted exactly.
 	assert_contains "$(as witness request -d lab1 --lid 2 --count 5 --timeout 60000)" ok=5
 	figures lab1-1/owners/witness msgs_sent 5 msgs_received 5
@@ -216,7 +216,7 @@ unload_everything() {
 	worker 10 ask_on_stock_stack
 	unload puppet ibmf_ping ibmf_hw ibmf_pm ibmf_sa ibmf_tap ibmf
 	stop_workers
-	assert_fails test -e "$IBMF"
+	assert_fails 1 test -e "$IBMF"
 	unload ib_umad
 }
 

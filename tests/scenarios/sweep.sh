@@ -49,7 +49,7 @@ case_mistakes_are_named() {
 	wrong --node-name-map '0x1 "a"\nspine "b"' "line 2: 'spine' is not a GUID"
 	wrong --file 'fake,1\nfake,2\n' "line 2: 'fake,2' looks like a node and its port"
 	wrong --key-file 'sa_key 1\nm_key 0xsecret' 'line 2: write sa_key KEY'
-	assert_fails grep secret err
+	assert_fails 1 grep secret err
 	ctl 2 sweep --file /dev/zero
 	assert_contains "$ERR" 'larger than 32 MiB'
 	ctl 1 sweep --file absent
@@ -190,7 +190,7 @@ node_up } 0'
 
 case_progress_only_on_a_terminal() {
 	fake 128-130 131,mute=0
-	assert_fails script -qec 'ibmfctl sweep' /dev/null > screen
+	assert_fails 5 script -qec 'ibmfctl sweep' /dev/null > screen
 	assert_match "$(< screen)" $'\r3 of 4 ports.*\r +\rfake '
 	ctl 5 sweep
 	assert_eq "$ERR" ''
@@ -228,7 +228,7 @@ case_without_an_sa() {
 		assert_eq "$OUT" ''
 	done
 	grep -qxF 'ibmf_sweep_discovery_failed{via="lab0-1"} 1' sweep.prom
-	assert_fails grep ibmf_fabric_ sweep.prom
+	assert_fails 1 grep ibmf_fabric_ sweep.prom
 	assert_eq "$(heard pma)" 0
 
 	# Directed routes need a umad device.

@@ -130,7 +130,7 @@ case_every_method_against_opensm() {
 	call query 2 0x31 0x17 176 0 "$service"
 	assert_contains "$(saquery -t 20000 SR)" 0x1122334455667788
 	call query 0x15 0x31 0x7 176 0 "$service"
-	assert_eq "$(saquery -t 20000 SR)" ''
+	assert_empty saquery -t 20000 SR
 
 	# A MultiPathRecord for one path, from one GID to one GID, gives a PathRecord.
 	call query 0x14 0x3a $((1 << 6 | 1 << 19 | 1 << 20)) 64 0 \

@@ -138,7 +138,7 @@ case_keys_and_a_dead_sm() {
 	assert_contains "$OUT" 'nothing answers beyond host2/1'
 	ctl 0 sweep -C sim1 --key-file keys --key-file guid2mkey --key-file "$FABRIC/neighbors" --json
 	assert_json "$LINKS" "$whole"
-	assert_fails grep -i 5ec0 out err
+	assert_fails 1 grep -i 5ec0 out err
 
 	fabric_crash_sm sim0
 	ctl 0 sweep --json -C sim0
@@ -205,7 +205,7 @@ case_stock_input_and_careful_clearing() {
 	host=$(jq 'select(.node == "host3").lid' out)
 
 	ip netns add container
-	assert_eq "$(ip netns exec container ls "$IBMF" | wc -l)" 0
+	assert_empty ip netns exec container ls "$IBMF"
 	ip netns exec container perfquery "$leaf" 1 > /dev/null
 	for how in sa direct; do
 		assert_match "$(ip netns exec container ibmfctl sweep --discover $how)" '^42 ports.* 42 clean'

@@ -38,7 +38,7 @@ case_requests_and_retries() {
 	figures $SERVER msgs_received 305 msgs_sent 305 requests_answered 305 requests_pending 0
 	assert_ge "$(counter $ASKER rtt_sum_us)" 400000
 	assert_eq "$(< "$place/mgmt_class")" 0x32
-	assert_fails client lab0-1 asker 2> /dev/null
+	assert_fails 1 client lab0-1 asker 2> /dev/null
 	assert_nothing_lost
 }
 
@@ -137,7 +137,7 @@ case_agents_older_than_the_tap() {
 	figures $SERVER msgs_received 3 msgs_sent 3 requests_answered 3
 	place=$(client lab1-1 server)
 	assert_eq "$(< "$IBMF/$place/pid")" "${PEER_PIDS[server]}"
-	assert_fails test -e "$IBMF/lab1-1/owners/ib_umad"
+	assert_fails 1 test -e "$IBMF/lab1-1/owners/ib_umad"
 
 	peer_stop server
 	wait_for test ! -e "$IBMF/$place"
@@ -226,16 +226,16 @@ case_limits() {
 	load ibmf_tap max_agents=0
 	asks unseen timeout=1 --lid 9 --timeout 100
 	assert_ge "$(counter lab0-1/tap lost)" 2
-	assert_fails test -e "$IBMF/lab0-1/owners/unseen"
+	assert_fails 1 test -e "$IBMF/lab0-1/owners/unseen"
 }
 
 # refuses FAULT MESSAGE: the tap's own source, in a world that has that fault.
 refuses() {
 	busybox dmesg -c > /dev/null
-	assert_fails load misfit_tap fault="$1"
+	assert_fails 1 load misfit_tap fault="$1"
 	assert_eq "$(busybox dmesg | sed -n 's/.*ibmf_tap: //p')" \
 		"$2, so ibmf counts only its own clients"
-	assert_fails test -e "$IBMF/lab0-1/tap"
+	assert_fails 1 test -e "$IBMF/lab0-1/tap"
 }
 
 case_refusals() {
@@ -250,7 +250,7 @@ case_refusals() {
 	test -e "$IBMF/lab0-1/tap"
 	unload misfit_tap
 
-	assert_fails load absent_tap
+	assert_fails 1 load absent_tap
 	assert_contains "$(busybox dmesg)" "this kernel lacks ib_mad's tracepoints"
 }
 

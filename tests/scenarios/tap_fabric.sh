@@ -83,7 +83,7 @@ case_who_floods_and_what_was_lost() {
 	dead=$(fabric_lid sim2)
 	sim 'Error "host3" 100' > /dev/null
 	perfquery -C sim0 -t 200 "$dead" 1 &> /dev/null &
-	assert_fails wait $!
+	assert_fails 255 wait $!
 	wait_counter sim0-1/owners/perfquery unanswered "$(counter sim0-1/owners/perfquery msgs_sent)"
 	nap "$LOG_AGE"
 	assert_shows "map([.event, .owner, .pid, .node, $EPOCHSECONDS - .time > $LOG_AGE - 10])" \

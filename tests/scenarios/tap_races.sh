@@ -61,5 +61,5 @@ case_short_lived_agents() {
 	figures lab0-1/owners/a1 msgs_sent 18 msgs_received 18
 	figures lab0-1/owners/b msgs_sent 24 msgs_received 24
 	figures lab0-1/tap lost 0
-	assert_fails client lab0-1 b 2> /dev/null
+	assert_fails 1 client lab0-1 b 2> /dev/null
 }

@@ -60,7 +60,7 @@ case_keys() {
 	for i in 1 2 3 4 5 6; do answered "new$i" 1; done
 	shows 'owners: 4, '
 	press Space 'owners: 10, '
-	assert_fails shows server
+	assert_fails 1 shows server
 	press End 'lab1-1 server [^|]*\|q quit'
 	terminal resize-window -x 40 -y 20
 	expect "\|PORT OWNER ${row}lab0-1 lost .*lab1-1 server "

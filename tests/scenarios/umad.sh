@@ -41,13 +41,13 @@ case_refuses_beside_ib_umad() {
 	load ibmf
 	load ib_umad
 	dmesg -C
-	assert_fails modprobe ibmf_umad
+	assert_fails 1 modprobe ibmf_umad
 	assert_eq "$(dmesg -t)" 'ibmf_umad: ib_umad already provides the umad devices: unload it first'
 	unload ib_umad
 	load ibmf_umad
-	assert_fails modprobe ib_umad
+	assert_fails 1 modprobe ib_umad
 	assert_files /sys/class/infiniband_mad abi_version 5
-	assert_eq "$(modinfo -F alias ibmf_umad)" '' 'aliases that would load it unasked'
+	assert_empty modinfo -F alias ibmf_umad
 }
 
 # assert_provider MODULE NAME: asking for NAME loads that one of the two.
@@ -84,7 +84,7 @@ case_clients_and_channels() {
 
 	ask --count 37 --depth 4
 	ask --size 5000
-	assert_fails madpeer request -d lab0 --lid 9 --count 2 --timeout 20
+	assert_fails 1 madpeer request -d lab0 --lid 9 --count 2 --timeout 20
 	assert_files "$IBMF/lab0-1/down_channel" external_tx 40 external_rx 38 internal_tx 0 internal_rx 2
 	assert_counter lab0-1/owners/madpeer msgs_sent 40
 	assert_counter lab0-1/owners/madpeer msgs_received 38
@@ -107,7 +107,7 @@ case_clients_and_channels() {
 	peer_stop sm
 	peer_stop echo
 	assert_pools_empty
-	assert_eq "$(ls "$IBMF"/lab1-1/up_channels)" ''
+	assert_empty ls "$IBMF"/lab1-1/up_channels
 	assert_counter lab1-1/owners/a_b_c msgs_received 42
 	wait_idle lab1-1
 	assert_counter lab1-1/totals msgs_alloced 0
@@ -168,7 +168,7 @@ assert_refused() {
 	local before
 
 	before=$(< "$POOLS/no_resource")
-	assert_fails "${@:2}" 2> refusal
+	assert_fails 1 "${@:2}" 2> refusal
 	assert_contains "$(< refusal)" "$1"
 	assert_files "$POOLS" no_resource $((before + 1))
 }
@@ -218,7 +218,7 @@ case_segments_share_a_tid() {
 
 	umad_pair
 	segment="request ${plain/00000000 00000000 00000000 00001405/01010100 00000001 00000000 00001405}"
-	assert_fails "${raw[@]}" --timeout 600000 "$segment"{,,} "send $plain" 2> refusal
+	assert_fails 1 "${raw[@]}" --timeout 600000 "$segment"{,,} "send $plain" 2> refusal
 	assert_contains "$(< refusal)" 'Invalid argument'
 	assert_counter lab0-1/totals msgs_sent 3
 	"${raw[@]}" --timeout 20 "$segment"{,,} recv recv recv "send $plain"
@@ -307,7 +307,7 @@ case_an_aborted_reply_is_a_timeout() {
 	for module in ib_umad ibmf_umad; do
 		load "$module"
 		peer_start "$module" madpeer raw -d lab1 --lid 1 --method 1 "${steps[@]}"
-		assert_fails ask --rmpp --size 10 --timeout 3000 --patience 20000 > summary
+		assert_fails 1 ask --rmpp --size 10 --timeout 3000 --patience 20000 > summary
 		assert_contains "$(< summary)" 'timeout=1 ' "$module"
 		wait
 		unload "$module"

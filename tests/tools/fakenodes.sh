@@ -57,7 +57,7 @@ call() {
 
 # refused ERRNO_NAME COMMAND ARGUMENT..
 refused() {
-	assert_fails call "${@:2}" 2> /dev/null
+	assert_fails 1 call "${@:2}" 2> /dev/null
 	assert_eq "$OUT" "errno=${ERRNO[$1]}" "${*:2}"
 }
 

@@ -57,7 +57,8 @@ list_options() {
 				print "option", command, long, short
 		}'
 	done
-	ibmfctl stat --sort '?' 2>&1 | sed -n 's/.*choose from: //p' | xargs printf 'column %s\n'
+	{ ibmfctl stat --sort '?' 2>&1 || :; } | sed -n 's/.*choose from: //p' |
+		xargs printf 'column %s\n'
 }
 
 # run FILE ARGUMENT..: adds ibmfctl's output to FILE, and prints its status.

@@ -40,5 +40,5 @@ wait_shows() { wait_for -t 10 shows "$@" || assert_shows "$@"; }
 
 # Once rxe_pair has run, and with rdma_ucm loaded.
 rejected_connection() {
-	assert_fails rping -c -I "$RXE0_IP" -a "$RXE1_IP" -p 7175 -C 1
+	assert_fails 255 rping -c -I "$RXE0_IP" -a "$RXE1_IP" -p 7175 -C 1
 }

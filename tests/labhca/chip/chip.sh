@@ -29,7 +29,7 @@ chip_card() { lab_load && lab lab0 add "$@" && lab lab0 plug && load labchip; }
 
 # chip_refuses MESSAGE COMMAND..
 chip_refuses() {
-	assert_fails chip "${@:2}" 2> refusal
+	assert_fails 1 chip "${@:2}" 2> refusal
 	assert_contains "$(< refusal)" "$1" "${*:2}"
 }
 

@@ -57,7 +57,7 @@ puppet() {
 
 # puppet_refused ERRNO NAME COMMAND..
 puppet_refused() {
-	assert_fails puppet "${@:2}"
+	assert_fails 1 puppet "${@:2}"
 	assert_eq "$(< "$PUPPET/errno")" "${ERRNO[$1]}" "the errno, not $1, of ${*:2}"
 }
 
