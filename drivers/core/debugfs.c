@@ -5,7 +5,7 @@
 #include "client/register.h"
 #include "debugfs.h"
 #include "ibmf_naming.h"
-#include "stats/dirs.h"
+#include "counters/dirs.h"
 #include "wire/destination.h"
 
 static struct dentry *root;

@@ -11,7 +11,7 @@ void ibmf_debugfs_add_port(struct ibmf_port *port);
 void ibmf_debugfs_rename_port(struct ibmf_port *port);
 void ibmf_debugfs_remove_port(struct ibmf_port *port);
 
-/* capture.c */
+/* capture/file.c */
 extern const struct file_operations ibmf_capture_fops;
 
 #endif

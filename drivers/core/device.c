@@ -6,7 +6,7 @@
 #include "debugfs.h"
 #include "device.h"
 #include "ibmf_naming.h"
-#include "stats/dirs.h"
+#include "counters/dirs.h"
 #include "transfer/transfer.h"
 #include "wire/filter.h"
 

@@ -10,7 +10,7 @@
 int ibmf_netlink_init(void);
 void ibmf_netlink_exit(void);
 
-/* netlink_capture.c */
+/* capture/socket.c */
 int ibmf_netlink_captures_init(void);
 void ibmf_netlink_captures_exit(void);
 int ibmf_netlink_capture(const struct genl_family *family, struct genl_info *info,

@@ -6,7 +6,7 @@
 
 #include "core.h"
 #include "quota.h"
-#include "stats/records.h"
+#include "monitor/records.h"
 
 #define IBMF_PORT_STAT_DIRS	3
 /* <ibdev>-<port>@<namespace> */

@@ -2,6 +2,7 @@
 /* ibmf_tap.ko: starting and stopping its parts. */
 #include <linux/module.h>
 
+#include "ibmf_namespace.h"
 #include "tap.h"
 
 static struct ibmf_watcher *watcher;
@@ -90,3 +91,4 @@ module_init(tap_init);
 module_exit(tap_exit);
 MODULE_DESCRIPTION("Counts the management datagrams of agents that are not ibmf's");
 MODULE_LICENSE("GPL");
+IBMF_IMPORT_INTERNAL();

@@ -13,7 +13,7 @@
 #include <linux/sched/signal.h>
 #include <linux/stacktrace.h>
 
-#include "../core/stats/cm_wire.h"
+#include "../core/monitor/cm_msgs.h"
 #include "tap.h"
 
 #define MAX_FRAMES 24

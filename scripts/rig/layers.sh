@@ -6,7 +6,7 @@
 set -eu -o pipefail
 
 # The layers of drivers/core, from the top down. A file belongs to the last that matches it.
-LAYERS='^ ^client/ ^request/ ^transfer/ ^wire/ ^base/ ^stats/ ^(port|params)[.]o$'
+LAYERS='^ ^capture/ ^client/ ^request/ ^transfer/ ^wire/ ^base/ ^monitor/ ^counters/ ^(port|params)[.]o$'
 
 # uses DIRECTORY: a line "USER PROVIDER SYMBOL" for each symbol that one object has from another.
 uses() (

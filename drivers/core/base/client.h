@@ -26,7 +26,7 @@ struct ibmf_client_ops {
  * destination or QP until it is freed, each resolver, and its messages between them.
  */
 struct ibmf_client {
-	/* These are set before it is registered. stats/account.h says what guards the account. */
+	/* These are set before it is registered. counters/account.h says what guards the account. */
 	struct kref ref;
 	const struct ibmf_client_ops *ops;
 	struct ibmf_port *port;

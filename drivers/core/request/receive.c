@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Sorting received packets: to a transfer, to the request they answer, or to the client. */
-#include "../stats/subnet.h"
+#include "../counters/subnet.h"
 #include "request.h"
 
 static struct ibmf_msg *copy_packet(struct ibmf_qp *qp, const struct ibmf_incoming *in)

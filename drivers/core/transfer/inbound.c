@@ -12,7 +12,7 @@
  */
 #include <linux/rhashtable.h>
 
-#include "../stats/subnet.h"
+#include "../counters/subnet.h"
 #include "peer.h"
 
 /* Linux's figures, except that its 40 s are for the whole transfer and ours for half a window. */

@@ -14,6 +14,7 @@
  * exception is in must_listen_again().
  */
 #include "destination.h"
+#include "ibmf_namespace.h"
 #include "user.h"
 
 /* Requests, which can sit on a WQE for seconds, leave this part of the quota to the rest. */
@@ -334,7 +335,7 @@ bool ibmf_agent_is_ours(const struct ib_mad_agent *agent)
 {
 	return agent->send_handler == agent_sent;
 }
-EXPORT_SYMBOL_GPL(ibmf_agent_is_ours);
+IBMF_EXPORT_INTERNAL(ibmf_agent_is_ours);
 
 void ibmf_agent_init(struct ibmf_wire *wire)
 {

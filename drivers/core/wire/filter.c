@@ -2,6 +2,7 @@
 /* Filters: copies of a port's packets, queued for each owner and delivered by a worker. */
 #include "destination.h"
 #include "filter.h"
+#include "ibmf_namespace.h"
 
 #define DEFAULT_LIMIT 1024
 #define KNOWN_FLAGS (IBMF_FILTER_NO_SENT | IBMF_FILTER_NO_RECEIVED)
@@ -101,13 +102,13 @@ void ibmf_filters_offer(const struct ibmf_account *account, struct ibmf_packet *
 			queue_copy(filter, about, parts);
 	spin_unlock_irqrestore(&port->filter_lock, flags);
 }
-EXPORT_SYMBOL_GPL(ibmf_filters_offer);
+IBMF_EXPORT_INTERNAL(ibmf_filters_offer);
 
 bool ibmf_port_has_filters(const struct ibmf_port *port)
 {
 	return !list_empty(&port->filters);
 }
-EXPORT_SYMBOL_GPL(ibmf_port_has_filters);
+IBMF_EXPORT_INTERNAL(ibmf_port_has_filters);
 
 void ibmf_filters_sent(const struct ibmf_qp *qp, const struct ibmf_dest *dest,
 		       const struct ibmf_outgoing *out)

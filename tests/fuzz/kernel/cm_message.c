@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Any message of the connection manager, of any length, and any directed route. */
-#include "drivers/core/stats/cm_wire.c"
-#include "drivers/core/stats/key.h"
+#include "drivers/core/monitor/cm_msgs.c"
+#include "drivers/core/monitor/key.h"
 #include "fuzz.h"
 
 /* It stands in for the kernel's. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Any packet: what the receive path lets in has all its headers, and a capture can hold it. */
-#include "drivers/core/pcap.c"
+#include "drivers/core/capture/pcap.c"
 #include "drivers/core/wire/rx.c"
 #include "fuzz.h"
 

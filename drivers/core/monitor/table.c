@@ -12,7 +12,7 @@
  * A summary is a row with a coarser key that is never evicted. The caller's
  * function maps keys to a bounded set of those.
  */
-#include "actor.h"
+#include "../counters/actor.h"
 #include "table.h"
 
 static struct ibmf_row *keyed_row(struct rb_node *node)

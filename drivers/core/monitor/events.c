@@ -6,8 +6,9 @@
  * ibmf pairs with their requests. So the outcomes of that class are left to
  * cm.c, whatever the sender was waiting for.
  */
+#include "../counters/subnet.h"
 #include "../port.h"
-#include "subnet.h"
+#include "ibmf_namespace.h"
 
 static void record_unawaited(const struct ibmf_mad_event *event)
 {
@@ -38,7 +39,7 @@ void ibmf_event_sent(const struct ibmf_mad_event *event, struct ibmf_exchange *e
 		record_unawaited(event);
 	spin_unlock_irqrestore(&records->lock, flags);
 }
-EXPORT_SYMBOL_GPL(ibmf_event_sent);
+IBMF_EXPORT_INTERNAL(ibmf_event_sent);
 
 void ibmf_event_resent(const struct ibmf_mad_event *event, struct ibmf_exchange *exchange)
 {
@@ -53,7 +54,7 @@ void ibmf_event_resent(const struct ibmf_mad_event *event, struct ibmf_exchange 
 		ibmf_exchange_retried(exchange);
 	spin_unlock_irqrestore(&records->lock, flags);
 }
-EXPORT_SYMBOL_GPL(ibmf_event_resent);
+IBMF_EXPORT_INTERNAL(ibmf_event_resent);
 
 void ibmf_event_error_reply(struct ibmf_exchange *exchange, u16 status)
 {
@@ -71,7 +72,7 @@ void ibmf_event_error_reply(struct ibmf_exchange *exchange, u16 status)
 		 status);
 	spin_unlock_irqrestore(&account->records->lock, flags);
 }
-EXPORT_SYMBOL_GPL(ibmf_event_error_reply);
+IBMF_EXPORT_INTERNAL(ibmf_event_error_reply);
 
 void ibmf_event_ended(struct ibmf_exchange *exchange, enum ibmf_outcome outcome)
 {
@@ -85,7 +86,7 @@ void ibmf_event_ended(struct ibmf_exchange *exchange, enum ibmf_outcome outcome)
 	ibmf_exchange_end(exchange, outcome);
 	spin_unlock_irqrestore(&account->records->lock, flags);
 }
-EXPORT_SYMBOL_GPL(ibmf_event_ended);
+IBMF_EXPORT_INTERNAL(ibmf_event_ended);
 
 void ibmf_event_answered(const struct ibmf_mad_event *event, struct ibmf_exchange *exchange)
 {
@@ -101,7 +102,7 @@ void ibmf_event_answered(const struct ibmf_mad_event *event, struct ibmf_exchang
 	spin_unlock_irqrestore(&account->records->lock, flags);
 	ibmf_event_delivered(account, event->hdr);
 }
-EXPORT_SYMBOL_GPL(ibmf_event_answered);
+IBMF_EXPORT_INTERNAL(ibmf_event_answered);
 
 void ibmf_event_arrived(const struct ibmf_mad_event *event)
 {
@@ -121,14 +122,14 @@ void ibmf_event_arrived(const struct ibmf_mad_event *event)
 		ibmf_flow_one_way(event, true);
 	spin_unlock_irqrestore(&records->lock, flags);
 }
-EXPORT_SYMBOL_GPL(ibmf_event_arrived);
+IBMF_EXPORT_INTERNAL(ibmf_event_arrived);
 
 void ibmf_event_delivered(struct ibmf_account *account, const struct ib_mad_hdr *hdr)
 {
 	ibmf_account_inc(account, msgs_received);
 	ibmf_subnet_received(account, hdr);
 }
-EXPORT_SYMBOL_GPL(ibmf_event_delivered);
+IBMF_EXPORT_INTERNAL(ibmf_event_delivered);
 
 void ibmf_event_fault(const struct ibmf_mad_event *event, bool sent, enum ibmf_log_event fault,
 		      u16 detail)
@@ -153,7 +154,7 @@ void ibmf_event_fault(const struct ibmf_mad_event *event, bool sent, enum ibmf_l
 	ibmf_log(records, fault, &about, event->pid, fault == IBMF_LOG_DROPPED ? 0 : detail);
 	spin_unlock_irqrestore(&records->lock, flags);
 }
-EXPORT_SYMBOL_GPL(ibmf_event_fault);
+IBMF_EXPORT_INTERNAL(ibmf_event_fault);
 
 static void forget(struct ibmf_account *account, bool client_gone)
 {
@@ -168,13 +169,13 @@ void ibmf_event_closed(struct ibmf_account *account)
 {
 	forget(account, true);
 }
-EXPORT_SYMBOL_GPL(ibmf_event_closed);
+IBMF_EXPORT_INTERNAL(ibmf_event_closed);
 
 void ibmf_event_unobserved(struct ibmf_account *account)
 {
 	forget(account, false);
 }
-EXPORT_SYMBOL_GPL(ibmf_event_unobserved);
+IBMF_EXPORT_INTERNAL(ibmf_event_unobserved);
 
 void ibmf_event_of_port(struct ibmf_port *port, enum ibmf_event event)
 {

@@ -16,7 +16,7 @@
  * only when it answers, so an incoming attempt gets its row then.
  */
 #include "../core.h"
-#include "cm_wire.h"
+#include "cm_msgs.h"
 #include "records.h"
 
 /* For a message whose sender's timeout is not known. rdma_cm tries for about 70 s in all. */

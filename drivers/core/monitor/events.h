@@ -11,7 +11,7 @@
 
 #include <uapi/rdma/ibmf_netlink.h>
 
-#include "account.h"
+#include "../counters/account.h"
 
 /* A message, for the length of one call. */
 struct ibmf_mad_event {

@@ -10,7 +10,7 @@
 #include <rdma/ib_sa.h>
 
 #include "pcap.h"
-#include "port.h"
+#include "../port.h"
 
 #define PCAP_MAGIC_NS		0xa1b23c4d
 #define LINKTYPE_ERF		197

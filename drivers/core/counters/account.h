@@ -3,13 +3,13 @@
 #define IBMF_ACCOUNT_H
 
 #include "actor.h"
-#include "pending.h"
+#include "../monitor/pending.h"
 
 /* A port uses the first three directories' worth, and an account the rest. */
 struct ibmf_stats {
 #define STAT(name) name
 	atomic64_t
-#include "stat_list.h"
+#include "list.h"
 	;
 #undef STAT
 };
@@ -59,7 +59,7 @@ static inline void ibmf_stat_add(atomic64_t *stat, s64 amount)
 	atomic64_set(stat, atomic64_read(stat) + amount);
 }
 
-/* For the counters that stat_list.h puts under the lock of the records. */
+/* For the counters that list.h puts under the lock of the records. */
 #define ibmf_record_add(account, stat, amount) ibmf_stat_add(&(account)->sum.stats.stat, amount)
 #define ibmf_record_inc(account, stat) ibmf_record_add(account, stat, 1)
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef IBMF_CM_WIRE_H
-#define IBMF_CM_WIRE_H
+#ifndef IBMF_CM_MSGS_H
+#define IBMF_CM_MSGS_H
 
 #include <rdma/ib_cm.h>
 

@@ -12,6 +12,7 @@
  */
 #include "../port.h"
 #include "dirs.h"
+#include "ibmf_namespace.h"
 
 #define INDEX(name) (offsetof(struct ibmf_stats, name) / sizeof(atomic64_t))
 #define STAT_COUNT (sizeof(struct ibmf_stats) / sizeof(atomic64_t))
@@ -28,7 +29,7 @@ struct owner {
 
 static const char * const stat_names[] = {
 #define STAT(name) #name
-#include "stat_list.h"
+#include "list.h"
 #undef STAT
 };
 
@@ -92,7 +93,7 @@ static u64 read_port_stat(void *context, unsigned int index)
 	return read_stat(&port->stats, index);
 }
 
-/* One directory's part of stat_list.h. */
+/* One directory's part of list.h. */
 struct stat_range {
 	const char *name;
 	unsigned int first, last;
@@ -318,7 +319,7 @@ void ibmf_account_init(struct ibmf_account *account, struct ibmf_port *port,
 	ibmf_holder_init(&account->handshakes);
 	ibmf_holder_init(&account->connections);
 }
-EXPORT_SYMBOL_GPL(ibmf_account_init);
+IBMF_EXPORT_INTERNAL(ibmf_account_init);
 
 /* Makes the account part of its owner, and with @show gives it a directory in clients/. */
 int ibmf_account_publish_locked(struct ibmf_account *account, bool show)
@@ -367,7 +368,7 @@ int ibmf_account_publish(struct ibmf_account *account, bool show)
 	mutex_unlock(&port->lock);
 	return err;
 }
-EXPORT_SYMBOL_GPL(ibmf_account_publish);
+IBMF_EXPORT_INTERNAL(ibmf_account_publish);
 
 void ibmf_account_hide_locked(struct ibmf_account *account)
 {
@@ -381,7 +382,7 @@ void ibmf_account_hide(struct ibmf_account *account)
 	ibmf_account_hide_locked(account);
 	mutex_unlock(&account->sum.port->lock);
 }
-EXPORT_SYMBOL_GPL(ibmf_account_hide);
+IBMF_EXPORT_INTERNAL(ibmf_account_hide);
 
 /* For a hidden account with no message or handle left, whose gauges are therefore 0. */
 void ibmf_account_exit(struct ibmf_account *account)
@@ -399,7 +400,7 @@ void ibmf_account_exit(struct ibmf_account *account)
 	ibmf_actor_put(account->actor);
 	put_device(&port->dev);
 }
-EXPORT_SYMBOL_GPL(ibmf_account_exit);
+IBMF_EXPORT_INTERNAL(ibmf_account_exit);
 
 void ibmf_accounts_init_port(struct ibmf_port *port)
 {

@@ -3,7 +3,7 @@
 #include <rdma/ib_mad.h>
 #include <rdma/ibta_vol1_c12.h>
 
-#include "cm_wire.h"
+#include "cm_msgs.h"
 
 #define LAST_REASON 63
 

@@ -2,7 +2,7 @@
 #ifndef IBMF_PCAP_H
 #define IBMF_PCAP_H
 
-#include "core.h"
+#include "../core.h"
 
 /* Room for the file's header, or for the record of any packet. */
 #define IBMF_PCAP_RECORD_MAX (OPA_MGMT_MAD_SIZE + 128)

@@ -4,7 +4,7 @@
  * each as a pcap record with its owner beside it. Closing the socket ends it.
  * Like an open file, it keeps the module loaded until then.
  */
-#include "netlink.h"
+#include "../netlink.h"
 #include "pcap.h"
 
 #define MAX_CAPTURES	16

@@ -3,9 +3,9 @@
 #include <linux/fs.h>
 #include <linux/poll.h>
 
-#include "debugfs.h"
+#include "../debugfs.h"
 #include "pcap.h"
-#include "port.h"
+#include "../port.h"
 
 /* The last close() of its file frees it. */
 struct capture {

@@ -11,7 +11,7 @@
  * readers are not shown it while its count is 0.
  */
 #include "../port.h"
-#include "actor.h"
+#include "../counters/actor.h"
 #include "records.h"
 
 #define PERIOD		(600 * HZ)

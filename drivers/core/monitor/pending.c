@@ -11,6 +11,7 @@
  * if a peer makes its keys collide.
  */
 #include "../core.h"
+#include "ibmf_namespace.h"
 #include "pending.h"
 
 /* Entries to deal with before interrupts are let in again. */
@@ -93,7 +94,7 @@ void ibmf_pending_init(struct ibmf_pending_table *table, spinlock_t *lock, unsig
 	timerqueue_init_head(&table->deadlines);
 	INIT_DELAYED_WORK(&table->work, tend);
 }
-EXPORT_SYMBOL_GPL(ibmf_pending_init);
+IBMF_EXPORT_INTERNAL(ibmf_pending_init);
 
 /* Sleeps. For a table that is empty, and stays so. */
 void ibmf_pending_exit(struct ibmf_pending_table *table)
@@ -104,7 +105,7 @@ void ibmf_pending_exit(struct ibmf_pending_table *table)
 	list_for_each_entry_safe(entry, next, &table->young, link)
 		kfree(entry);
 }
-EXPORT_SYMBOL_GPL(ibmf_pending_exit);
+IBMF_EXPORT_INTERNAL(ibmf_pending_exit);
 
 /* Sleeps. Calls @end, which must remove the entry, under the lock for each of the holder's. */
 void ibmf_pending_drain(struct ibmf_pending_table *table, struct ibmf_holder *holder,
@@ -125,7 +126,7 @@ void ibmf_pending_drain(struct ibmf_pending_table *table, struct ibmf_holder *ho
 		cond_resched();
 	} while (more);
 }
-EXPORT_SYMBOL_GPL(ibmf_pending_drain);
+IBMF_EXPORT_INTERNAL(ibmf_pending_drain);
 
 /* The work is due while any entry is young, so only a new one has to ask for it. */
 static noinline struct ibmf_pending *entry_new(struct ibmf_pending_table *table)
@@ -164,7 +165,7 @@ void *ibmf_pending_add(struct ibmf_pending_table *table, struct ibmf_holder *hol
 	rb_add(&entry->by_key, ibmf_pending_bucket(table, key), key_is_less);
 	return entry;
 }
-EXPORT_SYMBOL_GPL(ibmf_pending_add);
+IBMF_EXPORT_INTERNAL(ibmf_pending_add);
 
 void ibmf_pending_postpone(struct ibmf_pending_table *table, struct ibmf_pending *entry,
 			   ktime_t deadline)
@@ -179,7 +180,7 @@ void ibmf_pending_postpone(struct ibmf_pending_table *table, struct ibmf_pending
 	timerqueue_add(&table->deadlines, &entry->timer);
 	run_by(table, deadline);
 }
-EXPORT_SYMBOL_GPL(ibmf_pending_postpone);
+IBMF_EXPORT_INTERNAL(ibmf_pending_postpone);
 
 void ibmf_pending_remove(struct ibmf_pending_table *table, struct ibmf_pending *entry)
 {
@@ -198,4 +199,4 @@ void ibmf_pending_remove(struct ibmf_pending_table *table, struct ibmf_pending *
 		hlist_add_head(&entry->spare, &table->spare);
 	}
 }
-EXPORT_SYMBOL_GPL(ibmf_pending_remove);
+IBMF_EXPORT_INTERNAL(ibmf_pending_remove);

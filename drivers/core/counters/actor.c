@@ -14,6 +14,7 @@
 #include <linux/jhash.h>
 
 #include "actor.h"
+#include "ibmf_namespace.h"
 
 #define CGROUP_PATH_MAX 256
 
@@ -110,7 +111,7 @@ struct ibmf_actor *ibmf_actor_get(const char *name, struct task_struct *task, gf
 	spin_unlock_irqrestore(&actors_lock, flags);
 	return actor ?: create(&like, hash, task, gfp);
 }
-EXPORT_SYMBOL_GPL(ibmf_actor_get);
+IBMF_EXPORT_INTERNAL(ibmf_actor_get);
 
 void ibmf_actor_put(struct ibmf_actor *actor)
 {
@@ -125,4 +126,4 @@ void ibmf_actor_put(struct ibmf_actor *actor)
 	}
 	spin_unlock_irqrestore(&actors_lock, flags);
 }
-EXPORT_SYMBOL_GPL(ibmf_actor_put);
+IBMF_EXPORT_INTERNAL(ibmf_actor_put);

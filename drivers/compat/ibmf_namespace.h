@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The symbol namespace IBMF_INTERNAL, for what ibmf.ko exports only to ibmf's own modules. A
+ * namespace is a bare word before Linux 6.13, and a string from then on. RHEL 8 may have none.
+ */
+#ifndef IBMF_NAMESPACE_H
+#define IBMF_NAMESPACE_H
+
+#include <linux/module.h>
+
+#include "ibmf_probes.h"
+
+#ifndef EXPORT_SYMBOL_NS_GPL
+#define IBMF_EXPORT_INTERNAL(symbol) EXPORT_SYMBOL_GPL(symbol)
+#elif defined(IBMF_HAVE_BARE_SYMBOL_NAMESPACE)
+#define IBMF_EXPORT_INTERNAL(symbol) EXPORT_SYMBOL_NS_GPL(symbol, IBMF_INTERNAL)
+#else
+#define IBMF_EXPORT_INTERNAL(symbol) EXPORT_SYMBOL_NS_GPL(symbol, "IBMF_INTERNAL")
+#endif
+
+/* This is what MODULE_IMPORT_NS() expands to on every kernel that has it. */
+#define IBMF_IMPORT_INTERNAL() MODULE_INFO(import_ns, "IBMF_INTERNAL")
+
+#endif
