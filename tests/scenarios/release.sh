@@ -1,17 +1,50 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 #
-# What release 0580121 offered is still there. Things may be added, so never record the list anew.
+# What each release offered is still there. Things may be added, so never record a list anew.
 
 kernels=6.12
 clock=icount
 
 . "$SRC/tests/tools/interfaces.sh"
 
+SAMPLES=$SRC/tests/samples
+# The nodes of sweep-31346b8.json, but for 129.
+STORED=(128 '130,ports=3,fill=2,caps=0x1000,name=leaf' '131,status=0x100' '132,mute=0')
+
 case_nothing_is_missing() {
-	list_interfaces > now
-	LC_ALL=C comm -23 "$SRC/tests/samples/interfaces-0580121.txt" now > missing
-	[[ ! -s missing ]] || fail "these have gone or changed:"$'\n'"$(< missing)"
+	local release
+
+	list_interfaces > /out/interfaces.txt
+	for release in 0580121 31346b8; do
+		assert_empty env LC_ALL=C comm -23 "$SAMPLES/interfaces-$release.txt" /out/interfaces.txt
+	done
+}
+
+case_a_sweep_of_0580121_opens() {
+	fake_wire
+	fake 128
+	ctl 5 sweep --json --since "$SAMPLES/sweep-0580121.json"
+	assert_json 'map(select(.findings == ["missing"]).node) | unique' \
+		'["host1","host2","host3","leaf1","spine1","spine2"]'
+}
+
+case_a_sweep_of_31346b8_opens() {
+	local stored=$SAMPLES/sweep-31346b8.json
+
+	fake_wire
+	fake "${STORED[@]}" 129,data=1000,caps=0x9200,caps2=2
+	ctl 5 sweep --json
+	# Every value that was stored is still printed, whatever keys have been added.
+	# shellcheck disable=SC2016 # jq's variables
+	assert_empty jq -nc --slurpfile stored "$stored" --slurpfile now out \
+		'$stored | tostream | select(length == 2) | select(.[1] != (.[0] as $at | $now | getpath($at)))'
+
+	fake "${STORED[@]:0:2}" 129,data=1500,caps=0x9200,caps2=2
+	ctl 5 sweep --json --since "$stored"
+	assert_json 'map(select(.lid == 129).rise.port_xmit_data)' '[500]'
+	assert_json 'map(select(.findings == ["missing"]).guid)' \
+		'["0x0002c90300000083","0x0002c90300000084"]'
 }
 
 # tests/modules/release has its source, and checks the headers as it compiles.

@@ -5,6 +5,31 @@
 
 . "$SRC/tests/tools/fakenodes.sh"
 
+ISSUER=fe800000000000000000000000000099
+TID=0
+
+# forge TID TRAP DETAILS [INJECT_FIELD..]: $HEAD is the MAD's attribute, and $KIND the notice's type.
+forge() {
+	local mad details
+
+	printf -v details %-108s "$3"
+	printf -v mad '01030206%08x%016x%04x%012x%064x%s000004%04x00070000%s%s' 0 "$1" "${HEAD:-2}" 0 \
+		0 "${KIND:-84}" "$2" "${details// /0}" $ISSUER
+	lab lab0 inject "mad=$mad" "${@:4}"
+}
+
+# report TRAP DETAILS [INJECT_FIELD..]: with a new TID.
+report() { forge $((++TID)) "$@"; }
+
+# about INTERFACE_ID: sets GID to the details of traps 64 to 67.
+about() { printf -v GID '%012xfe80%012x%016x' 0 0 "$1"; }
+
+# report_gid TRAP INTERFACE_ID [INJECT_FIELD..]
+report_gid() {
+	about "$2"
+	report "$1" "$GID" "${@:3}"
+}
+
 # Sets HEARD to the ear's events that match $ONLY, with commas between.
 has_heard() {
 	local line

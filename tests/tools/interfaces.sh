@@ -1,13 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 #
-# list_interfaces prints a line for each thing that a user can rely on. It runs on release 0580121
-# too, where it made tests/samples/interfaces-0580121.txt: so it uses nothing newer.
+# list_interfaces prints a line for each thing that a user can rely on. Each list in
+# tests/samples is what it printed on that release, so add to what it runs, and change nothing.
 
 . "$SRC/tests/labhca/chip/chip.sh"
-. "$SRC/tests/tools/fakenodes.sh"
+. "$SRC/tests/tools/events.sh"
 
-MODULES_OF_RELEASE=(ibmf ibmf_hw ibmf_ping ibmf_pm ibmf_sa ibmf_umad)
+MODULES_OF_RELEASE=(ibmf ibmf_hw ibmf_ping ibmf_pm ibmf_sa ibmf_tap ibmf_umad)
+# Each command, with what makes it end.
+COMMANDS=(stat 'top --batch --count 1' flows cm log 'capture --count 1' 'events --count 1' export
+	'sweep 129:1' 'clear 129:1' check)
+QUICK=(-p lab0 --timeout 200 --retries 0)
 
 # A port with a client, an open umad file, every hardware counter, and a fabric with some faults.
 populate() {
@@ -26,7 +30,7 @@ populate() {
 
 list_files() {
 	find "$IBMF/lab0-1/" /sys/kernel/ibmf_umad /sys/kernel/debug/ibmf/{kstat,lab0-1} \
-		/sys/class/infiniband_mad/{abi_version,umad0/,issm0/} /dev/ibmf_pm \
+		/sys/class/infiniband_mad/{abi_version,umad0/,issm0/} /dev/ibmf_{pm,sa} \
 		/dev/infiniband/{umad0,issm0} -name power -prune -o \
 		\( -type f -o -type c \) ! -name uevent -printf 'file %p %m\n'
 	sed -n 's/^ibmf:\([0-9]*\):lab0-1:\([^\t]*\)\t[0-9]*$/kstat \1 \2/p' /sys/kernel/debug/ibmf/kstat
@@ -37,8 +41,12 @@ list_modules() {
 
 	find "${dirs[@]}" -path '*/parameters/*' -printf 'file %p %m\n'
 	modinfo -F parmtype "${MODULES_OF_RELEASE[@]}" | sed 's/^/parameter /'
-	awk -F '\t' '$3 ~ /(^|\/)drivers\// { sub(/.*\//, "", $3); print "export", $3, $2, $4, $5 }' \
-		"$MODULES/Module.symvers"
+	# What no public header declares is private to our modules.
+	grep -ohw 'ibmf_[a-z0-9_]*' "$SRC"/include/rdma/*.h | grep -wFf - "$MODULES/Module.symvers" |
+		awk -F '\t' '$3 ~ /(^|\/)drivers\// {
+			sub(/.*\//, "", $3)
+			print "export", $3, $2, $4, $5
+		}'
 	awk '$1 == "name:" { name = $2 }
 	     /field:/ && !/common_/ { gsub(/[\t ]+/, " "); print "tracepoint " name $0 }' \
 		/sys/kernel/tracing/events/ibmf/*/format
@@ -47,8 +55,8 @@ list_modules() {
 list_options() {
 	local command
 
-	for command in '' stat top export sweep clear; do
-		ibmfctl $command --help | awk -v command="${command:--}" '/^  (-., |    )--/ {
+	for command in '' "${COMMANDS[@]%% *}"; do
+		ibmfctl ${command:+"$command"} --help | awk -v command="${command:--}" '/^  (-., |    )--/ {
 			short = $1 ~ /,$/ ? substr($1, 1, 2) : ""
 			long = short ? $2 : $1
 			sub(/=.*/, "=", long)
@@ -69,11 +77,27 @@ run() {
 	echo "status $status of ${*:2}"
 }
 
-# keys_in COMMAND: the paths in COMMAND.json, with their types.
+# each_status WHEN [COMMAND..]: prints that of every command, which runs through COMMAND.
+each_status() {
+	local command status
+
+	for command in "${COMMANDS[@]}"; do
+		status=0
+		# shellcheck disable=SC2086 # several words
+		"${@:2}" ibmfctl $command &> /dev/null || status=$?
+		echo "status $status of $command $1"
+	done
+}
+
+# keys_in COMMAND: the paths in COMMAND.json, with their types, and the words that scripts compare.
+# Each line of the file must be a whole object.
 keys_in() {
-	jq -rs --arg command "$1" '[.[] | paths as $path | (getpath($path) | type) as $type |
-		"json \($command) \($path | map(if type == "number" then "[]" else ".\(.)" end) | add) \($type)"],
-		map(.status // empty | "json \($command) .status \(.)") | unique[]' "$1.json"
+	jq -rnR --arg command "$1" '[inputs | fromjson] | [(.[] | paths as $path |
+		($path | map(if type == "number" then "[]" else ".\(.)" end) | add) as $name |
+		getpath($path) | "\($name) \(type)",
+		(strings | select($name | IN(".status", ".event", ".direction", ".level", ".code",
+			".state", ".width", ".speed", ".findings[]")) | "\($name) \(.)"))] |
+		unique[] | "json \($command) \(.)"' "$1.json"
 }
 
 metrics_in() {
@@ -81,33 +105,113 @@ metrics_in() {
 	     !/^#/ { gsub(/="[^"]*"/, ""); print "series", $1 }' "$1"
 }
 
-list_output() {
-	local quick=(-p lab0 --timeout 200 --retries 0) command
-
+run_on_counters() {
 	run stat.json stat --json -p lab0 0.1 2
+	run top.json top --json -p lab0 --count 1 --delay 0.1
+	run export.json export --json
 	run metrics export
-	run sweep.json sweep --json "${quick[@]}"
-	run sweep.json sweep --json "${quick[@]}" 129:1 129:9 200:1 0x0002c90300009999
-	run metrics sweep --prometheus "${quick[@]}"
-	run clear.json clear --json "${quick[@]}" 129:1
-	run clear.json clear --json "${quick[@]}" 131:1
-	lab lab0 fail post_send 1000
-	run sweep.json sweep --json "${quick[@]}" 129:1
-	lab lab0 fail post_send 0
+	run check.json check --json -p lab0
+	run check.json check --json -p lab0 --traffic
 	run /dev/null stat --port nothing
-	run /dev/null stat --nothing
 	run /dev/null export -o /nothing/there
+}
+
+run_on_the_fabric() {
+	run sweep.json sweep --json "${QUICK[@]}"
+	cp sweep.json before
+	run sweep.json sweep --json "${QUICK[@]}" --since before
+	run sweep.json sweep --json "${QUICK[@]}" 129:1 129:9 200:1 0x0002c90300009999
+	run sweep.json sweep --json "${QUICK[@]}" --check --expect-width 8X --expect-speed HDR 129 130
+	run metrics sweep --prometheus "${QUICK[@]}"
+	run clear.json clear --json "${QUICK[@]}" 129:1
+	run clear.json clear --json "${QUICK[@]}" 131:1
+	run clear.json clear --json "${QUICK[@]}" --dry-run 129
+	lab lab0 fail post_send 1000
+	run sweep.json sweep --json "${QUICK[@]}" 129:1
+	lab lab0 fail post_send 0
 	lab lab1 fail post_send,process_mad 1000
 	run /dev/null sweep -p lab1 --timeout 200 --retries 0
-	for command in stat sweep clear; do
-		keys_in $command
+	run /dev/null clear -p lab1 --timeout 200 --retries 0 --all
+	lab lab1 fail post_send,process_mad 0
+}
+
+run_on_events() {
+	local reader trap
+
+	run events.json events --json -p lab0 --count 7 \
+		--trap gid_in_service,gid_out_of_service,group_created,group_deleted,130,144,145 &
+	reader=$!
+	wait_printed events.json subscribed
+	for trap in 64 65 66 67; do
+		report_gid $trap 0x2c90300010081
+	done
+	report 144 0000008200000251486a
+	report 145 0000008200000002c90300a1b2c3
+	report 130 0000008207
+	wait $reader
+}
+
+listening() { rdma resource show cm_id | grep LISTEN > /dev/null; }
+
+# One connection is made and one is rejected. Rates and captures need traffic that goes on.
+run_on_records() {
+	local view
+
+	load rdma_ucm
+	rxe_pair
+	rping -s -a "$RXE1_IP" -p 7174 -C 1 >&2 &
+	wait_for listening
+	rping -c -I "$RXE0_IP" -a "$RXE1_IP" -p 7174 -C 1 >&2
+	wait $!
+	assert_fails 255 rping -c -I "$RXE0_IP" -a "$RXE1_IP" -p 7175 -C 1 >&2
+	wait_counter rxe0-1/owners/ib_cm requests_pending 0
+	madpeer request -d lab0 --lid 132 --class 4 --attr 0x12 --count 1000000 --timeout 10 >&2 &
+	nap 3
+
+	run flows.json flows --json -C lab0 0.1 2
+	run flows.json flows --json -C lab0 --by port,user,direction,method --sort timeouts --lines 1
+	for view in peers attributes users; do
+		run top.json top --json -C lab0 --count 1 --delay 0.1 --show $view
+	done
+	run capture.json capture --json -C lab0 --class Perf --count 1
+	run cm.json cm --json
+	run log.json log --json -p lab0 -p rxe0
+	run metrics export
+	kill $!
+}
+
+run_wrongly() {
+	local command
+
+	each_status 'as nobody' setpriv --reuid 65534 --regid 65534 --clear-groups
+	for command in "${COMMANDS[@]}"; do
+		run /dev/null "${command%% *}" --nothing
+		# shellcheck disable=SC2086 # several words
+		[[ $command == export ]] || run /dev/null $command --port nothing
+	done
+}
+
+list_output() {
+	local command
+
+	run_on_counters
+	run_on_the_fabric
+	run_on_events
+	run_on_records
+	run_wrongly
+	for command in "${COMMANDS[@]%% *}"; do
+		keys_in "$command"
 	done
 	metrics_in metrics
 }
 
 # Clients' IDs and owners' names are not part of the interface.
 list_interfaces() {
-	run /dev/null stat > lines
+	{
+		run /dev/null stat
+		run check.json check --json
+		each_status 'without modules'
+	} > lines
 	populate
 	{
 		oldioctls lab0 129 | sed 's/^/ioctl /'
