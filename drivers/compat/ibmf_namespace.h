@@ -11,11 +11,11 @@
 #include "ibmf_probes.h"
 
 #ifndef EXPORT_SYMBOL_NS_GPL
-#define IBMF_EXPORT_INTERNAL(symbol) EXPORT_SYMBOL_GPL(symbol)
+#define EXPORT_SYMBOL_IBMF_INTERNAL(symbol) EXPORT_SYMBOL_GPL(symbol)
 #elif defined(IBMF_HAVE_BARE_SYMBOL_NAMESPACE)
-#define IBMF_EXPORT_INTERNAL(symbol) EXPORT_SYMBOL_NS_GPL(symbol, IBMF_INTERNAL)
+#define EXPORT_SYMBOL_IBMF_INTERNAL(symbol) EXPORT_SYMBOL_NS_GPL(symbol, IBMF_INTERNAL)
 #else
-#define IBMF_EXPORT_INTERNAL(symbol) EXPORT_SYMBOL_NS_GPL(symbol, "IBMF_INTERNAL")
+#define EXPORT_SYMBOL_IBMF_INTERNAL(symbol) EXPORT_SYMBOL_NS_GPL(symbol, "IBMF_INTERNAL")
 #endif
 
 /* This is what MODULE_IMPORT_NS() expands to on every kernel that has it. */

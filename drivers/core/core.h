@@ -18,8 +18,8 @@
  *	      port->dirs_lock
  *	        port->accounts_lock
  *
- * Nothing nests inside binding_lock, wire->deferred_lock, port->route_lock or
- * port->name_lock.
+ * Nothing nests inside binding_lock, users_lock, wire->deferred_lock,
+ * port->route_lock or port->name_lock.
  * The tap counts from other modules' paths, so port->filter_lock and
  * port->records.lock are spinlocks that disable interrupts. They are taken last,
  * and only the lock of the actors nests inside the second.

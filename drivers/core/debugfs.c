@@ -2,10 +2,11 @@
 /* /sys/kernel/debug/ibmf: kstat, and each port's transactions and capture. */
 #include <linux/seq_file.h>
 
+#include "capture/capture.h"
 #include "client/register.h"
+#include "counters/dirs.h"
 #include "debugfs.h"
 #include "ibmf_naming.h"
-#include "counters/dirs.h"
 #include "wire/destination.h"
 
 static struct dentry *root;

@@ -4,14 +4,10 @@
 
 #include "core.h"
 
-/* debugfs.c */
 void ibmf_debugfs_init(void);
 void ibmf_debugfs_exit(void);
 void ibmf_debugfs_add_port(struct ibmf_port *port);
 void ibmf_debugfs_rename_port(struct ibmf_port *port);
 void ibmf_debugfs_remove_port(struct ibmf_port *port);
-
-/* capture/file.c */
-extern const struct file_operations ibmf_capture_fops;
 
 #endif

@@ -3,10 +3,10 @@
 #include <linux/netdevice.h>
 
 #include "client/register.h"
+#include "counters/dirs.h"
 #include "debugfs.h"
 #include "device.h"
 #include "ibmf_naming.h"
-#include "counters/dirs.h"
 #include "transfer/transfer.h"
 #include "wire/filter.h"
 
@@ -43,7 +43,7 @@ static void port_release(struct device *dev)
 {
 	struct ibmf_port *port = to_port(dev);
 
-	ibmf_events_free_port(port);
+	ibmf_records_free_port(port);
 	ibmf_accounts_free_port(port);
 	put_device(&port->device->dev);
 	kfree(port);
@@ -110,7 +110,6 @@ static struct ibmf_port *port_alloc(struct ib_device *device, u32 num)
 	ibmf_quota_init(&port->cached_ahs, min_t(u32, ahs / 2, MAX_CACHED_AHS));
 	ibmf_quota_init(&port->large_qps, ibmf_limits.max_large_qps);
 	ibmf_accounts_init_port(port);
-	ibmf_events_init_port(port);
 	mutex_init(&port->lock);
 	mutex_init(&port->dirs_lock);
 	spin_lock_init(&port->filter_lock);
@@ -120,7 +119,6 @@ static struct ibmf_port *port_alloc(struct ib_device *device, u32 num)
 	INIT_LIST_HEAD(&port->dirs);
 	INIT_LIST_HEAD(&port->filters);
 	INIT_LIST_HEAD(&port->servers);
-	INIT_LIST_HEAD(&port->users);
 	INIT_LIST_HEAD(&port->bindings);
 	return port;
 }
@@ -132,7 +130,7 @@ static int port_add(struct ib_device *device, u32 num)
 
 	if (!port)
 		return -ENOMEM;
-	err = ibmf_outbound_init_port(port);
+	err = ibmf_records_init_port(port) ?: ibmf_outbound_init_port(port);
 	if (err)
 		goto put_port;
 	err = dev_set_name(&port->dev, "%s-%u", port->device_name, num) ?: device_add(&port->dev);
@@ -171,7 +169,7 @@ static void port_remove(struct ibmf_port *port)
 	ibmf_outbound_exit_port(port);
 	/* This also wakes a capture's reader, for which removing its file waits. */
 	ibmf_filters_revoke(port);
-	ibmf_events_remove_port(port);
+	ibmf_records_remove_port(port);
 	ibmf_debugfs_remove_port(port);
 	ibmf_dirs_revoke(port);
 	ibmf_accounts_remove_port(port);

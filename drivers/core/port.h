@@ -42,6 +42,7 @@ struct ibmf_port {
 	struct mutex lock;		/* this group */
 	bool gone;
 	struct list_head clients;
+	unsigned int client_count;
 	u64 last_client_id;
 	struct rb_root owners;		/* by name */
 	unsigned int owner_count;
@@ -63,7 +64,6 @@ struct ibmf_port {
 	spinlock_t route_lock;		/* this group, which clients share */
 	struct list_head servers;	/* agents that have registered methods */
 	struct rhashtable responses;	/* how an ACK finds its RMPP response */
-	struct list_head users;
 
 	spinlock_t name_lock;		/* ib_core changes its own copy under a private lock */
 	char device_name[IB_DEVICE_NAME_MAX];

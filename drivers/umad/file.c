@@ -68,14 +68,14 @@ static int umad_open(struct inode *inode, struct file *filp)
 	init_rwsem(&file->agents_lock);
 	spin_lock_init(&file->lock);
 	INIT_LIST_HEAD(&file->queue);
-	file->share.process = umad_holder_get(false);
+	file->share.process = umad_process_get(false);
 	if (!file->share.process) {
 		ret = -ENOMEM;
 		goto free_file;
 	}
 	ret = umad_responses_init(file);
 	if (ret)
-		goto put_holder;
+		goto put_process;
 
 	mutex_lock(&port->lock);
 	ret = attach(file);
@@ -87,8 +87,8 @@ static int umad_open(struct inode *inode, struct file *filp)
 
 exit_responses:
 	umad_responses_exit(file);
-put_holder:
-	umad_holder_put(file->share.process, false);
+put_process:
+	umad_process_put(file->share.process, false);
 free_file:
 	kfree(file);
 	return ret;
@@ -110,7 +110,7 @@ static int umad_release(struct inode *inode, struct file *filp)
 	mutex_unlock(&port->lock);
 
 	umad_share_add(&file->share, UMAD_FILES, -1);
-	umad_holder_put(file->share.process, false);
+	umad_process_put(file->share.process, false);
 	kfree(file);
 	return 0;
 }

@@ -19,10 +19,10 @@ static int set_is_sm(struct umad_port *port, bool on)
 /* Returns 1 if somebody else has it. */
 static int try_claim(struct umad_port *port)
 {
-	struct umad_holder *holder = umad_holder_get(true);
+	struct ibmf_user *process = umad_process_get(true);
 	int ret;
 
-	if (!holder)
+	if (!process)
 		return -ENOMEM;
 	mutex_lock(&port->lock);
 	if (port->gone)
@@ -34,9 +34,9 @@ static int try_claim(struct umad_port *port)
 	else
 		ret = set_is_sm(port, true);
 	if (ret) {
-		umad_holder_put(holder, true);
+		umad_process_put(process, true);
 	} else {
-		port->issm_holder = holder;
+		port->issm_process = process;
 		WRITE_ONCE(port->issm_open, true);
 	}
 	mutex_unlock(&port->lock);
@@ -66,7 +66,7 @@ void umad_vacate_issm(struct umad_port *port)
 	if (!port->issm_open)
 		return;
 	set_is_sm(port, false);
-	umad_holder_put(port->issm_holder, true);
+	umad_process_put(port->issm_process, true);
 	WRITE_ONCE(port->issm_open, false);
 	wake_up_interruptible(&port->issm_wait);
 }

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "ibmf_nl_info.h"
+#include "ibmf_namespace.h"
 #include "umad.h"
 
 static struct ib_client umad_client;
@@ -126,3 +127,4 @@ module_exit(ibmf_umad_exit);
 
 MODULE_DESCRIPTION("User MAD devices whose users are counted ibmf clients; replaces ib_umad");
 MODULE_LICENSE("GPL");
+IBMF_IMPORT_INTERNAL();

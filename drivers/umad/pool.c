@@ -2,15 +2,13 @@
 /*
  * The limits on what processes can make us hold, and /sys/kernel/ibmf_umad, which shows them.
  *
- * What a file holds is charged to the process that opened it, and to that
- * process's user. As in ibmf, a party may hold no more than it leaves free, so
- * greedy ones get less and less, and a modest one finds room beside them. Root's
- * processes count only singly. Part of each pool is a reserve: root may use half
- * of it, and the other half is for a subnet manager, which is whoever has issm
- * open, and for the little that any process of root's needs in order to start.
+ * What a file holds is charged to the process that opened it, by the rule in
+ * core/user.h. So greedy parties get less and less, and a modest one finds room
+ * beside them. Part of each pool is a reserve: root may use half of it, and the
+ * other half is for a subnet manager, which is whoever has issm open, and for the
+ * little that any process of root's needs in order to start.
  */
 #include <linux/cred.h>
-#include <linux/hashtable.h>
 #include <linux/mm.h>
 #include <linux/module.h>
 
@@ -22,19 +20,11 @@
 /* Enough files and agents for OpenSM, which opens issm last. */
 #define ROOT_MINIMUM	16
 
-/* A process, or a user. pools_lock guards it, and its last reference frees it. */
-struct umad_holder {
-	struct hlist_node node;
-	struct pid *pid;		/* NULL for a user */
-	kuid_t uid;
-	struct umad_holder *user;	/* of a process */
-	unsigned int refs;
-	unsigned int issm_files;
-	long held[UMAD_LIMITED_POOLS];
-};
+/* A process's resources are the limited pools, and after them the issm files that it has open. */
+#define ISSM_FILES	UMAD_LIMITED_POOLS
+static_assert(ISSM_FILES < IBMF_USER_RESOURCES);
 
 static DEFINE_SPINLOCK(pools_lock);
-static DEFINE_HASHTABLE(holders, 8);
 
 static struct pool {
 	long inuse;			/* written under pools_lock */
@@ -66,62 +56,20 @@ void umad_count_refusal(void)
 	atomic64_inc(&refusals);
 }
 
-/* Takes a reference to the holder, which if there is none is made from *@spare. */
-static struct umad_holder *hold(struct pid *pid, kuid_t uid, struct umad_holder **spare)
-{
-	unsigned long hash = (unsigned long)pid + __kuid_val(uid);
-	struct umad_holder *holder;
-
-	lockdep_assert_held(&pools_lock);
-	hash_for_each_possible(holders, holder, node, hash)
-		if (holder->pid == pid && uid_eq(holder->uid, uid))
-			break;
-	if (!holder) {
-		swap(holder, *spare);
-		holder->pid = get_pid(pid);
-		holder->uid = uid;
-		hash_add(holders, &holder->node, hash);
-	}
-	holder->refs++;
-	return holder;
-}
-
-static void release(struct umad_holder *holder)
-{
-	lockdep_assert_held(&pools_lock);
-	if (--holder->refs)
-		return;
-	hash_del(&holder->node);
-	put_pid(holder->pid);
-	kfree(holder);
-}
-
 /* The calling process, for a file that it is opening, or NULL for lack of memory. */
-struct umad_holder *umad_holder_get(bool issm)
+struct ibmf_user *umad_process_get(bool issm)
 {
-	struct umad_holder *spare_process = kzalloc(sizeof(*spare_process), GFP_KERNEL);
-	struct umad_holder *spare_user = kzalloc(sizeof(*spare_user), GFP_KERNEL);
-	struct umad_holder *process = NULL;
+	struct ibmf_user *process = ibmf_user_get(pools, current_uid(), task_tgid(current));
 
-	if (spare_process && spare_user) {
-		spin_lock(&pools_lock);
-		process = hold(task_tgid(current), current_euid(), &spare_process);
-		process->user = hold(NULL, current_euid(), &spare_user);
-		process->issm_files += issm;
-		spin_unlock(&pools_lock);
-	}
-	kfree(spare_user);
-	kfree(spare_process);
+	if (process)
+		ibmf_user_charge(process, ISSM_FILES, issm);
 	return process;
 }
 
-void umad_holder_put(struct umad_holder *process, bool issm)
+void umad_process_put(struct ibmf_user *process, bool issm)
 {
-	spin_lock(&pools_lock);
-	process->issm_files -= issm;
-	release(process->user);
-	release(process);
-	spin_unlock(&pools_lock);
+	ibmf_user_charge(process, ISSM_FILES, -issm);
+	ibmf_user_put(process);
 }
 
 static void add_in_use(enum umad_pool pool, long amount)
@@ -133,26 +81,25 @@ static void add_in_use(enum umad_pool pool, long amount)
 static void charge(struct umad_share *share, enum umad_pool pool, long amount)
 {
 	share->held[pool] += amount;
-	share->process->held[pool] += amount;
-	share->process->user->held[pool] += amount;
+	ibmf_user_charge(share->process, pool, amount);
 	add_in_use(pool, amount);
 }
 
 /* It is what a party holds already that counts, so that its first message may be a long one. */
 static bool has_room(const struct umad_share *share, enum umad_pool pool, unsigned int amount)
 {
-	const struct umad_holder *process = share->process;
+	const struct ibmf_user *process = share->process;
 	s64 max = READ_ONCE(pools[pool].max), reserve = (u32)max / RESERVE_DIVISOR;
-	s64 free = max - pools[pool].inuse - amount, held = process->held[pool];
+	s64 free = max - pools[pool].inuse - amount, held = ibmf_user_held(process, pool);
 
 	if (free < 0 || (u64)share->held[pool] + amount > READ_ONCE(pools[pool].file_max))
 		return false;
-	if (process->issm_files)
+	if (atomic_long_read(&process->held[ISSM_FILES]))
 		return true;
 	if (uid_eq(process->uid, GLOBAL_ROOT_UID))
 		return held + amount <= ROOT_MINIMUM || held <= free - reserve / 2;
-	/* A user's other processes must also find room within the user's half. */
-	return held + process->user->held[pool] <= free - reserve;
+	/* The process counts twice, so that its user's other processes also find room. */
+	return held + atomic_long_read(&process->held[pool]) <= free - reserve;
 }
 
 bool umad_share_take(struct umad_share *share, enum umad_pool pool, unsigned int amount)

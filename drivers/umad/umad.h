@@ -23,6 +23,8 @@
 #include <rdma/ib_user_mad.h>
 #include <rdma/ibmf.h>
 
+#include "../core/user.h"
+
 #define UMAD_AGENTS_PER_FILE	32
 
 /* Messages that pass through a file. Internal ones never leave the host. */
@@ -50,7 +52,7 @@ enum umad_pool {
 
 /* What one file holds of the pools that have limits. pool.c's lock guards held. */
 struct umad_share {
-	struct umad_holder *process;	/* the one that opened it */
+	struct ibmf_user *process;	/* the one that opened it */
 	unsigned int held[UMAD_LIMITED_POOLS];
 };
 
@@ -80,7 +82,7 @@ struct umad_port {
 	struct mutex lock;		/* for the rest, and for verbs on @device */
 	struct list_head files;
 	u64 last_channel_id;
-	struct umad_holder *issm_holder;	/* a reference, while issm_open */
+	struct ibmf_user *issm_process;	/* a reference, while issm_open */
 	bool gone;
 	u32 lid;			/* this and the next two are also read unlocked */
 	u8 lmc;
@@ -198,8 +200,8 @@ void umad_vacate_issm(struct umad_port *port);
 /* pool.c */
 int umad_pools_init(void);
 void umad_pools_exit(void);
-struct umad_holder *umad_holder_get(bool issm);
-void umad_holder_put(struct umad_holder *process, bool issm);
+struct ibmf_user *umad_process_get(bool issm);
+void umad_process_put(struct ibmf_user *process, bool issm);
 bool umad_share_take(struct umad_share *share, enum umad_pool pool, unsigned int amount);
 void umad_share_add(struct umad_share *share, enum umad_pool pool, int amount);
 void umad_gauge_add(enum umad_pool pool, int amount);

@@ -6,7 +6,11 @@
 set -eu -o pipefail
 
 # The layers of drivers/core, from the top down. A file belongs to the last that matches it.
-LAYERS='^ ^capture/ ^client/ ^request/ ^transfer/ ^wire/ ^base/ ^monitor/ ^counters/ ^(port|params)[.]o$'
+LAYERS='^ ^capture/ ^client/ ^request/ ^transfer/ ^wire/ ^base/ ^monitor/ ^(port|user)[.]o$'
+LAYERS+=' ^counters/ ^params[.]o$'
+
+# The one call that may go upward. drivers/core/base/client.h says why.
+UPWARD=__ibmf_client_unlock
 
 # uses DIRECTORY: a line "USER PROVIDER SYMBOL" for each symbol that one object has from another.
 uses() (
@@ -20,7 +24,8 @@ uses() (
 		objects+=("$object")
 	done < <(find . -name '*.o' -printf '%P\n')
 	((${#objects[@]})) || { echo "$1 has no objects" >&2 && exit 1; }
-	nm -A -P -g "${objects[@]}" | awk '
+	nm -A -P -g "${objects[@]}" | awk -v upward="$UPWARD" '
+		$2 == upward { next }
 		{ sub(/:$/, "", $1) }
 		$3 == "U" { wanted[$1, $2] }
 		$3 != "U" { provider[$2] = $1 }

@@ -25,6 +25,10 @@ case_upward_calls_and_cycles() {
 	assert_fails 1 check > findings
 	assert_eq "$(< findings)" 'wire/rx.o uses submit of request/request.o, a layer above'
 
+	unit client/callback __ibmf_client_unlock submit
+	unit wire/rx deliver __ibmf_client_unlock
+	check
+
 	unit wire/rx deliver post
 	unit wire/destination hold deliver
 	assert_fails 1 check > findings

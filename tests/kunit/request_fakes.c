@@ -57,10 +57,14 @@ bool fake_fire_timer(void)
 	return true;
 }
 
-static void add_packet(const struct ibmf_outgoing *out)
+static void add_packet(const struct ibmf_addr *peer, const struct ibmf_outgoing *out)
 {
-	struct fake_packet *packet = kzalloc(sizeof(*packet), GFP_KERNEL | __GFP_NOFAIL);
+	struct fake_packet *packet;
 
+	if (peer->lid == FAKE_DEAD_LID)
+		return;
+	packet = kzalloc(sizeof(*packet), GFP_KERNEL | __GFP_NOFAIL);
+	packet->peer = *peer;
 	ibmf_outgoing_copy(packet->bytes, out);
 	list_add_tail(&packet->node, &world->packets);
 }
@@ -68,7 +72,7 @@ static void add_packet(const struct ibmf_outgoing *out)
 /* The packet after @skip others, or the last, arrives so many times: 0 loses it. */
 bool fake_deliver(unsigned int skip, unsigned int copies)
 {
-	struct ibmf_incoming in = { .len = IB_MGMT_MAD_SIZE, .source = world->dest.key.addr };
+	struct ibmf_incoming in = { .len = IB_MGMT_MAD_SIZE };
 	struct fake_packet *packet;
 
 	if (list_empty(&world->packets))
@@ -78,6 +82,7 @@ bool fake_deliver(unsigned int skip, unsigned int copies)
 		packet = list_next_entry(packet, node);
 	list_del(&packet->node);
 	in.hdr = (void *)packet->bytes;
+	in.source = packet->peer;
 	while (copies--)
 		ibmf_receive(&world->qp, &in);
 	kfree(packet);
@@ -99,7 +104,7 @@ bool fake_garble(void)
 void ibmf_control_send(struct ibmf_qp *qp, const struct ibmf_addr *peer,
 		       const struct ib_mad_hdr *hdr)
 {
-	add_packet(&(struct ibmf_outgoing){ .hdr = hdr, .hdr_len = IB_MGMT_VENDOR_HDR });
+	add_packet(peer, &(struct ibmf_outgoing){ .hdr = hdr, .hdr_len = IB_MGMT_VENDOR_HDR });
 }
 
 int ibmf_tx_post(struct ibmf_tx *tx, const struct ibmf_outgoing *out, bool track)
@@ -112,7 +117,7 @@ int ibmf_tx_post(struct ibmf_tx *tx, const struct ibmf_outgoing *out, bool track
 		return IBMF_PARKED;
 	if (fake_below(1000) < world->trouble)
 		return fake_below(2) ? -ENOBUFS : -EIO;
-	add_packet(out);
+	add_packet(&tx->dest->key.addr, out);
 	if (track) {
 		ibmf_tx_stop(tx);
 		wqe = kzalloc(sizeof(*wqe), GFP_KERNEL | __GFP_NOFAIL);
@@ -210,9 +215,6 @@ void ibmf_subnet_dropped(struct ibmf_account *account, const struct ib_mad_hdr *
 void ibmf_dest_timed_out(struct ibmf_dest *dest) {}
 void ibmf_alternates_flush(struct ibmf_client *client) {}
 
-/* The world keeps a reference, so nothing is released. */
-static const struct ibmf_client_ops client_ops;
-
 /* The caller has zeroed the world. On success the client is locked. */
 int fake_world_open(const struct ibmf_request_ops *ops, u64 seed)
 {
@@ -230,9 +232,9 @@ int fake_world_open(const struct ibmf_request_ops *ops, u64 seed)
 	ibmf_quota_init(&port->reassembly, SZ_1M);
 	ibmf_quota_init(&port->response_bytes, SZ_1M);
 
+	/* The world keeps this reference, so the client is never released. */
 	kref_init(&client->ref);
 	mutex_init(&client->lock);
-	client->ops = &client_ops;
 	client->port = port;
 	client->qpn = 1;
 	client->attr = (struct ibmf_client_attr){
@@ -248,10 +250,14 @@ int fake_world_open(const struct ibmf_request_ops *ops, u64 seed)
 	ibmf_qp_init(&world->qp, client, NULL);
 	world->qp.id = 2;
 	world->qp.qpn = 2;
-	world->dest.client = client;
-	world->dest.key.addr.lid = 1;
-	INIT_LIST_HEAD(&world->dest.window.backlog);
-	INIT_LIST_HEAD(&world->dest.window.open_node);
+	for (u32 lid = 1; lid <= FAKE_LIDS; lid++) {
+		struct ibmf_dest *dest = fake_dest(lid);
+
+		dest->client = client;
+		dest->key.addr.lid = lid;
+		INIT_LIST_HEAD(&dest->window.backlog);
+		INIT_LIST_HEAD(&dest->window.open_node);
+	}
 
 	err = ibmf_outbound_init_port(port);
 	if (err)

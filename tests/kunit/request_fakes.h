@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One client's request and transfer layers, over a fake wire that loops back and a fake clock. */
+/*
+ * One client's request and transfer layers, over a fake wire and a fake clock. The client is also
+ * each of its peers: a packet that it sends to a LID comes back to it from that LID.
+ */
 #ifndef REQUEST_FAKES_H
 #define REQUEST_FAKES_H
 
@@ -8,8 +11,13 @@
 #include "../../drivers/core/request/request.h"
 #include "../../drivers/core/wire/destination.h"
 
+/* The LIDs count from 1. Packets for the last are lost. */
+#define FAKE_LIDS	4
+#define FAKE_DEAD_LID	FAKE_LIDS
+
 struct fake_packet {
 	struct list_head node;
+	struct ibmf_addr peer;
 	u8 bytes[IB_MGMT_MAD_SIZE] __aligned(8);
 };
 
@@ -26,7 +34,7 @@ struct fake_world {
 	struct ibmf_transfers transfers;
 	struct ibmf_wire wire;
 	struct ibmf_qp qp;
-	struct ibmf_dest dest;
+	struct ibmf_dest dests[FAKE_LIDS];
 
 	struct rnd_state random;
 	unsigned int trouble;		/* the percentage of posts that park; a few also fail */
@@ -42,6 +50,11 @@ extern struct fake_world *world;
 static inline u32 fake_below(u32 limit)
 {
 	return prandom_u32_state(&world->random) % limit;
+}
+
+static inline struct ibmf_dest *fake_dest(u32 lid)
+{
+	return &world->dests[lid - 1];
 }
 
 int fake_world_open(const struct ibmf_request_ops *ops, u64 seed);

@@ -8,27 +8,18 @@
 #define IBMF_CLIENT_H
 
 #include "../port.h"
+#include "../spare.h"
 #include "peer.h"
 #include "timer.h"
 
-/* The freed objects of a kind that a client keeps for reuse. KASAN could not see their misuse. */
-#define IBMF_MAX_SPARE (IS_ENABLED(CONFIG_KASAN) ? 0 : 64)
-
-/* How the lower layers reach client/, which alone knows how to do these. */
-struct ibmf_client_ops {
-	void (*unlock)(struct ibmf_client *client);
-	void (*unlock_handler)(struct ibmf_client *client);
-	void (*release)(struct kref *ref);
-};
-
 /*
- * The last reference frees it. The registration holds one, as does each
- * destination or QP until it is freed, each resolver, and its messages between them.
+ * The last reference frees it. The registration holds one, and so does each of the client's
+ * messages, destinations, QPs and resolvers.
  */
 struct ibmf_client {
-	/* These are set before it is registered. counters/account.h says what guards the account. */
+	/* These are set before it is registered. The account has its own rules of locking. */
 	struct kref ref;
-	const struct ibmf_client_ops *ops;
+	void (*release)(struct kref *ref);
 	struct ibmf_port *port;
 	struct ibmf_client_attr attr;	/* with the defaults filled in */
 	u32 qpn;			/* 0 or 1 */
@@ -56,8 +47,7 @@ struct ibmf_client {
 	 */
 	void *runner;
 	/* Freed messages. They are the runner's, and the lock's only while there is no runner. */
-	struct ibmf_msg *spare_msgs;
-	unsigned int spare_msg_count;
+	struct ibmf_spares spare_msgs;
 };
 
 #define ibmf_client_inc(client, stat) ibmf_account_inc(&(client)->account, stat)
@@ -76,7 +66,7 @@ static inline struct ibmf_client *ibmf_client_hold(struct ibmf_client *client)
 
 static inline void ibmf_client_put(struct ibmf_client *client)
 {
-	kref_put(&client->ref, client->ops->release);
+	kref_put(&client->ref, client->release);
 }
 
 static inline void ibmf_client_lock(struct ibmf_client *client)
@@ -84,16 +74,21 @@ static inline void ibmf_client_lock(struct ibmf_client *client)
 	mutex_lock(&client->lock);
 }
 
-/* It first starts whatever the holder has made possible, so that nothing has to recurse. */
+/*
+ * This is the one call that goes up the layers, to client/callback.c. Before it drops the lock, it
+ * starts the requests and callbacks that the holder has made possible, so that nothing recurses.
+ */
+void __ibmf_client_unlock(struct ibmf_client *client, bool in_handler);
+
 static inline void ibmf_client_unlock(struct ibmf_client *client)
 {
-	client->ops->unlock(client);
+	__ibmf_client_unlock(client, false);
 }
 
-/* The same for the handler of a completion or a timer, where inline callbacks may also run. */
+/* For the handler of a completion or a timer, in which inline callbacks may run. */
 static inline void ibmf_client_unlock_handler(struct ibmf_client *client)
 {
-	client->ops->unlock_handler(client);
+	__ibmf_client_unlock(client, true);
 }
 
 /* Drops the lock while it sleeps. Whoever makes @condition true wakes client->quiet. */

@@ -39,13 +39,12 @@ static bool owns_spares(const struct ibmf_client *client, bool locked)
 /* All of it is zeroes, except for the first @filled bytes of the packet. */
 static struct ibmf_msg *get_memory(struct ibmf_client *client, u32 filled, bool locked)
 {
-	struct ibmf_msg *msg;
+	struct ibmf_msg *msg = NULL;
 
-	if (!owns_spares(client, locked) || !client->spare_msgs)
+	if (owns_spares(client, locked))
+		msg = ibmf_spares_take(&client->spare_msgs, sizeof(*msg));
+	if (!msg)
 		return kmem_cache_zalloc(msg_cache, GFP_KERNEL);
-	msg = client->spare_msgs;
-	client->spare_msgs = msg->next_spare;
-	client->spare_msg_count--;
 	memset(msg, 0, offsetof(struct ibmf_msg, packet));
 	if (filled < sizeof(msg->packet))
 		memset(msg->packet + filled, 0, sizeof(msg->packet) - filled);
@@ -54,24 +53,16 @@ static struct ibmf_msg *get_memory(struct ibmf_client *client, u32 filled, bool 
 
 static void put_memory(struct ibmf_client *client, struct ibmf_msg *msg, bool locked)
 {
-	if (!owns_spares(client, locked) || client->spare_msg_count == IBMF_MAX_SPARE) {
+	if (owns_spares(client, locked))
+		ibmf_spares_give(&client->spare_msgs, &msg->spare, msg_cache);
+	else
 		kmem_cache_free(msg_cache, msg);
-		return;
-	}
-	msg->next_spare = client->spare_msgs;
-	client->spare_msgs = msg;
-	client->spare_msg_count++;
 }
 
 /* For a client's release. */
 void ibmf_msg_free_spares(struct ibmf_client *client)
 {
-	struct ibmf_msg *msg;
-
-	while ((msg = client->spare_msgs)) {
-		client->spare_msgs = msg->next_spare;
-		kmem_cache_free(msg_cache, msg);
-	}
+	ibmf_spares_free(&client->spare_msgs, msg_cache);
 }
 
 /* A @received message is made under the client's lock, and its caller fills all @len bytes. */
@@ -87,11 +78,9 @@ static struct ibmf_msg *msg_new(struct ibmf_client *client, u32 len, bool receiv
 		kmem_cache_free(msg_cache, msg);
 		return NULL;
 	}
-	msg->client = client;
+	msg->client = ibmf_client_hold(client);
 	msg->len = len;
-	/* A client's messages hold one reference between them, which spares each its own. */
-	if (atomic64_inc_return(&client->account.sum.stats.msgs_alloced) == 1)
-		ibmf_client_hold(client);
+	ibmf_client_inc(client, msgs_alloced);
 	return msg;
 }
 
@@ -258,8 +247,8 @@ static void msg_free(struct ibmf_msg *msg, bool locked)
 		ibmf_client_dec(client, recv_bufs_alloced);
 	free_buffer(msg);
 	put_memory(client, msg, locked);
-	if (atomic64_dec_and_test(&client->account.sum.stats.msgs_alloced))
-		ibmf_client_put(client);
+	ibmf_client_dec(client, msgs_alloced);
+	ibmf_client_put(client);
 }
 
 void ibmf_msg_free(struct ibmf_msg *msg)

@@ -20,12 +20,10 @@ struct ibmf_callback {
  * it. At other times it is its owner's alone. ibmf_msg_free() frees it.
  */
 struct ibmf_msg {
+	struct ibmf_spare spare;
 	struct ibmf_client *client;
 	struct ib_mad_hdr *hdr;		/* the buffer: packet, or one of its own if longer */
-	union {
-		struct ibmf_request *request;	/* while it is being sent, or NULL */
-		struct ibmf_msg *next_spare;	/* once it has been freed */
-	};
+	struct ibmf_request *request;	/* while it is being sent, or NULL */
 	struct ibmf_callback callback;
 	u32 len;
 

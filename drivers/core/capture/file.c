@@ -3,16 +3,15 @@
 #include <linux/fs.h>
 #include <linux/poll.h>
 
-#include "../debugfs.h"
+#include "capture.h"
 #include "pcap.h"
-#include "../port.h"
 
 /* The last close() of its file frees it. */
 struct capture {
 	struct ibmf_filter *filter;
 	wait_queue_head_t readable;
 
-	spinlock_t lock;		/* these two; ended is also read without it */
+	spinlock_t lock;		/* packets and ended; ended is also read without it */
 	struct list_head packets;
 	bool ended;
 
@@ -43,14 +42,14 @@ static void capture_removed(void *context)
 	wake_up_interruptible(&capture->readable);
 }
 
-static bool has_news(struct capture *capture)
+static bool is_readable(struct capture *capture)
 {
-	bool news;
+	bool readable;
 
 	spin_lock(&capture->lock);
-	news = capture->ended || !list_empty(&capture->packets);
+	readable = capture->ended || !list_empty(&capture->packets);
 	spin_unlock(&capture->lock);
-	return news;
+	return readable;
 }
 
 static bool next_record(struct capture *capture)
@@ -91,7 +90,7 @@ static ssize_t capture_read(struct file *file, char __user *to, size_t count, lo
 	ssize_t len;
 
 	for (;;) {
-		/* Read first: no packet comes after the end, but one may come just before. */
+		/* Look at this before the queue, or the last packet could slip in between. */
 		ended = READ_ONCE(capture->ended);
 		if (mutex_lock_interruptible(&capture->read_lock))
 			return -ERESTARTSYS;
@@ -101,7 +100,7 @@ static ssize_t capture_read(struct file *file, char __user *to, size_t count, lo
 			return len;
 		if (file->f_flags & O_NONBLOCK)
 			return -EAGAIN;
-		if (wait_event_interruptible(capture->readable, has_news(capture)))
+		if (wait_event_interruptible(capture->readable, is_readable(capture)))
 			return -ERESTARTSYS;
 	}
 }
@@ -113,7 +112,7 @@ static __poll_t capture_poll(struct file *file, poll_table *table)
 
 	poll_wait(file, &capture->readable, table);
 	mutex_lock(&capture->read_lock);
-	ready = capture->offset < capture->len || has_news(capture);
+	ready = capture->offset < capture->len || is_readable(capture);
 	mutex_unlock(&capture->read_lock);
 	return ready ? EPOLLIN | EPOLLRDNORM : 0;
 }

@@ -9,8 +9,8 @@
 #include <rdma/ib_pack.h>
 #include <rdma/ib_sa.h>
 
-#include "pcap.h"
 #include "../port.h"
+#include "pcap.h"
 
 #define PCAP_MAGIC_NS		0xa1b23c4d
 #define LINKTYPE_ERF		197
@@ -78,7 +78,7 @@ static void zero(struct ibmf_packet *packet, u32 offset, u32 len)
 		memset((void *)packet->mad + offset, 0, min(len, packet->len - offset));
 }
 
-/* Where a key is somewhere in the data, all of the data goes. */
+/* Omni-Path keeps its keys at other offsets, so an attribute that has one loses all its data. */
 static void zero_smp_data(struct ibmf_packet *packet)
 {
 	u32 data = offsetof(struct ib_smp, data);
@@ -92,7 +92,7 @@ static void zero_smp_data(struct ibmf_packet *packet)
 	} else if (attr == IB_SMP_ATTR_PORT_INFO) {
 		zero(packet, data + offsetof(struct ib_port_info, mkey), sizeof(u64));
 	} else if (attr == IB_SMP_ATTR_SM_INFO) {
-		/* It follows the GUID. */
+		/* The SM_Key follows the GUID. */
 		zero(packet, data + sizeof(u64), sizeof(u64));
 	} else if (attr == IB_SMP_ATTR_NOTICE) {
 		struct ib_mad_notice_attr *notice = (void *)packet->mad + data;
@@ -133,7 +133,7 @@ static void zero_keys(struct ibmf_packet *packet)
 	}
 }
 
-/* The local end, as far as the device is still there to say. */
+/* The address of this port. A part that cannot be read because the device has gone is 0. */
 struct local_end {
 	union ib_gid gid;
 	u16 lid;
@@ -190,7 +190,7 @@ static u32 write_headers(void *to, const struct ibmf_packet *packet, const struc
 	return ib_ud_header_pack(&header, to);
 }
 
-/* What goes before a packet that is @len long on the wire. Returns the length of it all. */
+/* Writes the pcap and ERF headers for @len bytes on the wire. Returns the record's length. */
 static size_t write_framing(struct pcap_record *record, const struct ibmf_packet *packet, u32 len)
 {
 	struct timespec64 time = ktime_to_timespec64(packet->time);
@@ -209,7 +209,7 @@ static size_t write_framing(struct pcap_record *record, const struct ibmf_packet
 	return sizeof(*record) + erf_len;
 }
 
-/* Zeroes the keys in @packet itself. */
+/* Writes the record of @packet, and returns its length. It zeroes the keys in @packet itself. */
 size_t ibmf_pcap_record(void *to, struct ibmf_pcap_stream *stream, struct ibmf_packet *packet)
 {
 	void *headers = to + sizeof(struct pcap_record) + sizeof(struct erf_header), *mad;

@@ -7,9 +7,6 @@
 /* Room for the file's header, or for the record of any packet. */
 #define IBMF_PCAP_RECORD_MAX (OPA_MGMT_MAD_SIZE + 128)
 
-/* Packets that can wait for a reader. More are dropped, and counted in filters/dropped. */
-#define IBMF_CAPTURE_LIMIT 8192
-
 struct ibmf_pcap_stream {
 	struct ibmf_port *port;
 	u16 lid;

@@ -4,7 +4,9 @@
  * each as a pcap record with its owner beside it. Closing the socket ends it.
  * Like an open file, it keeps the module loaded until then.
  */
-#include "../netlink.h"
+#include "../monitor/attrs.h"
+#include "../port.h"
+#include "capture.h"
 #include "pcap.h"
 
 #define MAX_CAPTURES	16
@@ -110,8 +112,8 @@ static int begin(struct capture *capture, struct ibmf_port *port)
 	return 0;
 }
 
-int ibmf_netlink_capture(const struct genl_family *family, struct genl_info *info,
-			 struct ibmf_port *port)
+int ibmf_capture_to_socket(const struct genl_family *family, struct genl_info *info,
+			   struct ibmf_port *port)
 {
 	struct capture *capture;
 	int err;
@@ -137,7 +139,10 @@ put_module:
 	return err;
 }
 
-/* Unregistering the notifier waits for this, so it may drop the module's last reference. */
+/*
+ * This may drop the module's last reference, because the module's exit unregisters the notifier,
+ * and that waits for this function to return.
+ */
 static int socket_closed(struct notifier_block *block, unsigned long event, void *data)
 {
 	const struct netlink_notify *socket = data;
@@ -162,12 +167,12 @@ static int socket_closed(struct notifier_block *block, unsigned long event, void
 
 static struct notifier_block socket_notifier = { .notifier_call = socket_closed };
 
-int __init ibmf_netlink_captures_init(void)
+int __init ibmf_capture_sockets_init(void)
 {
 	return netlink_register_notifier(&socket_notifier);
 }
 
-void ibmf_netlink_captures_exit(void)
+void ibmf_capture_sockets_exit(void)
 {
 	netlink_unregister_notifier(&socket_notifier);
 }

@@ -187,19 +187,15 @@ static void callback_worker(struct work_struct *work)
 		mutex_unlock(&callbacks->client->lock);
 }
 
-void ibmf_callbacks_unlock(struct ibmf_client *client)
+void __ibmf_client_unlock(struct ibmf_client *client, bool in_handler)
 {
 	/* An inline callback is soon over, and what a run of them sends leaves as one chain. */
-	if (ibmf_in_inline_callback(client))
+	if (!in_handler && ibmf_in_inline_callback(client)) {
 		mutex_unlock(&client->lock);
-	else
-		advance_and_unlock(client);
-}
-
-void ibmf_callbacks_unlock_handler(struct ibmf_client *client)
-{
+		return;
+	}
 	/* A closed client's handlers can run inside ibmf_unregister(). */
-	if (client->attr.flags & IBMF_CLIENT_INLINE && !client->closed) {
+	if (in_handler && client->attr.flags & IBMF_CLIENT_INLINE && !client->closed) {
 		ibmf_requests_advance(client);
 		if (needs_runner(client->callbacks)) {
 			run_callbacks(client->callbacks, false);

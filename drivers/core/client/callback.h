@@ -29,7 +29,5 @@ void ibmf_callbacks_init(struct ibmf_callbacks *callbacks, struct ibmf_client *c
 void ibmf_callbacks_drop_unsolicited(struct ibmf_client *client);
 void ibmf_callbacks_finish(struct ibmf_client *client);
 void ibmf_callback_event(struct ibmf_client *client, enum ibmf_event event);
-void ibmf_callbacks_unlock(struct ibmf_client *client);
-void ibmf_callbacks_unlock_handler(struct ibmf_client *client);
 
 #endif

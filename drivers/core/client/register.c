@@ -79,12 +79,6 @@ static void qp_closing(struct ibmf_qp *qp)
 	ibmf_requests_end(qp->client, qp, -ECANCELED);
 }
 
-static const struct ibmf_client_ops client_ops = {
-	.unlock = ibmf_callbacks_unlock,
-	.unlock_handler = ibmf_callbacks_unlock_handler,
-	.release = client_release,
-};
-
 static const struct ibmf_wire_ops wire_ops = {
 	.receive = ibmf_receive,
 	.is_slow = ibmf_inbound_is_slow,
@@ -126,7 +120,7 @@ static struct ibmf_client *client_alloc(struct ibmf_port *port, const struct ibm
 		goto exit_wire;
 	ibmf_callbacks_init(&whole->callbacks, client);
 	kref_init(&client->ref);
-	client->ops = &client_ops;
+	client->release = client_release;
 	ibmf_account_init(&client->account, port, actor, attr->pid);
 	ibmf_actor_put(actor);
 	set_attr(client, attr);
@@ -157,7 +151,7 @@ static int client_attach(struct ibmf_client *client)
 	lockdep_assert_held(&port->lock);
 	if (port->gone)
 		return -ENODEV;
-	if (atomic64_read(&port->stats.clients_registered) >= ibmf_limits.max_clients)
+	if (port->client_count >= ibmf_limits.max_clients)
 		return -EUSERS;
 	err = ibmf_agent_open(client);
 	if (err)
@@ -169,6 +163,7 @@ static int client_attach(struct ibmf_client *client)
 	}
 
 	list_add_tail(&to_registration(client)->node, &port->clients);
+	port->client_count++;
 	ibmf_port_inc(port, clients_registered);
 	ibmf_client_lock(client);
 	client->closed = 0;
@@ -231,6 +226,7 @@ static void client_detach(struct ibmf_client *client)
 	mutex_lock(&port->lock);
 	ibmf_account_hide_locked(&client->account);
 	list_del(&whole->node);
+	port->client_count--;
 	ibmf_port_dec(port, clients_registered);
 	mutex_unlock(&port->lock);
 unlock:

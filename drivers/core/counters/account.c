@@ -3,12 +3,12 @@
  * Accounts, their sums by owner and by port, and the directories of all three.
  *
  * The sums form a tree: a port's totals, its owners, and their accounts. A sum
- * reads as its own figures plus its children's, and an account that closes adds
- * its figures to its owner's. So counting touches only the account, and since
- * readers take the lock under which the figures move, no sum ever dips.
+ * reads as its own counters plus its children's, and an account that closes adds
+ * its counters to its owner's. So counting touches only the account. Readers take
+ * the lock under which the counters move, so no sum ever dips.
  *
- * An owner with an account always has its place. One without is idle, and while
- * the port has more than max_owners, the longest idle is folded into @other.
+ * An owner that has an account is always kept. An owner without one is idle, and
+ * while the port has more than max_owners, the longest idle is folded into @other.
  */
 #include "../port.h"
 #include "dirs.h"
@@ -27,10 +27,25 @@ struct owner {
 	struct list_head idle_node;	/* port->accounts_lock */
 };
 
-static const char * const stat_names[] = {
-#define STAT(name) #name
+enum directory { DIR_PORT, DIR_SUBNET, DIR_FILTERS, DIR_CLIENT, DIR_TRAFFIC, DIR_COUNT };
+
+static const char * const dir_names[DIR_COUNT] = {
+	[DIR_PORT] = "counters",
+	[DIR_SUBNET] = "subnet",
+	[DIR_FILTERS] = "filters",
+	[DIR_CLIENT] = "counters",
+	[DIR_TRAFFIC] = "traffic",
+};
+
+/* The directories before DIR_CLIENT are the port's own, in port->stat_dirs. */
+static_assert(DIR_CLIENT == IBMF_PORT_STAT_DIRS);
+
+/* A counter has a name in its own directory, and NULL in the others. */
+static const char * const stat_names[DIR_COUNT][STAT_COUNT] = {
+#define IBMF_COUNTER(name, directory, ...) \
+	[DIR_##directory][INDEX(name)] = #name
 #include "list.h"
-#undef STAT
+#undef IBMF_COUNTER
 };
 
 static atomic64_t *stat_at(struct ibmf_stats *stats, unsigned int index)
@@ -55,7 +70,7 @@ static u64 read_stat(void *context, unsigned int index)
 
 	if (index == INDEX(msgs_active))
 		return atomic64_read(&stats->sends_active) + atomic64_read(&stats->recvs_active);
-	while (index > INDEX(rtt_le_16us))
+	while (index > INDEX(rtt_le_16us) && index <= INDEX(rtt_count))
 		value += atomic64_read(stat_at(stats, --index));
 	return value;
 }
@@ -93,25 +108,7 @@ static u64 read_port_stat(void *context, unsigned int index)
 	return read_stat(&port->stats, index);
 }
 
-/* One directory's part of list.h. */
-struct stat_range {
-	const char *name;
-	unsigned int first, last;
-};
-
-static const struct stat_range port_ranges[IBMF_PORT_STAT_DIRS] = {
-	{ "counters", INDEX(clients_registered), INDEX(rwqe_allocs_failed) },
-	{ "subnet", INDEX(qp0_mads_outstanding), INDEX(sa_mads_ignored) },
-	{ "filters", INDEX(active), INDEX(dropped) },
-};
-
-static const struct stat_range client_range = {
-	"counters", INDEX(msgs_alloced), INDEX(rmpp_errors)
-};
-
-static const struct stat_range traffic_range = { "traffic", INDEX(pkts_sent), INDEX(rtt_count) };
-
-/* These two fill in @dir only on success, so that undoing needs no record of progress. */
+/* Sets *@dir only on success, so that a caller can undo its work by removing every directory. */
 static int add_dir(struct ibmf_counters **dir, struct ibmf_port *port,
 		   const struct ibmf_dir_attr *attr)
 {
@@ -123,19 +120,18 @@ static int add_dir(struct ibmf_counters **dir, struct ibmf_port *port,
 	return 0;
 }
 
-static int add_stats(struct ibmf_counters **dir, struct ibmf_port *port,
-		     const struct stat_range *range, struct ibmf_sum *sum)
+static int add_stats(struct ibmf_counters **dir, struct ibmf_port *port, enum directory which,
+		     struct ibmf_sum *sum)
 {
 	struct ibmf_dir_attr attr = {
 		.set = {
-			.name = range->name,
+			.name = dir_names[which],
 			.parent = sum ? sum->dir : NULL,
-			.names = stat_names,
-			.count = range->last + 1,
+			.names = stat_names[which],
+			.count = STAT_COUNT,
 			.read = sum ? read_sum : read_port_stat,
 			.context = sum ? (void *)sum : port,
 		},
-		.first = range->first,
 	};
 
 	return add_dir(dir, port, &attr);
@@ -160,8 +156,8 @@ static int show_sum(struct ibmf_sum *sum, const struct ibmf_dir_attr *attr)
 	int err;
 
 	err = add_dir(&sum->dir, port, attr) ?:
-	      add_stats(&sum->counters, port, &client_range, sum) ?:
-	      add_stats(&sum->traffic, port, &traffic_range, sum);
+	      add_stats(&sum->counters, port, DIR_CLIENT, sum) ?:
+	      add_stats(&sum->traffic, port, DIR_TRAFFIC, sum);
 	if (err)
 		hide_sum(sum);
 	return err;
@@ -191,12 +187,14 @@ static void adopt(struct ibmf_sum *parent, struct ibmf_sum *child)
 	list_add_tail(&child->sibling, &parent->children);
 }
 
-/* Takes a sum without children out of the tree, and leaves its figures to @heir. */
+/* Takes a sum without children out of the tree, and adds its counters to @heir. */
 static void fold(struct ibmf_sum *sum, struct ibmf_sum *heir)
 {
 	lockdep_assert_held(&sum->port->accounts_lock);
-	for (unsigned int i = client_range.first; i < STAT_COUNT; i++)
-		ibmf_stat_add(stat_at(&heir->stats, i), atomic64_read(stat_at(&sum->stats, i)));
+	for (unsigned int i = 0; i < STAT_COUNT; i++)
+		if (stat_names[DIR_CLIENT][i] || stat_names[DIR_TRAFFIC][i])
+			ibmf_stat_add(stat_at(&heir->stats, i),
+				      atomic64_read(stat_at(&sum->stats, i)));
 	list_del(&sum->sibling);
 }
 
@@ -247,7 +245,10 @@ static struct owner *longest_idle(struct ibmf_port *port)
 	return owner;
 }
 
-/* An idle owner stays idle while port->lock is held. Without memory, this waits for next time. */
+/*
+ * An idle owner cannot gain an account while port->lock is held. If there is no memory for @other,
+ * the owners stay until the next account is published.
+ */
 static void fold_idle_owners(struct ibmf_port *port)
 {
 	struct owner *owner, *other;
@@ -257,7 +258,7 @@ static void fold_idle_owners(struct ibmf_port *port)
 		other = get_owner(port, OTHER_OWNERS);
 		if (IS_ERR(other))
 			return;
-		/* First, so that nobody reads the same figures in both directories. */
+		/* Hide the owner first, or a reader could find its counts in @other as well. */
 		hide_sum(&owner->sum);
 		mutex_lock(&port->accounts_lock);
 		list_del(&owner->idle_node);
@@ -319,7 +320,7 @@ void ibmf_account_init(struct ibmf_account *account, struct ibmf_port *port,
 	ibmf_holder_init(&account->handshakes);
 	ibmf_holder_init(&account->connections);
 }
-IBMF_EXPORT_INTERNAL(ibmf_account_init);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_account_init);
 
 /* Makes the account part of its owner, and with @show gives it a directory in clients/. */
 int ibmf_account_publish_locked(struct ibmf_account *account, bool show)
@@ -368,7 +369,7 @@ int ibmf_account_publish(struct ibmf_account *account, bool show)
 	mutex_unlock(&port->lock);
 	return err;
 }
-IBMF_EXPORT_INTERNAL(ibmf_account_publish);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_account_publish);
 
 void ibmf_account_hide_locked(struct ibmf_account *account)
 {
@@ -382,7 +383,7 @@ void ibmf_account_hide(struct ibmf_account *account)
 	ibmf_account_hide_locked(account);
 	mutex_unlock(&account->sum.port->lock);
 }
-IBMF_EXPORT_INTERNAL(ibmf_account_hide);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_account_hide);
 
 /* For a hidden account with no message or handle left, whose gauges are therefore 0. */
 void ibmf_account_exit(struct ibmf_account *account)
@@ -400,7 +401,7 @@ void ibmf_account_exit(struct ibmf_account *account)
 	ibmf_actor_put(account->actor);
 	put_device(&port->dev);
 }
-IBMF_EXPORT_INTERNAL(ibmf_account_exit);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_account_exit);
 
 void ibmf_accounts_init_port(struct ibmf_port *port)
 {
@@ -419,14 +420,14 @@ int ibmf_accounts_add_port(struct ibmf_port *port)
 	err = add_dir(&port->clients_dir, port, &clients) ?:
 	      add_dir(&port->owners_dir, port, &owners);
 	for (int i = 0; !err && i < IBMF_PORT_STAT_DIRS; i++)
-		err = add_stats(&port->stat_dirs[i], port, &port_ranges[i], NULL);
+		err = add_stats(&port->stat_dirs[i], port, i, NULL);
 	err = err ?: show_sum(&port->totals, &totals);
 	if (err)
 		ibmf_accounts_remove_port(port);
 	return err;
 }
 
-/* The owners stay, unseen, for clients that have yet to close. */
+/* The owners are hidden but not freed, because clients that have yet to close add to them. */
 void ibmf_accounts_remove_port(struct ibmf_port *port)
 {
 	struct ibmf_sum *owner;

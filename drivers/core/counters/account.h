@@ -2,17 +2,28 @@
 #ifndef IBMF_ACCOUNT_H
 #define IBMF_ACCOUNT_H
 
+#include "../core.h"
 #include "actor.h"
-#include "../monitor/pending.h"
 
-/* A port uses the first three directories' worth, and an account the rest. */
+/* A port and an account each have all the fields, and use those of their own directories. */
 struct ibmf_stats {
-#define STAT(name) name
+#define IBMF_COUNTER(name, ...) name
 	atomic64_t
 #include "list.h"
 	;
-#undef STAT
+#undef IBMF_COUNTER
 };
+
+/* The entries that one account has in one table of monitor/pending.c. */
+struct ibmf_holder {
+	struct list_head entries;	/* those that are no longer young, oldest first */
+	unsigned int count;
+};
+
+static inline void ibmf_holder_init(struct ibmf_holder *holder)
+{
+	INIT_LIST_HEAD(&holder->entries);
+}
 
 /* A node in the tree of a port's totals, its owners, and their accounts. */
 struct ibmf_sum {
@@ -20,12 +31,15 @@ struct ibmf_sum {
 	struct ibmf_port *port;
 	char name[IBMF_NAME_MAX];
 
-	/* port->accounts_lock. They change under port->lock too, except when an account closes. */
+	/*
+	 * port->accounts_lock guards the links. Only closing an account changes them without
+	 * port->lock as well.
+	 */
 	struct ibmf_sum *parent;
 	struct list_head children;
 	struct list_head sibling;
 
-	/* port->lock, or none while the port comes or goes and can have no client. */
+	/* port->lock guards the directories. A port that is being added or removed needs none. */
 	struct ibmf_counters *dir;
 	struct ibmf_counters *counters;
 	struct ibmf_counters *traffic;
@@ -34,17 +48,19 @@ struct ibmf_sum {
 /* What is counted for one client, ibmf's own or observed. It holds its port. */
 struct ibmf_account {
 	struct ibmf_sum sum;
-	struct ibmf_records *records;	/* the port's, like the next two */
+	/* These save a look at the port, whose struct ibmf_tap cannot see. */
+	struct ibmf_records *records;
 	struct ibmf_stats *port_stats;
 	bool roce;
+
 	struct ibmf_actor *actor;
 	u64 id;				/* 0 until it is published */
 	pid_t pid;
 	u8 mgmt_class;
 	bool observed;
 
-	/* records->lock */
-	struct ibmf_row *recent_flow;	/* held; requests come in runs */
+	/* monitor/ keeps these here, under records->lock. */
+	struct ibmf_flow *recent_flow;	/* a reference; the next request is likely to match it */
 	struct ibmf_holder requests;
 	struct ibmf_holder handshakes;
 	struct ibmf_holder connections;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Actors: an owner's name, a user and a cgroup. Rows of the tables point to one
- * instead of holding its strings. It keeps the cgroup's path, because a job's
- * cgroup has usually gone by the time that somebody asks what the job did.
+ * An actor is the label that says on whose behalf traffic flows: an owner's name,
+ * a real user ID and a cgroup. Rows of the tables point to one instead of holding
+ * its strings. It keeps the cgroup's path, because a job's cgroup has usually gone
+ * by the time that somebody asks what the job did.
  *
  * An actor is freed with its last reference, so there are never more of them
  * than there are accounts and rows. Any context may get or put one.
@@ -16,21 +17,30 @@
 #include "actor.h"
 #include "ibmf_namespace.h"
 
-#define CGROUP_PATH_MAX 256
+#define CGROUP_PATH_MAX		256
+#define CGROUP_LEVEL_MAX	(CGROUP_PATH_MAX / 2)
 
 static DEFINE_HASHTABLE(actors, 10);
 static DEFINE_SPINLOCK(actors_lock);
 
-/* Both need the RCU read lock. */
 #ifdef CONFIG_CGROUPS
+/* The caller holds the RCU read lock. */
 static u64 task_cgroup_id(struct task_struct *task)
 {
 	return cgroup_id(task_dfl_cgroup(task));
 }
 
+/*
+ * The caller holds the RCU read lock, and may have interrupts off. cgroup_path() takes time in the
+ * square of the depth, which a user with a delegated cgroup can choose. Each level adds at least
+ * two bytes to the path, so the ancestor at CGROUP_LEVEL_MAX already fills the buffer, with the
+ * same bytes.
+ */
 static void task_cgroup_name(struct task_struct *task, char *path)
 {
-	cgroup_path(task_dfl_cgroup(task), path, CGROUP_PATH_MAX);
+	struct cgroup *cgroup = task_dfl_cgroup(task);
+
+	cgroup_path(cgroup_ancestor(cgroup, CGROUP_LEVEL_MAX) ?: cgroup, path, CGROUP_PATH_MAX);
 }
 #else
 static u64 task_cgroup_id(struct task_struct *task)
@@ -43,23 +53,23 @@ static void task_cgroup_name(struct task_struct *task, char *path)
 }
 #endif
 
-static struct ibmf_actor *find_and_hold(const struct ibmf_actor *like, u32 hash)
+static struct ibmf_actor *find_and_hold(const struct ibmf_actor *wanted, u32 hash)
 {
 	struct ibmf_actor *actor;
 
 	lockdep_assert_held(&actors_lock);
 	hash_for_each_possible(actors, actor, node, hash)
-		if (uid_eq(actor->uid, like->uid) && actor->cgroup_id == like->cgroup_id &&
-		    !strcmp(actor->name, like->name))
+		if (uid_eq(actor->uid, wanted->uid) && actor->cgroup_id == wanted->cgroup_id &&
+		    !strcmp(actor->name, wanted->name))
 			break;
 	return ibmf_actor_hold(actor);
 }
 
-static struct ibmf_actor *create(const struct ibmf_actor *like, u32 hash, struct task_struct *task,
-				 gfp_t gfp)
+static struct ibmf_actor *actor_new(const struct ibmf_actor *wanted, u32 hash,
+				    struct task_struct *task, gfp_t gfp)
 {
 	char path[CGROUP_PATH_MAX] = "";
-	struct ibmf_actor *actor, *rival;
+	struct ibmf_actor *actor, *existing;
 	unsigned long flags;
 	size_t size;
 
@@ -71,47 +81,50 @@ static struct ibmf_actor *create(const struct ibmf_actor *like, u32 hash, struct
 	actor = kmalloc(struct_size(actor, cgroup, size), gfp);
 	if (!actor)
 		return NULL;
-	*actor = *like;
+	*actor = *wanted;
 	refcount_set(&actor->ref, 1);
 	memcpy(actor->cgroup, path, size);
 
 	spin_lock_irqsave(&actors_lock, flags);
-	rival = find_and_hold(like, hash);
-	if (!rival)
+	existing = find_and_hold(wanted, hash);
+	if (!existing)
 		hash_add(actors, &actor->node, hash);
 	spin_unlock_irqrestore(&actors_lock, flags);
-	if (!rival)
+	if (!existing)
 		return actor;
 	kfree(actor);
-	return rival;
+	return existing;
 }
 
-/* With the user and the cgroup of @task, unless that is NULL. Returns NULL for lack of memory. */
+/*
+ * Returns a reference to the actor with this name and the user and cgroup of @task, or NULL for
+ * lack of memory. @task is NULL for the kernel's own work.
+ */
 struct ibmf_actor *ibmf_actor_get(const char *name, struct task_struct *task, gfp_t gfp)
 {
-	struct ibmf_actor like = { .uid = INVALID_UID }, *actor;
+	struct ibmf_actor wanted = { .uid = INVALID_UID }, *actor;
 	unsigned long flags;
 	u32 hash;
 
 	/* The name becomes a directory, and goes into logs and labels. */
-	strscpy(like.name, *name ? name : "_", sizeof(like.name));
-	for (char *c = like.name; *c; c++)
+	strscpy(wanted.name, *name ? name : "_", sizeof(wanted.name));
+	for (char *c = wanted.name; *c; c++)
 		if (!(isascii(*c) && isalnum(*c)) && *c != '-')
 			*c = '_';
 
 	rcu_read_lock();
 	if (task) {
-		like.uid = task_uid(task);
-		like.cgroup_id = task_cgroup_id(task);
+		wanted.uid = task_uid(task);
+		wanted.cgroup_id = task_cgroup_id(task);
 	}
 	rcu_read_unlock();
-	hash = jhash(like.name, strlen(like.name), __kuid_val(like.uid) + like.cgroup_id);
+	hash = jhash(wanted.name, strlen(wanted.name), __kuid_val(wanted.uid) + wanted.cgroup_id);
 	spin_lock_irqsave(&actors_lock, flags);
-	actor = find_and_hold(&like, hash);
+	actor = find_and_hold(&wanted, hash);
 	spin_unlock_irqrestore(&actors_lock, flags);
-	return actor ?: create(&like, hash, task, gfp);
+	return actor ?: actor_new(&wanted, hash, task, gfp);
 }
-IBMF_EXPORT_INTERNAL(ibmf_actor_get);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_actor_get);
 
 void ibmf_actor_put(struct ibmf_actor *actor)
 {
@@ -126,4 +139,4 @@ void ibmf_actor_put(struct ibmf_actor *actor)
 	}
 	spin_unlock_irqrestore(&actors_lock, flags);
 }
-IBMF_EXPORT_INTERNAL(ibmf_actor_put);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_actor_put);

@@ -46,7 +46,7 @@ static void counters_release(struct kobject *kobj)
 {
 	struct ibmf_counters *set = to_counters(kobj);
 
-	ibmf_port_put(set->port);
+	put_device(&set->port->dev);
 	kfree(set->kstat_prefix);
 	kfree(set);
 }
@@ -56,7 +56,7 @@ static const struct kobj_type counters_type = {
 	.release = counters_release,
 };
 
-/* The path from the port or the client, except that their own counters go by bare names. */
+/* A line of kstat has the path from the port or the client, but leaves out their "counters/". */
 static char *kstat_prefix(const struct ibmf_dir_attr *attr)
 {
 	const char *above = attr->set.parent ? attr->set.parent->kstat_prefix : "";
@@ -81,11 +81,13 @@ static struct ibmf_counters *counters_alloc(struct ibmf_port *port,
 					    const struct ibmf_dir_attr *attr)
 {
 	struct ibmf_counters *set, *parent = attr->set.parent;
-	size_t texts = 0;
+	size_t counters = 0, texts = 0;
 
+	for (unsigned int i = 0; i < attr->set.count; i++)
+		counters += !!attr->set.names[i];
 	while (attr->set.files && attr->set.files[texts].name)
 		texts++;
-	set = kzalloc(struct_size(set, files, attr->set.count - attr->first + texts), GFP_KERNEL);
+	set = kzalloc(struct_size(set, files, counters + texts), GFP_KERNEL);
 	if (!set)
 		return NULL;
 	kobject_init(&set->kobj, &counters_type);
@@ -93,7 +95,7 @@ static struct ibmf_counters *counters_alloc(struct ibmf_port *port,
 	set->read = attr->set.read;
 	set->context = attr->set.context;
 	set->client_id = attr->client_id ?: parent ? parent->client_id : 0;
-	for (unsigned int i = attr->first; i < attr->set.count; i++)
+	for (unsigned int i = 0; i < attr->set.count; i++)
 		if (attr->set.names[i])
 			next_file(set, attr->set.names[i])->index = i;
 	set->count = set->file_count;
@@ -124,7 +126,7 @@ static int counters_show(struct ibmf_counters *set, const struct ibmf_counters_a
 	err = kobject_add(&set->kobj, parent, "%s", attr->name);
 	if (err)
 		return err;
-	/* Backwards, so that a reader who sees a counter can also read whose it is. */
+	/* The text files say whose the counters are. Going backwards makes them appear first. */
 	for (unsigned int i = set->file_count; !err && i--;)
 		err = sysfs_create_file(&set->kobj, &set->files[i].attr.attr);
 	if (err)

@@ -9,7 +9,6 @@ struct seq_file;
 /* What the core's own directories need beyond the public attributes. */
 struct ibmf_dir_attr {
 	struct ibmf_counters_attr set;
-	unsigned int first;	/* names before this one are left out */
 	u64 client_id;		/* makes it a client's own directory, for kstat */
 };
 

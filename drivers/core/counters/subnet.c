@@ -64,7 +64,10 @@ static bool sa_mad_is_defined(const struct ib_mad_hdr *hdr)
 	return false;
 }
 
-/* A request of ibmf's own is outstanding from its acceptance, but others are first seen here. */
+/*
+ * request/ counts an SMP of ibmf's own as outstanding as soon as it accepts it. An observed agent's
+ * SMP is first seen on the wire, so it is counted here.
+ */
 static void count_outstanding(struct ibmf_account *account, u8 mgmt_class, int change)
 {
 	struct ibmf_stats *stats = account->port_stats;

@@ -9,25 +9,44 @@
  * A handshake is a connection in which one such message awaits its answer, and
  * that message is an exchange in the flows. It is keyed by the peer and by the
  * initiator's communication ID, which every message carries. Between RTU and
- * DREQ the entry rests in a second table, so that the DREQ finds its row, and so
- * that neither a flood of REQs nor connections that vanish crowd out the other.
+ * DREQ the connection is in a second table, so that the DREQ can find its row. With
+ * two tables, a flood of REQs cannot push out established connections, and
+ * connections that vanish without a DREQ cannot leave new handshakes without room.
  *
- * The attempt counts in a row of records->attempts. A target's owner is known
- * only when it answers, so an incoming attempt gets its row then.
+ * Each attempt counts in a row of records->attempts, and one that is rejected also
+ * in records->rejections. A target's owner is known only when it answers, so an
+ * incoming attempt gets its row then.
  */
-#include "../core.h"
+#include "attrs.h"
 #include "cm_msgs.h"
 #include "records.h"
+#include "top.h"
 
 /* For a message whose sender's timeout is not known. rdma_cm tries for about 70 s in all. */
 #define DEFAULT_WAIT_MS	(90 * MSEC_PER_SEC)
+
+/* The attempts of one actor, in one direction, with one peer and service. */
+struct attempts_row {
+	struct ibmf_top_row top;
+	u64 retries;
+	u64 established;
+	u64 disconnects;
+	u64 setup_sum_us;		/* from each REQ to its RTU */
+};
+
+#define ATTEMPTS(counter) offsetof(struct attempts_row, counter)
+
+/* Those attempts that were rejected for one reason, which is the key's detail. */
+struct rejections_row {
+	struct ibmf_top_row top;
+};
 
 struct connection {
 	struct ibmf_pending entry;
 	struct ibmf_account *account;
 	enum ibmf_cm_type last;		/* REQ, SIDR_REQ, REP, RTU or DREQ */
 	struct ibmf_exchange exchange;	/* of that message, unless it is RTU */
-	struct ibmf_row *row;		/* NULL if it has none yet, or began unseen */
+	struct attempts_row *row;	/* NULL if it has none yet, or its REQ was not seen */
 	ktime_t began;
 	u64 service_id;
 	u32 target_id;			/* 0 until the REP */
@@ -39,7 +58,7 @@ struct connection {
 /* One message on its way through this file. */
 struct message {
 	const struct ibmf_mad_event *event;
-	struct ibmf_mad_event as_agent;	/* the same, as the flows know it: ib_cm's, not a user's */
+	struct ibmf_mad_event as_agent;	/* the event under ib_cm's name, for the flows */
 	struct ibmf_records *records;
 	struct ibmf_cm_fields fields;
 	bool sent;
@@ -50,17 +69,64 @@ static bool is_incoming(const struct connection *conn)
 	return conn->entry.key.inbound;
 }
 
-static void summarise(struct ibmf_key *key)
+static void summarise_attempts(struct ibmf_key *key)
 {
 	*key = (struct ibmf_key){ .inbound = key->inbound, .detail = key->detail };
 }
 
-static void add(struct connection *conn, enum ibmf_figure figure, u64 amount)
+static int describe_attempts(struct sk_buff *skb, const struct ibmf_row *row, bool summary,
+			     struct user_namespace *user_ns)
 {
-	if (conn->row)
-		ibmf_row_add(&conn->account->records->attempts, conn->row, figure, amount);
+	int err = ibmf_nla_put_ends(skb, &row->key, user_ns);
+
+	if (err || summary)
+		return err;
+	return ibmf_nla_put_u64(skb, IBMF_A_SERVICE, row->key.subject) ?:
+	       ibmf_top_put_ranking(skb, row);
 }
 
+static int put_attempts_counters(struct sk_buff *skb, const struct ibmf_row *row)
+{
+	const struct attempts_row *attempts = container_of(row, struct attempts_row, top.row);
+
+	return ibmf_nla_put_u64(skb, IBMF_A_UNANSWERED, attempts->top.unanswered) ?:
+	       ibmf_nla_put_u64(skb, IBMF_A_RETRIES, attempts->retries) ?:
+	       ibmf_nla_put_u64(skb, IBMF_A_ESTABLISHED, attempts->established) ?:
+	       ibmf_nla_put_u64(skb, IBMF_A_DISCONNECTS, attempts->disconnects) ?:
+	       ibmf_nla_put_u64(skb, IBMF_A_TIME_SUM_US, attempts->setup_sum_us);
+}
+
+const struct ibmf_table_type ibmf_attempts_type = {
+	.row_size = sizeof(struct attempts_row),
+	.max_rows = &ibmf_limits.max_flows,
+	.summarise = summarise_attempts,
+	.next = ibmf_table_next_by_key,
+	.describe = describe_attempts,
+	.put_counters = put_attempts_counters,
+};
+
+static int describe_rejections(struct sk_buff *skb, const struct ibmf_row *row, bool summary,
+			       struct user_namespace *user_ns)
+{
+	return describe_attempts(skb, row, summary, user_ns) ?:
+	       nla_put_u32(skb, IBMF_A_DETAIL, row->key.detail);
+}
+
+const struct ibmf_table_type ibmf_rejections_type = {
+	.row_size = sizeof(struct rejections_row),
+	.max_rows = &ibmf_limits.max_flows,
+	.summarise = summarise_attempts,
+	.next = ibmf_table_next_by_key,
+	.describe = describe_rejections,
+};
+
+static void add_to_row(struct connection *conn, size_t counter, u64 amount)
+{
+	if (conn->row)
+		ibmf_top_add(&conn->account->records->attempts, &conn->row->top, counter, amount);
+}
+
+/* Gives the attempt its row, under @actor, unless it has one or is already being closed. */
 static void count_attempt(struct connection *conn, struct ibmf_actor *actor, pid_t pid)
 {
 	const struct ibmf_key key = {
@@ -72,14 +138,15 @@ static void count_attempt(struct connection *conn, struct ibmf_actor *actor, pid
 
 	if (conn->row || conn->last == IBMF_CM_DREQ)
 		return;
-	conn->row = ibmf_table_hit(&conn->account->records->attempts, &key, summarise);
+	conn->row = container_of(ibmf_top_hit(&conn->account->records->attempts, &key),
+				 struct attempts_row, top);
 	conn->pid = pid;
-	add(conn, IBMF_RETRIES, conn->early_retries);
+	add_to_row(conn, ATTEMPTS(retries), conn->early_retries);
 }
 
 static void log_attempt(struct connection *conn, enum ibmf_log_event event, u16 reason)
 {
-	struct ibmf_key about = conn->row->key;
+	struct ibmf_key about = conn->row->top.row.key;
 
 	about.mgmt_class = IB_MGMT_CLASS_CM;
 	about.method = IB_MGMT_METHOD_SEND;
@@ -93,7 +160,7 @@ static void forget(struct ibmf_pending_table *table, struct ibmf_pending *entry)
 
 	ibmf_exchange_end(&conn->exchange, IBMF_OUTCOME_ABANDONED);
 	if (conn->row)
-		ibmf_row_put(conn->row);
+		ibmf_row_put(&conn->row->top.row);
 	ibmf_pending_remove(table, entry);
 }
 
@@ -103,8 +170,8 @@ static void time_out(struct ibmf_pending_table *table, struct ibmf_pending *entr
 
 	count_attempt(conn, conn->account->actor, conn->account->pid);
 	if (conn->last != IBMF_CM_DREQ)
-		add(conn, IBMF_UNANSWERED, 1);
-	/* The row names the owner and the service, which the flow of ib_cm does not. */
+		ibmf_top_add_unanswered(&conn->account->records->attempts, &conn->row->top);
+	/* Log the attempt and not its flow, since only the attempt names an owner and a service. */
 	if (conn->row)
 		log_attempt(conn, conn->exchange.inbound ? IBMF_LOG_IGNORED : IBMF_LOG_UNANSWERED,
 			    0);
@@ -154,12 +221,12 @@ static ktime_t deadline(const struct message *msg)
 	return ibmf_retry_deadline(msg->event->time, timeout_ms);
 }
 
-/* From here on, the message is the one that awaits an answer. */
+/* Makes @msg the message of the connection that awaits an answer. */
 static void await_answer(struct connection *conn, const struct message *msg)
 {
 	struct ibmf_mad_event event = *msg->event;
 
-	/* Any agent can send this message, but only the connection's is sure to outlast it. */
+	/* Any agent can send @msg, but only the connection's account lives as long as @conn. */
 	event.account = conn->account;
 	event.actor = conn->account->actor;
 	conn->last = msg->fields.type;
@@ -173,7 +240,7 @@ static void repeat(struct connection *conn, const struct message *msg)
 	ibmf_exchange_retried(&conn->exchange);
 	if (conn->last != IBMF_CM_DREQ) {
 		conn->early_retries++;
-		add(conn, IBMF_RETRIES, 1);
+		add_to_row(conn, ATTEMPTS(retries), 1);
 	}
 	/* A duplicate must not cut short the time that an MRA has won. */
 	if (deadline(msg) > conn->entry.timer.expires)
@@ -206,7 +273,7 @@ static struct connection *handshake_new(const struct message *msg, const struct 
 	return conn;
 }
 
-static void on_request(const struct message *msg)
+static void on_req(const struct message *msg)
 {
 	struct connection *conn = find_as(&msg->records->handshakes, msg, true);
 	struct ibmf_key key;
@@ -215,10 +282,10 @@ static void on_request(const struct message *msg)
 		repeat(conn, msg);
 		return;
 	}
-	/* A REQ that comes again has crossed its REP, or that was lost. */
+	/* This REQ was repeated after the REP: the two crossed, or the REP was lost. */
 	conn = conn ?: find_as(&msg->records->connections, msg, true);
 	if (conn) {
-		add(conn, IBMF_RETRIES, 1);
+		add_to_row(conn, ATTEMPTS(retries), 1);
 		return;
 	}
 	make_key(&key, msg, true);
@@ -231,7 +298,7 @@ static void on_request(const struct message *msg)
 		count_attempt(conn, msg->event->actor, msg->event->pid);
 }
 
-/* If the message is ours, its sender owns an incoming attempt that has no owner yet. */
+/* An incoming attempt has no row until this host answers it. It belongs to whoever answers. */
 static void attribute(struct connection *conn, const struct message *msg)
 {
 	count_attempt(conn, msg->event->actor, msg->event->pid);
@@ -240,20 +307,21 @@ static void attribute(struct connection *conn, const struct message *msg)
 static void count_established(struct connection *conn, const struct message *msg)
 {
 	ibmf_exchange_end(&conn->exchange, IBMF_OUTCOME_ANSWERED);
-	add(conn, IBMF_ESTABLISHED, 1);
-	add(conn, IBMF_TIME_SUM_US, max_t(s64, ktime_us_delta(msg->event->time, conn->began), 0));
+	add_to_row(conn, ATTEMPTS(established), 1);
+	add_to_row(conn, ATTEMPTS(setup_sum_us),
+		   max_t(s64, ktime_us_delta(msg->event->time, conn->began), 0));
 }
 
 static void count_rejected(struct connection *conn, const struct message *msg)
 {
-	struct ibmf_key key = conn->row->key;
+	struct ibmf_key key = conn->row->top.row.key;
 
 	key.detail = msg->fields.reason;
-	ibmf_row_put(ibmf_table_hit(&msg->records->rejections, &key, summarise));
+	ibmf_row_put(&ibmf_top_hit(&msg->records->rejections, &key)->row);
 	log_attempt(conn, IBMF_LOG_REJECTED, msg->fields.reason);
 }
 
-static bool on_reply(const struct message *msg)
+static bool on_rep(const struct message *msg)
 {
 	struct connection *conn = find_as(&msg->records->handshakes, msg, false);
 
@@ -270,39 +338,39 @@ static bool on_reply(const struct message *msg)
 	return true;
 }
 
-/* Moves the connection to the other table. At the limit the oldest goes: it may have vanished. */
-static void let_rest(struct connection *conn, const struct message *msg)
+/* If the account's share is full its oldest connection goes, since that may have ended unseen. */
+static void move_to_established(struct connection *conn, const struct message *msg)
 {
 	struct ibmf_pending_table *connections = &msg->records->connections;
 	struct ibmf_holder *holder = &conn->account->connections;
-	struct connection *resting;
+	struct connection *established;
 
 	if (!ibmf_pending_has_room(connections, holder) && ibmf_holder_oldest(holder)) {
 		forget(connections, ibmf_holder_oldest(holder));
 		ibmf_record_inc(conn->account, unrecorded);
 	}
-	resting = connection_new(connections, holder, conn->account, &conn->entry.key);
-	if (resting) {
-		resting->last = IBMF_CM_RTU;
-		resting->target_id = conn->target_id;
-		resting->pid = conn->pid;
-		swap(resting->row, conn->row);
+	established = connection_new(connections, holder, conn->account, &conn->entry.key);
+	if (established) {
+		established->last = IBMF_CM_RTU;
+		established->target_id = conn->target_id;
+		established->pid = conn->pid;
+		swap(established->row, conn->row);
 	}
 	forget(&msg->records->handshakes, &conn->entry);
 }
 
-static bool on_ready(const struct message *msg)
+static bool on_rtu(const struct message *msg)
 {
 	struct connection *conn = find_as(&msg->records->handshakes, msg, true);
 
 	if (!conn || conn->last != IBMF_CM_REP)
 		return find_as(&msg->records->connections, msg, true);
 	count_established(conn, msg);
-	let_rest(conn, msg);
+	move_to_established(conn, msg);
 	return true;
 }
 
-static bool on_receipt(const struct message *msg)
+static bool on_mra(const struct message *msg)
 {
 	struct connection *conn = find(&msg->records->handshakes, msg);
 	ktime_t until;
@@ -316,14 +384,14 @@ static bool on_receipt(const struct message *msg)
 	return true;
 }
 
-static bool on_reject(const struct message *msg)
+static bool on_rej(const struct message *msg)
 {
 	struct ibmf_pending_table *table = &msg->records->handshakes;
 	struct connection *conn = find(table, msg);
 	bool answers = conn && conn->exchange.inbound == msg->sent;
 
 	if (!conn) {
-		/* The target has given up on an RTU that this end did send. */
+		/* The RTU was lost, so the target has given up on the connection. */
 		table = &msg->records->connections;
 		conn = find(table, msg);
 		if (!conn)
@@ -341,14 +409,14 @@ static bool on_reject(const struct message *msg)
 		ibmf_exchange_end(&conn->exchange, IBMF_OUTCOME_ANSWERED);
 	}
 	if (conn->last == IBMF_CM_RTU)
-		add(conn, IBMF_DISCONNECTS, 1);
+		add_to_row(conn, ATTEMPTS(disconnects), 1);
 	else if (conn->last != IBMF_CM_DREQ)
 		count_rejected(conn, msg);
 	forget(table, &conn->entry);
 	return true;
 }
 
-static bool on_sidr_reply(const struct message *msg)
+static bool on_sidr_rep(const struct message *msg)
 {
 	struct connection *conn = find_as(&msg->records->handshakes, msg, false);
 
@@ -369,23 +437,23 @@ static bool on_sidr_reply(const struct message *msg)
 /* A DREQ for a connection that began unseen is still a request that wants its answer. */
 static void begin_disconnecting(const struct message *msg)
 {
-	struct connection *resting = find(&msg->records->connections, msg), *conn;
+	struct connection *established = find(&msg->records->connections, msg), *conn;
 	struct ibmf_key key;
 
 	make_key(&key, msg, true);
-	conn = handshake_new(msg, resting ? &resting->entry.key : &key);
-	if (!resting)
+	conn = handshake_new(msg, established ? &established->entry.key : &key);
+	if (!established)
 		return;
-	add(resting, IBMF_DISCONNECTS, 1);
+	add_to_row(established, ATTEMPTS(disconnects), 1);
 	if (conn) {
-		conn->target_id = resting->target_id;
-		conn->pid = resting->pid;
-		swap(conn->row, resting->row);
+		conn->target_id = established->target_id;
+		conn->pid = established->pid;
+		swap(conn->row, established->row);
 	}
-	forget(&msg->records->connections, &resting->entry);
+	forget(&msg->records->connections, &established->entry);
 }
 
-static void on_disconnect(const struct message *msg)
+static void on_dreq(const struct message *msg)
 {
 	struct connection *conn = find(&msg->records->handshakes, msg);
 
@@ -396,13 +464,13 @@ static void on_disconnect(const struct message *msg)
 	} else if (conn->last == IBMF_CM_REP) {
 		/* The RTU was lost, and data has established the connection in its place. */
 		count_established(conn, msg);
-		add(conn, IBMF_DISCONNECTS, 1);
+		add_to_row(conn, ATTEMPTS(disconnects), 1);
 		await_answer(conn, msg);
 	}
 }
 
-/* When both ends disconnect at once, each gets a DREP after its connection has gone. */
-static void on_disconnected(const struct message *msg)
+/* A stray DREP is no fault: if both ends send DREQ at once, each gets one after the end. */
+static void on_drep(const struct message *msg)
 {
 	struct connection *conn = find(&msg->records->handshakes, msg);
 
@@ -418,23 +486,23 @@ static bool dispatch(const struct message *msg)
 	switch (msg->fields.type) {
 	case IBMF_CM_REQ:
 	case IBMF_CM_SIDR_REQ:
-		on_request(msg);
+		on_req(msg);
 		return true;
 	case IBMF_CM_MRA:
-		return on_receipt(msg);
+		return on_mra(msg);
 	case IBMF_CM_REJ:
-		return on_reject(msg);
+		return on_rej(msg);
 	case IBMF_CM_REP:
-		return on_reply(msg);
+		return on_rep(msg);
 	case IBMF_CM_RTU:
-		return on_ready(msg);
+		return on_rtu(msg);
 	case IBMF_CM_SIDR_REP:
-		return on_sidr_reply(msg);
+		return on_sidr_rep(msg);
 	case IBMF_CM_DREQ:
-		on_disconnect(msg);
+		on_dreq(msg);
 		return true;
 	case IBMF_CM_DREP:
-		on_disconnected(msg);
+		on_drep(msg);
 		return true;
 	default:
 		ibmf_flow_one_way(&msg->as_agent, !msg->sent);
@@ -468,7 +536,7 @@ void ibmf_cm_init(struct ibmf_records *records)
 			  sizeof(struct connection), forget);
 }
 
-/* Sleeps. */
+/* Sleeps. Drops the account's connections, and counts nothing for them. */
 void ibmf_cm_forget(struct ibmf_account *account)
 {
 	ibmf_pending_drain(&account->records->handshakes, &account->handshakes, forget);

@@ -10,6 +10,7 @@
 #include "../port.h"
 #include "ibmf_namespace.h"
 
+/* For a message whose sender waits for no response. */
 static void record_unawaited(const struct ibmf_mad_event *event)
 {
 	if (event->response)
@@ -39,7 +40,7 @@ void ibmf_event_sent(const struct ibmf_mad_event *event, struct ibmf_exchange *e
 		record_unawaited(event);
 	spin_unlock_irqrestore(&records->lock, flags);
 }
-IBMF_EXPORT_INTERNAL(ibmf_event_sent);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_event_sent);
 
 void ibmf_event_resent(const struct ibmf_mad_event *event, struct ibmf_exchange *exchange)
 {
@@ -54,7 +55,7 @@ void ibmf_event_resent(const struct ibmf_mad_event *event, struct ibmf_exchange 
 		ibmf_exchange_retried(exchange);
 	spin_unlock_irqrestore(&records->lock, flags);
 }
-IBMF_EXPORT_INTERNAL(ibmf_event_resent);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_event_resent);
 
 void ibmf_event_error_reply(struct ibmf_exchange *exchange, u16 status)
 {
@@ -68,11 +69,10 @@ void ibmf_event_error_reply(struct ibmf_exchange *exchange, u16 status)
 		ibmf_account_inc(account, busy_replies);
 	spin_lock_irqsave(&account->records->lock, flags);
 	ibmf_exchange_refused(exchange);
-	ibmf_log(account->records, IBMF_LOG_ERROR_REPLY, &exchange->flow->key, exchange->pid,
-		 status);
+	ibmf_exchange_log(exchange, IBMF_LOG_ERROR_REPLY, status);
 	spin_unlock_irqrestore(&account->records->lock, flags);
 }
-IBMF_EXPORT_INTERNAL(ibmf_event_error_reply);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_event_error_reply);
 
 void ibmf_event_ended(struct ibmf_exchange *exchange, enum ibmf_outcome outcome)
 {
@@ -86,7 +86,7 @@ void ibmf_event_ended(struct ibmf_exchange *exchange, enum ibmf_outcome outcome)
 	ibmf_exchange_end(exchange, outcome);
 	spin_unlock_irqrestore(&account->records->lock, flags);
 }
-IBMF_EXPORT_INTERNAL(ibmf_event_ended);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_event_ended);
 
 void ibmf_event_answered(const struct ibmf_mad_event *event, struct ibmf_exchange *exchange)
 {
@@ -102,7 +102,7 @@ void ibmf_event_answered(const struct ibmf_mad_event *event, struct ibmf_exchang
 	spin_unlock_irqrestore(&account->records->lock, flags);
 	ibmf_event_delivered(account, event->hdr);
 }
-IBMF_EXPORT_INTERNAL(ibmf_event_answered);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_event_answered);
 
 void ibmf_event_arrived(const struct ibmf_mad_event *event)
 {
@@ -122,14 +122,14 @@ void ibmf_event_arrived(const struct ibmf_mad_event *event)
 		ibmf_flow_one_way(event, true);
 	spin_unlock_irqrestore(&records->lock, flags);
 }
-IBMF_EXPORT_INTERNAL(ibmf_event_arrived);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_event_arrived);
 
 void ibmf_event_delivered(struct ibmf_account *account, const struct ib_mad_hdr *hdr)
 {
 	ibmf_account_inc(account, msgs_received);
 	ibmf_subnet_received(account, hdr);
 }
-IBMF_EXPORT_INTERNAL(ibmf_event_delivered);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_event_delivered);
 
 void ibmf_event_fault(const struct ibmf_mad_event *event, bool sent, enum ibmf_log_event fault,
 		      u16 detail)
@@ -154,9 +154,9 @@ void ibmf_event_fault(const struct ibmf_mad_event *event, bool sent, enum ibmf_l
 	ibmf_log(records, fault, &about, event->pid, fault == IBMF_LOG_DROPPED ? 0 : detail);
 	spin_unlock_irqrestore(&records->lock, flags);
 }
-IBMF_EXPORT_INTERNAL(ibmf_event_fault);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_event_fault);
 
-static void forget(struct ibmf_account *account, bool client_gone)
+static void forget_account(struct ibmf_account *account, bool client_gone)
 {
 	ibmf_server_forget(account, client_gone);
 	ibmf_cm_forget(account);
@@ -167,15 +167,15 @@ static void forget(struct ibmf_account *account, bool client_gone)
 
 void ibmf_event_closed(struct ibmf_account *account)
 {
-	forget(account, true);
+	forget_account(account, true);
 }
-IBMF_EXPORT_INTERNAL(ibmf_event_closed);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_event_closed);
 
 void ibmf_event_unobserved(struct ibmf_account *account)
 {
-	forget(account, false);
+	forget_account(account, false);
 }
-IBMF_EXPORT_INTERNAL(ibmf_event_unobserved);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_event_unobserved);
 
 void ibmf_event_of_port(struct ibmf_port *port, enum ibmf_event event)
 {
@@ -186,44 +186,4 @@ void ibmf_event_of_port(struct ibmf_port *port, enum ibmf_event event)
 	spin_lock_irqsave(&port->records.lock, flags);
 	ibmf_log(&port->records, IBMF_LOG_PORT_UP + event, &nothing, 0, 0);
 	spin_unlock_irqrestore(&port->records.lock, flags);
-}
-
-void ibmf_events_init_port(struct ibmf_port *port)
-{
-	struct ibmf_records *records = &port->records;
-
-	spin_lock_init(&records->lock);
-	ibmf_table_init(&records->flows, ibmf_limits.max_flows);
-	ibmf_table_init(&records->attempts, ibmf_limits.max_flows);
-	ibmf_table_init(&records->rejections, ibmf_limits.max_flows);
-	ibmf_table_init(&records->log, ibmf_limits.max_log);
-	ibmf_server_init(records);
-	ibmf_cm_init(records);
-	if (port->in_init_net)
-		ibmf_log_resume(records, port->device->node_guid, port->num);
-}
-
-/*
- * The log waits for the port to come back, as it does after an HCA's reset. Only the initial
- * namespace has that, so that a log never passes from one namespace to another.
- */
-void ibmf_events_remove_port(struct ibmf_port *port)
-{
-	ibmf_event_of_port(port, IBMF_EVENT_REMOVED);
-	if (port->in_init_net)
-		ibmf_log_park(&port->records, port->device->node_guid, port->num);
-}
-
-/* Each account held the port, so all have closed. */
-void ibmf_events_free_port(struct ibmf_port *port)
-{
-	struct ibmf_records *records = &port->records;
-
-	ibmf_pending_exit(&records->requests);
-	ibmf_pending_exit(&records->handshakes);
-	ibmf_pending_exit(&records->connections);
-	ibmf_table_clear(&records->flows);
-	ibmf_table_clear(&records->attempts);
-	ibmf_table_clear(&records->rejections);
-	ibmf_table_clear(&records->log);
 }

@@ -12,6 +12,7 @@
 #include <uapi/rdma/ibmf_netlink.h>
 
 #include "../counters/account.h"
+#include "pending.h"
 
 /* A message, for the length of one call. */
 struct ibmf_mad_event {
@@ -29,7 +30,7 @@ struct ibmf_mad_event {
 /* A request between its first packet and its outcome. */
 struct ibmf_exchange {
 	struct ibmf_account *account;	/* NULL at any other time */
-	struct ibmf_row *flow;
+	struct ibmf_flow *flow;
 	ktime_t began;
 	pid_t pid;
 	u8 mgmt_class;
@@ -43,7 +44,7 @@ enum ibmf_outcome {
 	IBMF_OUTCOME_ABANDONED,		/* for a reason that says nothing about the other end */
 };
 
-/* The detail of a drop, if the message has not been reported as arrived. Otherwise it is 0. */
+/* The detail of IBMF_LOG_DROPPED if ibmf_event_arrived() has not seen the message, or else 0. */
 #define IBMF_DROPPED_AT_DOOR 1
 
 static inline void ibmf_event_init(struct ibmf_mad_event *event, struct ibmf_account *account,
@@ -87,7 +88,10 @@ void ibmf_event_resent(const struct ibmf_mad_event *event, struct ibmf_exchange 
 void ibmf_event_error_reply(struct ibmf_exchange *exchange, u16 status);
 /* This does nothing for an exchange that has not begun. */
 void ibmf_event_ended(struct ibmf_exchange *exchange, enum ibmf_outcome outcome);
-/* The reply that ends @exchange is handed to its client. This stands for the two above, too. */
+/*
+ * The reply that ends @exchange is handed to its client. This does the work of
+ * ibmf_event_error_reply(), ibmf_event_ended() and ibmf_event_delivered().
+ */
 void ibmf_event_answered(const struct ibmf_mad_event *event, struct ibmf_exchange *exchange);
 /* A whole message has arrived that is no reply. */
 void ibmf_event_arrived(const struct ibmf_mad_event *event);
@@ -98,13 +102,10 @@ void ibmf_event_fault(const struct ibmf_mad_event *event, bool sent, enum ibmf_l
 		      u16 detail);
 /* Sleeps. The account will report no more, so nothing waits for it any longer. */
 void ibmf_event_closed(struct ibmf_account *account);
-/* The same for a client that lives on, and may yet answer what it has been asked. */
+/* Like ibmf_event_closed(), for a client that lives on and may yet answer its requests. */
 void ibmf_event_unobserved(struct ibmf_account *account);
 
-/* These are for the port's own life, and only the second does not sleep. */
-void ibmf_events_init_port(struct ibmf_port *port);
+/* The port itself has changed. */
 void ibmf_event_of_port(struct ibmf_port *port, enum ibmf_event event);
-void ibmf_events_remove_port(struct ibmf_port *port);
-void ibmf_events_free_port(struct ibmf_port *port);
 
 #endif

@@ -5,14 +5,26 @@
  * holds its flow from the request to the outcome, so only the request pays for
  * a look-up.
  */
+#include "attrs.h"
 #include "records.h"
+#include "top.h"
 
 /* The standard classes number their attributes from 0. A peer can make up any others. */
 #define LAST_STANDARD_CLASS	0x08
 #define LAST_STANDARD_ATTRIBUTE	0xff
 #define ANY_ATTRIBUTE		0xffff
 
-static void summarise(struct ibmf_key *key)
+struct ibmf_flow {
+	struct ibmf_top_row top;
+	u64 retries;
+	u64 replies;
+	u64 error_replies;
+	u64 time_sum_us;		/* from each request to its reply */
+};
+
+#define FLOW(counter) offsetof(struct ibmf_flow, counter)
+
+static void summarise_flow(struct ibmf_key *key)
 {
 	bool standard = key->attr_id <= LAST_STANDARD_ATTRIBUTE &&
 			(key->mgmt_class <= LAST_STANDARD_CLASS ||
@@ -24,6 +36,34 @@ static void summarise(struct ibmf_key *key)
 		.attr_id = standard ? key->attr_id : ANY_ATTRIBUTE,
 	};
 }
+
+static int describe_flow(struct sk_buff *skb, const struct ibmf_row *row, bool summary,
+			 struct user_namespace *user_ns)
+{
+	return ibmf_nla_put_ends(skb, &row->key, user_ns) ?:
+	       ibmf_nla_put_mad(skb, &row->key, !summary) ?:
+	       summary ? 0 : ibmf_top_put_ranking(skb, row);
+}
+
+static int put_flow_counters(struct sk_buff *skb, const struct ibmf_row *row)
+{
+	const struct ibmf_flow *flow = container_of(row, struct ibmf_flow, top.row);
+
+	return ibmf_nla_put_u64(skb, IBMF_A_UNANSWERED, flow->top.unanswered) ?:
+	       ibmf_nla_put_u64(skb, IBMF_A_RETRIES, flow->retries) ?:
+	       ibmf_nla_put_u64(skb, IBMF_A_REPLIES, flow->replies) ?:
+	       ibmf_nla_put_u64(skb, IBMF_A_ERROR_REPLIES, flow->error_replies) ?:
+	       ibmf_nla_put_u64(skb, IBMF_A_TIME_SUM_US, flow->time_sum_us);
+}
+
+const struct ibmf_table_type ibmf_flows_type = {
+	.row_size = sizeof(struct ibmf_flow),
+	.max_rows = &ibmf_limits.max_flows,
+	.summarise = summarise_flow,
+	.next = ibmf_table_next_by_key,
+	.describe = describe_flow,
+	.put_counters = put_flow_counters,
+};
 
 void ibmf_flow_key(struct ibmf_key *key, const struct ibmf_mad_event *event, bool inbound)
 {
@@ -40,31 +80,31 @@ void ibmf_flow_key(struct ibmf_key *key, const struct ibmf_mad_event *event, boo
 void ibmf_flow_forget(struct ibmf_account *account)
 {
 	if (account->recent_flow)
-		ibmf_row_put(account->recent_flow);
+		ibmf_row_put(&account->recent_flow->top.row);
 	account->recent_flow = NULL;
 }
 
-static noinline struct ibmf_row *hit_another(const struct ibmf_mad_event *event, bool inbound)
+static noinline struct ibmf_flow *hit_by_key(const struct ibmf_mad_event *event, bool inbound)
 {
 	struct ibmf_account *account = event->account;
 	struct ibmf_table *flows = &account->records->flows;
-	struct ibmf_row *flow;
+	struct ibmf_flow *flow;
 	struct ibmf_key key;
 
 	ibmf_flow_key(&key, event, inbound);
 	ibmf_flow_forget(account);
-	flow = ibmf_table_hit(flows, &key, summarise);
-	if (unlikely(flow == &flows->other)) {
+	flow = container_of(ibmf_top_hit(flows, &key), struct ibmf_flow, top);
+	if (unlikely(&flow->top.row == flows->other)) {
 		ibmf_record_inc(account, unrecorded);
 	} else {
 		account->recent_flow = flow;
-		flow->users++;
+		flow->top.row.refs++;
 	}
 	return flow;
 }
 
-static inline bool is_of(const struct ibmf_key *key, const struct ibmf_mad_event *event,
-			 bool inbound)
+static inline bool key_matches(const struct ibmf_key *key, const struct ibmf_mad_event *event,
+			       bool inbound)
 {
 	const struct ib_mad_hdr *hdr = event->hdr;
 
@@ -73,21 +113,34 @@ static inline bool is_of(const struct ibmf_key *key, const struct ibmf_mad_event
 	       key->actor == event->actor && ibmf_peer_equal(&key->peer, &event->peer);
 }
 
-/* Counts a request. Returns its flow, for ibmf_row_put(). */
-struct ibmf_row *ibmf_flow_hit(const struct ibmf_mad_event *event, bool inbound)
+/* Counts a request, and returns a reference to its flow. */
+static struct ibmf_flow *count_request(const struct ibmf_mad_event *event, bool inbound)
 {
 	struct ibmf_account *account = event->account;
-	struct ibmf_row *flow = account->recent_flow;
+	struct ibmf_flow *flow = account->recent_flow;
 
 	lockdep_assert_held(&account->records->lock);
-	if (flow && !ibmf_row_is_evicted(flow) && is_of(&flow->key, event, inbound))
-		return ibmf_row_hit(&account->records->flows, flow);
-	return hit_another(event, inbound);
+	if (!flow || ibmf_row_is_evicted(&flow->top.row) ||
+	    !key_matches(&flow->top.row.key, event, inbound))
+		return hit_by_key(event, inbound);
+	ibmf_top_hit_again(&account->records->flows, &flow->top);
+	return flow;
 }
 
+/* Counts a message whose outcome is not followed. */
 void ibmf_flow_one_way(const struct ibmf_mad_event *event, bool inbound)
 {
-	ibmf_row_put(ibmf_flow_hit(event, inbound));
+	ibmf_row_put(&count_request(event, inbound)->top.row);
+}
+
+/* Counts a peer's request that was dropped as it arrived. */
+void ibmf_flow_dropped(const struct ibmf_mad_event *event)
+{
+	struct ibmf_flow *flow = count_request(event, true);
+
+	if (ibmf_mad_wants_reply(event->hdr))
+		ibmf_top_add_unanswered(&event->account->records->flows, &flow->top);
+	ibmf_row_put(&flow->top.row);
 }
 
 void ibmf_exchange_begin(struct ibmf_exchange *exchange, const struct ibmf_mad_event *event,
@@ -100,67 +153,82 @@ void ibmf_exchange_begin(struct ibmf_exchange *exchange, const struct ibmf_mad_e
 	exchange->inbound = inbound;
 	if (inbound)
 		ibmf_record_inc(event->account, requests_pending);
-	exchange->flow = ibmf_flow_hit(event, inbound);
+	exchange->flow = count_request(event, inbound);
 }
 
-static inline void add(struct ibmf_exchange *exchange, enum ibmf_figure figure, u64 amount)
+static inline void add_to_flow(struct ibmf_exchange *exchange, size_t counter, u64 amount)
 {
-	ibmf_row_add(&exchange->account->records->flows, exchange->flow, figure, amount);
+	ibmf_top_add(&exchange->account->records->flows, &exchange->flow->top, counter, amount);
 }
 
 void ibmf_exchange_retried(struct ibmf_exchange *exchange)
 {
-	add(exchange, IBMF_RETRIES, 1);
+	add_to_flow(exchange, FLOW(retries), 1);
 }
 
 /* The answer was an error, or a rejection. */
 void ibmf_exchange_refused(struct ibmf_exchange *exchange)
 {
-	add(exchange, IBMF_ERROR_REPLIES, 1);
+	add_to_flow(exchange, FLOW(error_replies), 1);
 }
 
-static inline void release(struct ibmf_exchange *exchange)
+void ibmf_exchange_log(struct ibmf_exchange *exchange, enum ibmf_log_event event, u16 detail)
+{
+	ibmf_log(exchange->account->records, event, &exchange->flow->top.row.key, exchange->pid,
+		 detail);
+}
+
+static inline void exchange_release(struct ibmf_exchange *exchange)
 {
 	lockdep_assert_held(&exchange->account->records->lock);
 	if (exchange->inbound)
 		ibmf_record_add(exchange->account, requests_pending, -1);
 	exchange->account = NULL;
-	ibmf_row_put(exchange->flow);
+	ibmf_row_put(&exchange->flow->top.row);
 }
 
-/* For an exchange that is under way. Another CPU may have read the clock for its beginning. */
+/* Ends a peer's request that was dropped from the queue. The server has not ignored it. */
+void ibmf_exchange_dropped(struct ibmf_exchange *exchange)
+{
+	ibmf_top_add_unanswered(&exchange->account->records->flows, &exchange->flow->top);
+	exchange_release(exchange);
+}
+
+/*
+ * Ends an exchange that is under way. @when can be earlier than exchange->began, because two CPUs
+ * may have read the clock.
+ */
 void ibmf_exchange_answered(struct ibmf_exchange *exchange, ktime_t when)
 {
 	u64 us = div_u64(max(when, exchange->began) - exchange->began, NSEC_PER_USEC);
 	struct ibmf_account *account = exchange->account;
 
-	add(exchange, IBMF_REPLIES, 1);
-	add(exchange, IBMF_TIME_SUM_US, us);
+	add_to_flow(exchange, FLOW(replies), 1);
+	add_to_flow(exchange, FLOW(time_sum_us), us);
 	if (exchange->inbound) {
 		ibmf_record_inc(account, requests_answered);
 		ibmf_record_add(account, answer_sum_us, us);
 	} else {
 		ibmf_stats_round_trip(&account->sum.stats, us);
 	}
-	release(exchange);
+	exchange_release(exchange);
 }
 
-static void count_silence(struct ibmf_exchange *exchange, bool log)
+static void count_unanswered(struct ibmf_exchange *exchange, bool log)
 {
 	struct ibmf_account *account = exchange->account;
 
-	add(exchange, IBMF_UNANSWERED, 1);
+	ibmf_top_add_unanswered(&account->records->flows, &exchange->flow->top);
 	if (exchange->inbound)
 		ibmf_record_inc(account, requests_ignored);
 	else
 		ibmf_record_inc(account, unanswered);
 	if (log)
-		ibmf_log(account->records,
-			 exchange->inbound ? IBMF_LOG_IGNORED : IBMF_LOG_UNANSWERED,
-			 &exchange->flow->key, exchange->pid, 0);
+		ibmf_exchange_log(exchange,
+				  exchange->inbound ? IBMF_LOG_IGNORED : IBMF_LOG_UNANSWERED, 0);
 }
 
-/* It does nothing for an exchange that is not under way. */
+/* This does nothing for an exchange that is not under way. */
 void ibmf_exchange_end(struct ibmf_exchange *exchange, enum ibmf_outcome outcome)
 {
 	if (!exchange->account)
@@ -170,6 +238,6 @@ void ibmf_exchange_end(struct ibmf_exchange *exchange, enum ibmf_outcome outcome
 		return;
 	}
 	if (outcome != IBMF_OUTCOME_ABANDONED)
-		count_silence(exchange, outcome == IBMF_OUTCOME_UNANSWERED);
-	release(exchange);
+		count_unanswered(exchange, outcome == IBMF_OUTCOME_UNANSWERED);
+	exchange_release(exchange);
 }

@@ -4,13 +4,15 @@
  * packet finds it, and a deadline. Callers hold the table's lock, with
  * interrupts off, except where a function says that it sleeps.
  *
- * Nearly every entry is gone within a millisecond, so a young one has no timer,
- * and its memory is used again. A few times a second the table's work frees what
- * is spare, sorts the entries that remain by their deadlines, and hands them to
- * their holders. The index is a hash table of trees, which is quick and stays so
- * if a peer makes its keys collide.
+ * Nearly every entry is removed within a millisecond. So a new entry is "young":
+ * it has no timer, and if it is removed it is kept as a spare for the next. A few
+ * times a second the table's work ages the young entries. It frees the spare ones,
+ * queues the others by deadline, and moves each to its holder's list.
+ *
+ * The index is a hash table of trees, which stays quick even if a peer makes its
+ * keys collide.
  */
-#include "../core.h"
+#include "../spare.h"
 #include "ibmf_namespace.h"
 #include "pending.h"
 
@@ -58,7 +60,7 @@ static void age_one(struct ibmf_pending_table *table)
 	run_by(table, entry->timer.expires);
 }
 
-static void tend(struct work_struct *work)
+static void age_and_expire(struct work_struct *work)
 {
 	struct ibmf_pending_table *table = container_of(work, typeof(*table), work.work);
 	int to_age = BUDGET, to_expire = BUDGET;
@@ -92,9 +94,9 @@ void ibmf_pending_init(struct ibmf_pending_table *table, spinlock_t *lock, unsig
 	INIT_LIST_HEAD(&table->young);
 	INIT_HLIST_HEAD(&table->spare);
 	timerqueue_init_head(&table->deadlines);
-	INIT_DELAYED_WORK(&table->work, tend);
+	INIT_DELAYED_WORK(&table->work, age_and_expire);
 }
-IBMF_EXPORT_INTERNAL(ibmf_pending_init);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_pending_init);
 
 /* Sleeps. For a table that is empty, and stays so. */
 void ibmf_pending_exit(struct ibmf_pending_table *table)
@@ -105,7 +107,7 @@ void ibmf_pending_exit(struct ibmf_pending_table *table)
 	list_for_each_entry_safe(entry, next, &table->young, link)
 		kfree(entry);
 }
-IBMF_EXPORT_INTERNAL(ibmf_pending_exit);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_pending_exit);
 
 /* Sleeps. Calls @end, which must remove the entry, under the lock for each of the holder's. */
 void ibmf_pending_drain(struct ibmf_pending_table *table, struct ibmf_holder *holder,
@@ -126,16 +128,15 @@ void ibmf_pending_drain(struct ibmf_pending_table *table, struct ibmf_holder *ho
 		cond_resched();
 	} while (more);
 }
-IBMF_EXPORT_INTERNAL(ibmf_pending_drain);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_pending_drain);
 
-/* The work is due while any entry is young, so only a new one has to ask for it. */
+/* A spare entry is still young, so the work is already due. Only a new entry must ask for it. */
 static noinline struct ibmf_pending *entry_new(struct ibmf_pending_table *table)
 {
 	struct ibmf_pending *entry = kmalloc(table->entry_size, IBMF_RECORD_GFP);
 
 	if (!entry)
 		return NULL;
-	timerqueue_init(&entry->timer);
 	list_add_tail(&entry->link, &table->young);
 	run_by(table, ktime_add_ms(ktime_get(), YOUTH_MS));
 	return entry;
@@ -151,12 +152,15 @@ void *ibmf_pending_add(struct ibmf_pending_table *table, struct ibmf_holder *hol
 	if (!ibmf_pending_has_room(table, holder))
 		return NULL;
 	entry = hlist_entry_safe(table->spare.first, struct ibmf_pending, spare);
-	if (likely(entry))
+	if (likely(entry)) {
 		hlist_del(&entry->spare);
-	else
+		ibmf_set_usable_size(entry, table->entry_size);
+	} else {
 		entry = entry_new(table);
-	if (!entry)
-		return NULL;
+		if (!entry)
+			return NULL;
+	}
+	timerqueue_init(&entry->timer);
 	entry->key = *key;
 	entry->holder = holder;
 	entry->timer.expires = deadline;
@@ -165,7 +169,7 @@ void *ibmf_pending_add(struct ibmf_pending_table *table, struct ibmf_holder *hol
 	rb_add(&entry->by_key, ibmf_pending_bucket(table, key), key_is_less);
 	return entry;
 }
-IBMF_EXPORT_INTERNAL(ibmf_pending_add);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_pending_add);
 
 void ibmf_pending_postpone(struct ibmf_pending_table *table, struct ibmf_pending *entry,
 			   ktime_t deadline)
@@ -180,7 +184,7 @@ void ibmf_pending_postpone(struct ibmf_pending_table *table, struct ibmf_pending
 	timerqueue_add(&table->deadlines, &entry->timer);
 	run_by(table, deadline);
 }
-IBMF_EXPORT_INTERNAL(ibmf_pending_postpone);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_pending_postpone);
 
 void ibmf_pending_remove(struct ibmf_pending_table *table, struct ibmf_pending *entry)
 {
@@ -191,12 +195,10 @@ void ibmf_pending_remove(struct ibmf_pending_table *table, struct ibmf_pending *
 	if (timerqueue_node_queued(&entry->timer)) {
 		timerqueue_del(&table->deadlines, &entry->timer);
 		entry_free(entry);
-	} else if (IS_ENABLED(CONFIG_KASAN)) {
-		/* KASAN sees a stale use only of memory that has been freed. */
-		entry_free(entry);
 	} else {
 		entry->holder = NULL;
 		hlist_add_head(&entry->spare, &table->spare);
+		ibmf_set_usable_size(entry, offsetof(struct ibmf_pending, timer));
 	}
 }
-IBMF_EXPORT_INTERNAL(ibmf_pending_remove);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_pending_remove);

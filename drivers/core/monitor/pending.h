@@ -7,35 +7,31 @@
 #include <linux/timerqueue.h>
 #include <linux/workqueue.h>
 
+#include "../counters/account.h"
 #include "key.h"
-
-/* The entries that one account has in one table. */
-struct ibmf_holder {
-	struct list_head entries;	/* those no longer young, in the order they aged */
-	unsigned int count;
-};
 
 /* The first member of a larger struct, which the table allocates and frees. */
 struct ibmf_pending {
+	struct list_head link;		/* in the table's list of young entries, or its holder's */
+	struct ibmf_holder *holder;	/* NULL while it is spare */
 	union {
 		struct rb_node by_key;
 		struct hlist_node spare;
 	};
+	/* A spare entry has nothing from here on. */
 	struct timerqueue_node timer;	/* not queued while it is young */
-	struct list_head link;		/* in the table's young, or in its holder */
-	struct ibmf_holder *holder;	/* NULL while it is spare */
 	struct ibmf_key key;
 };
 
 #define IBMF_PENDING_BITS 8
 
 struct ibmf_pending_table {
-	spinlock_t *lock;		/* the rest, the holders and the entries */
+	spinlock_t *lock;		/* guards the table, its entries and their holders */
 	/* Called under the lock. It must remove the entry or give it a later deadline. */
 	void (*expire)(struct ibmf_pending_table *table, struct ibmf_pending *entry);
 	size_t entry_size;
 	struct list_head young;		/* allocated since the work last ran */
-	struct hlist_head spare;	/* those of them that have been removed */
+	struct hlist_head spare;	/* young entries that have been removed */
 	struct timerqueue_head deadlines;
 	unsigned int count;
 	unsigned int limit;
@@ -43,11 +39,6 @@ struct ibmf_pending_table {
 	struct delayed_work work;
 	struct rb_root buckets[1 << IBMF_PENDING_BITS];
 };
-
-static inline void ibmf_holder_init(struct ibmf_holder *holder)
-{
-	INIT_LIST_HEAD(&holder->entries);
-}
 
 static inline struct ibmf_pending *ibmf_holder_oldest(struct ibmf_holder *holder)
 {

@@ -1,33 +1,42 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What a port remembers beyond its counters. events.c is the way in, and
- * netlink.c the way out. The functions declared here need records->lock, unless
- * they say otherwise.
+ * What a port remembers beyond its counters. events.c is the way in, and dump.c
+ * the way out. The caller of a function declared here holds records->lock, unless
+ * the function's comment says that it sleeps.
  */
 #ifndef IBMF_RECORDS_H
 #define IBMF_RECORDS_H
-
-#include <uapi/rdma/ibmf_netlink.h>
 
 #include "events.h"
 #include "table.h"
 
 struct ibmf_records {
-	spinlock_t lock;		/* the rest; it disables interrupts */
-	struct ibmf_table flows;
-	struct ibmf_table attempts;	/* to connect */
-	struct ibmf_table rejections;	/* keyed like those, and by the reason */
-	struct ibmf_table log;
+	spinlock_t lock;		/* guards every table; it is taken with interrupts off */
+#define IBMF_TABLE(name, ...) name
+	struct ibmf_table
+#include "tables.h"
+	;
+#undef IBMF_TABLE
 	struct ibmf_pending_table requests;	/* from peers, awaiting our answer */
-	struct ibmf_pending_table handshakes;
-	struct ibmf_pending_table connections;
+	struct ibmf_pending_table handshakes;	/* connections that await a message */
+	struct ibmf_pending_table connections;	/* those that are established */
 };
+
+#define IBMF_TABLE(name, ...) ibmf_##name##_type
+extern const struct ibmf_table_type
+#include "tables.h"
+;
+#undef IBMF_TABLE
+
+/* records.c. None of these is called with the lock, and the last three sleep. */
+struct ibmf_table *ibmf_records_table(struct ibmf_records *records, u8 command);
+int ibmf_records_init_port(struct ibmf_port *port);
+void ibmf_records_remove_port(struct ibmf_port *port);
+void ibmf_records_free_port(struct ibmf_port *port);
 
 /* log.c */
 void ibmf_log(struct ibmf_records *records, enum ibmf_log_event event, const struct ibmf_key *about,
 	      pid_t pid, u16 detail);
-enum ibmf_log_event ibmf_log_event_of(const struct ibmf_row *row);
-bool ibmf_log_is_overflow(const struct ibmf_row *row);
 void ibmf_log_park(struct ibmf_records *records, __be64 guid, u32 port_num);
 void ibmf_log_resume(struct ibmf_records *records, __be64 guid, u32 port_num);
 void ibmf_log_exit(void);
@@ -38,9 +47,11 @@ void ibmf_exchange_begin(struct ibmf_exchange *exchange, const struct ibmf_mad_e
 			 bool inbound);
 void ibmf_exchange_retried(struct ibmf_exchange *exchange);
 void ibmf_exchange_refused(struct ibmf_exchange *exchange);
+void ibmf_exchange_log(struct ibmf_exchange *exchange, enum ibmf_log_event event, u16 detail);
+void ibmf_exchange_dropped(struct ibmf_exchange *exchange);
 void ibmf_exchange_answered(struct ibmf_exchange *exchange, ktime_t when);
 void ibmf_exchange_end(struct ibmf_exchange *exchange, enum ibmf_outcome outcome);
-struct ibmf_row *ibmf_flow_hit(const struct ibmf_mad_event *event, bool inbound);
+void ibmf_flow_dropped(const struct ibmf_mad_event *event);
 void ibmf_flow_forget(struct ibmf_account *account);
 void ibmf_flow_one_way(const struct ibmf_mad_event *event, bool inbound);
 

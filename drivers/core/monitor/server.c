@@ -7,7 +7,7 @@
 #include "../core.h"
 #include "records.h"
 
-/* No requester waits this long, and the server is then taken to have ignored it. */
+/* No requester waits this long, so a request that is still unanswered has been ignored. */
 #define ANSWER_TIMEOUT_MS (30 * MSEC_PER_SEC)
 
 struct incoming {
@@ -15,7 +15,7 @@ struct incoming {
 	struct ibmf_exchange exchange;
 };
 
-static __always_inline void make_key(struct ibmf_key *key, const struct ibmf_mad_event *event)
+static __always_inline void make_tid_key(struct ibmf_key *key, const struct ibmf_mad_event *event)
 {
 	*key = (struct ibmf_key){
 		.subject = be64_to_cpu(event->hdr->tid),
@@ -24,15 +24,15 @@ static __always_inline void make_key(struct ibmf_key *key, const struct ibmf_mad
 	};
 }
 
-static __always_inline struct incoming *find(const struct ibmf_mad_event *event)
+static __always_inline struct incoming *find_request(const struct ibmf_mad_event *event)
 {
 	struct ibmf_key key;
 
-	make_key(&key, event);
+	make_tid_key(&key, event);
 	return ibmf_pending_find(&event->account->records->requests, &key);
 }
 
-static void end(struct incoming *request, enum ibmf_outcome outcome)
+static void end_request(struct incoming *request, enum ibmf_outcome outcome)
 {
 	struct ibmf_records *records = request->exchange.account->records;
 
@@ -42,7 +42,7 @@ static void end(struct incoming *request, enum ibmf_outcome outcome)
 
 static void end_ignored(struct ibmf_pending_table *table, struct ibmf_pending *entry)
 {
-	end(container_of(entry, struct incoming, entry), IBMF_OUTCOME_UNANSWERED);
+	end_request(container_of(entry, struct incoming, entry), IBMF_OUTCOME_UNANSWERED);
 }
 
 void ibmf_server_init(struct ibmf_records *records)
@@ -58,7 +58,7 @@ void ibmf_server_asked(const struct ibmf_mad_event *event)
 	struct incoming *request;
 	struct ibmf_key key;
 
-	make_key(&key, event);
+	make_tid_key(&key, event);
 	request = ibmf_pending_find(requests, &key);
 	if (request) {
 		ibmf_exchange_retried(&request->exchange);
@@ -76,7 +76,7 @@ void ibmf_server_asked(const struct ibmf_mad_event *event)
 
 void ibmf_server_answered(const struct ibmf_mad_event *event)
 {
-	struct incoming *request = find(event);
+	struct incoming *request = find_request(event);
 
 	if (!request)
 		return;
@@ -87,36 +87,32 @@ void ibmf_server_answered(const struct ibmf_mad_event *event)
 }
 
 /*
- * The server will never see this request, which has been logged as dropped. One that is dropped at
- * the door has not been reported as arrived, and may be the retry of one that is still queued.
+ * The server will never see this request. With @at_door it was dropped on arrival, so
+ * ibmf_server_asked() has not seen it either, and it may be a retry of one that is still queued.
  */
 void ibmf_server_dropped(const struct ibmf_mad_event *event, bool at_door)
 {
-	struct ibmf_table *flows = &event->account->records->flows;
 	struct incoming *request;
-	struct ibmf_row *flow;
 
 	if (event->response || ibmf_mad_continues(event->hdr))
 		return;
-	request = find(event);
+	request = find_request(event);
 	if (at_door && request) {
 		ibmf_exchange_retried(&request->exchange);
 	} else if (at_door) {
-		flow = ibmf_flow_hit(event, true);
-		ibmf_row_add(flows, flow, IBMF_UNANSWERED, ibmf_mad_wants_reply(event->hdr));
-		ibmf_row_put(flow);
+		ibmf_flow_dropped(event);
 	} else if (request) {
-		ibmf_row_add(flows, request->exchange.flow, IBMF_UNANSWERED, 1);
-		end(request, IBMF_OUTCOME_ABANDONED);
+		ibmf_exchange_dropped(&request->exchange);
+		ibmf_pending_remove(&event->account->records->requests, &request->entry);
 	}
 }
 
 static void end_unseen(struct ibmf_pending_table *table, struct ibmf_pending *entry)
 {
-	end(container_of(entry, struct incoming, entry), IBMF_OUTCOME_ABANDONED);
+	end_request(container_of(entry, struct incoming, entry), IBMF_OUTCOME_ABANDONED);
 }
 
-/* Sleeps. */
+/* Sleeps. The requests that the account has not answered count as ignored if @client_gone. */
 void ibmf_server_forget(struct ibmf_account *account, bool client_gone)
 {
 	ibmf_pending_drain(&account->records->requests, &account->requests,

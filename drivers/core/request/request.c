@@ -96,18 +96,12 @@ static void retire(struct ibmf_request *request)
 void ibmf_request_free(struct ibmf_request *request)
 {
 	struct ibmf_client *client = ibmf_request_client(request);
-	struct ibmf_requests *requests = client->requests;
 
 	if (request->reply)
 		ibmf_msg_hand_over(request->reply);
 	ibmf_request_msg(request)->request = NULL;
 	ibmf_client_add_locked(client, sends_active, -1);
-	if (requests->spare_count == IBMF_MAX_SPARE) {
-		kmem_cache_free(request_cache, request);
-		return;
-	}
-	list_add(&request->link, &requests->spare);
-	requests->spare_count++;
+	ibmf_spares_give(&client->requests->spares, &request->spare, request_cache);
 }
 
 static enum ibmf_outcome outcome_of(const struct ibmf_request *request, int status)
@@ -511,14 +505,8 @@ static int start(struct ibmf_request *request, bool response, bool rmpp)
 
 static struct ibmf_request *request_alloc(struct ibmf_requests *requests)
 {
-	struct ibmf_request *request;
-
-	if (!requests->spare_count)
-		return kmem_cache_alloc(request_cache, GFP_KERNEL);
-	request = list_first_entry(&requests->spare, struct ibmf_request, link);
-	list_del(&request->link);
-	requests->spare_count--;
-	return request;
+	return ibmf_spares_take(&requests->spares, sizeof(struct ibmf_request)) ?:
+	       kmem_cache_alloc(request_cache, GFP_KERNEL);
 }
 
 /* The memory is not zeroed, so this sets every field that is read before it is written. */
@@ -586,7 +574,6 @@ int ibmf_requests_init(struct ibmf_requests *requests, struct ibmf_client *clien
 	requests->ops = ops;
 	requests->next_tid = FIRST_TID;
 	INIT_LIST_HEAD(&requests->all);
-	INIT_LIST_HEAD(&requests->spare);
 	INIT_LIST_HEAD(&requests->open_dests);
 	ibmf_request_table_init(&requests->table);
 	return ibmf_transfers_init(transfers, client, &request_transfer_ops);
@@ -594,10 +581,7 @@ int ibmf_requests_init(struct ibmf_requests *requests, struct ibmf_client *clien
 
 void ibmf_requests_exit(struct ibmf_client *client)
 {
-	struct ibmf_request *request, *next;
-
 	ibmf_transfers_exit(client->transfers);
 	ibmf_request_table_exit(&client->requests->table);
-	list_for_each_entry_safe(request, next, &client->requests->spare, link)
-		kmem_cache_free(request_cache, request);
+	ibmf_spares_free(&client->requests->spares, request_cache);
 }

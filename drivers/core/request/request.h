@@ -34,11 +34,12 @@ struct ibmf_submission {
 
 /* The client's lock guards it. ibmf_request_free() frees it, or keeps it as a spare. */
 struct ibmf_request {
+	struct ibmf_spare spare;
 	enum ibmf_request_state state;	/* only set_state() changes it */
 	bool paced;			/* by the windows: it asks, and expects an answer */
 	struct ibmf_send_attr attr;	/* with the defaults filled in */
 	struct ibmf_waiter *waiter;
-	struct list_head link;		/* in requests->all, or later in requests->spare */
+	struct list_head link;		/* in requests->all */
 	struct hlist_node table_node;	/* hashed if it can be answered */
 	u64 key;
 
@@ -84,8 +85,7 @@ struct ibmf_request_table {
 struct ibmf_requests {
 	const struct ibmf_request_ops *ops;
 	struct list_head all;		/* those without an outcome, oldest first */
-	struct list_head spare;
-	unsigned int spare_count;
+	struct ibmf_spares spares;
 	unsigned int unpaced;
 	u32 next_tid;
 	struct ibmf_request_table table;

@@ -13,9 +13,11 @@
  * caught up. That keeps a reply ahead of the completion of its listener. The one
  * exception is in must_listen_again().
  */
+#include <linux/pid_namespace.h>
+
+#include "../user.h"
 #include "destination.h"
 #include "ibmf_namespace.h"
-#include "user.h"
 
 /* Requests, which can sit on a WQE for seconds, leave this part of the quota to the rest. */
 #define RESERVE_DIVISOR 8
@@ -60,7 +62,7 @@ static struct ibmf_wqe *buf_to_wqe(struct ib_mad_send_buf *buf)
 static void count_user_listeners(struct agent_qp *aqp, int change)
 {
 	if (aqp->user)
-		atomic_add(change, &aqp->user->listeners[aqp->qp.qpn]);
+		ibmf_user_charge(aqp->user, aqp->qp.qpn, change);
 }
 
 static bool take_wqe(struct agent_qp *aqp, bool listening)
@@ -71,7 +73,7 @@ static bool take_wqe(struct agent_qp *aqp, bool listening)
 		return ibmf_share_take(&aqp->passing, 1, 0);
 	/* What the user's other clients hold counts as if this one held it. */
 	if (aqp->user)
-		reserve += atomic_read(&aqp->user->listeners[aqp->qp.qpn]) - aqp->listening.held;
+		reserve += ibmf_user_held(aqp->user, aqp->qp.qpn) - aqp->listening.held;
 	if (!ibmf_share_take(&aqp->listening, 1, reserve))
 		return false;
 	count_user_listeners(aqp, 1);
@@ -335,13 +337,29 @@ bool ibmf_agent_is_ours(const struct ib_mad_agent *agent)
 {
 	return agent->send_handler == agent_sent;
 }
-IBMF_EXPORT_INTERNAL(ibmf_agent_is_ours);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_agent_is_ours);
 
 void ibmf_agent_init(struct ibmf_wire *wire)
 {
 	spin_lock_init(&wire->deferred_lock);
 	INIT_LIST_HEAD(&wire->deferred);
 	INIT_WORK(&wire->deferred_work, run_deferred);
+}
+
+/* Returns NULL for a client that acts for no living process, or ERR_PTR(-ENOMEM). */
+static struct ibmf_user *get_process(struct ibmf_client *client)
+{
+	struct ibmf_user *process;
+	struct pid *pid;
+
+	rcu_read_lock();
+	pid = get_pid(find_pid_ns(client->attr.pid, &init_pid_ns));
+	rcu_read_unlock();
+	if (!pid)
+		return NULL;
+	process = ibmf_user_get(client->port, client->account.actor->uid, pid);
+	put_pid(pid);
+	return process ?: ERR_PTR(-ENOMEM);
 }
 
 int ibmf_agent_open(struct ibmf_client *client)
@@ -358,7 +376,7 @@ int ibmf_agent_open(struct ibmf_client *client)
 	aqp = kzalloc(sizeof(*aqp), GFP_KERNEL_ACCOUNT);
 	if (!aqp)
 		return -ENOMEM;
-	aqp->user = ibmf_user_get(client);
+	aqp->user = get_process(client);
 	if (IS_ERR(aqp->user)) {
 		kfree(aqp);
 		return -ENOMEM;
@@ -376,7 +394,7 @@ int ibmf_agent_open(struct ibmf_client *client)
 					   agent_received, aqp, 0);
 	err = PTR_ERR_OR_ZERO(aqp->agent);
 	if (err) {
-		ibmf_user_put(port, aqp->user);
+		ibmf_user_put(aqp->user);
 		kfree(aqp);
 		/* Registration has checked everything else for which ib_mad says -EINVAL. */
 		return err == -EINVAL ? -EADDRINUSE : err;
@@ -409,7 +427,7 @@ void ibmf_agent_close(struct ibmf_client *client)
 	wire->deferred_closed = true;
 	spin_unlock(&wire->deferred_lock);
 	flush_work(&wire->deferred_work);
-	ibmf_user_put(client->port, aqp->user);
+	ibmf_user_put(aqp->user);
 	kfree(aqp);
 }
 

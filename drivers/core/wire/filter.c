@@ -102,13 +102,13 @@ void ibmf_filters_offer(const struct ibmf_account *account, struct ibmf_packet *
 			queue_copy(filter, about, parts);
 	spin_unlock_irqrestore(&port->filter_lock, flags);
 }
-IBMF_EXPORT_INTERNAL(ibmf_filters_offer);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_filters_offer);
 
 bool ibmf_port_has_filters(const struct ibmf_port *port)
 {
 	return !list_empty(&port->filters);
 }
-IBMF_EXPORT_INTERNAL(ibmf_port_has_filters);
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_port_has_filters);
 
 void ibmf_filters_sent(const struct ibmf_qp *qp, const struct ibmf_dest *dest,
 		       const struct ibmf_outgoing *out)

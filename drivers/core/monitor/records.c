@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The life of a port's records: setting up its tables, finding one by command, and freeing them. */
+#include "../port.h"
+
+static const struct dumped_table {
+	const struct ibmf_table_type *type;
+	size_t offset;			/* in struct ibmf_records */
+	u8 command;
+} dumped_tables[] = {
+#define IBMF_TABLE(name, command) \
+	{ &ibmf_##name##_type, offsetof(struct ibmf_records, name), command }
+#include "tables.h"
+#undef IBMF_TABLE
+};
+
+static struct ibmf_table *table_at(struct ibmf_records *records, int index)
+{
+	return (void *)records + dumped_tables[index].offset;
+}
+
+/* Returns NULL for a command that tables.h does not list. */
+struct ibmf_table *ibmf_records_table(struct ibmf_records *records, u8 command)
+{
+	for (int i = 0; i < ARRAY_SIZE(dumped_tables); i++)
+		if (dumped_tables[i].command == command)
+			return table_at(records, i);
+	return NULL;
+}
+
+/* For a zeroed port. Even after a failure, ibmf_records_free_port() must follow. */
+int ibmf_records_init_port(struct ibmf_port *port)
+{
+	struct ibmf_records *records = &port->records;
+	int err;
+
+	spin_lock_init(&records->lock);
+	ibmf_server_init(records);
+	ibmf_cm_init(records);
+	for (int i = 0; i < ARRAY_SIZE(dumped_tables); i++) {
+		err = ibmf_table_init(table_at(records, i), dumped_tables[i].type);
+		if (err)
+			return err;
+	}
+	if (port->in_init_net)
+		ibmf_log_resume(records, port->device->node_guid, port->num);
+	return 0;
+}
+
+/*
+ * The log is kept for the port's return, which follows an HCA's reset. Only ports in the initial
+ * namespace get that, so that a log never passes from one namespace to another.
+ */
+void ibmf_records_remove_port(struct ibmf_port *port)
+{
+	ibmf_event_of_port(port, IBMF_EVENT_REMOVED);
+	if (port->in_init_net)
+		ibmf_log_park(&port->records, port->device->node_guid, port->num);
+}
+
+/* For the port's release. Each account held the port, so they have all closed. */
+void ibmf_records_free_port(struct ibmf_port *port)
+{
+	struct ibmf_records *records = &port->records;
+
+	ibmf_pending_exit(&records->requests);
+	ibmf_pending_exit(&records->handshakes);
+	ibmf_pending_exit(&records->connections);
+	for (int i = 0; i < ARRAY_SIZE(dumped_tables); i++)
+		ibmf_table_exit(table_at(records, i));
+}
