@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The connection tracker, given the connection manager's messages in good and bad orders. */
+#include <rdma/ib_mad.h>
+#include <rdma/ibta_vol1_c12.h>
+
+#include "../../drivers/core/monitor/cm_msgs.h"
+#include "monitor_fakes.h"
+
+#define PEER		2
+#define SERVICE		0x1234567812345678ULL
+#define TIMEOUT_MS	1000
+/* The communication IDs of this host's end of a connection, and of the peer's. */
+#define OURS		1
+#define THEIRS		5
+
+/* Builds a message in host->mad, where the caller can set more of its fields. */
+static struct ibmf_mad_event *message(struct ibmf_account *account, u16 type, u32 sender_id,
+				      u32 receiver_id)
+{
+	void *mad = &host->mad;
+
+	fake_event(account, PEER, IB_MGMT_CLASS_CM, IB_MGMT_METHOD_SEND, type, 0);
+	IBA_SET(CM_RTU_LOCAL_COMM_ID, mad, sender_id);
+	IBA_SET(CM_RTU_REMOTE_COMM_ID, mad, receiver_id);
+	if (type == IBMF_CM_REQ)
+		IBA_SET(CM_REQ_SERVICE_ID, mad, SERVICE);
+	else if (type == IBMF_CM_SIDR_REQ)
+		IBA_SET(CM_SIDR_REQ_SERVICEID, mad, SERVICE);
+	return &host->event;
+}
+
+static struct ibmf_mad_event *ours(struct ibmf_account *account, u16 type)
+{
+	message(account, type, OURS, THEIRS);
+	host->event.timeout_ms = TIMEOUT_MS;
+	return &host->event;
+}
+
+static void send(struct ibmf_account *account, u16 type)
+{
+	ibmf_event_sent(ours(account, type), NULL);
+}
+
+static void receive(struct ibmf_account *account, u16 type)
+{
+	ibmf_event_arrived(message(account, type, THEIRS, OURS));
+}
+
+static void receive_rej(struct ibmf_account *account, u16 reason)
+{
+	message(account, IBMF_CM_REJ, THEIRS, OURS);
+	IBA_SET(CM_REJ_REASON, (void *)&host->mad, reason);
+	ibmf_event_arrived(&host->event);
+}
+
+/* The table must have one row, besides @other. */
+static const struct fake_row *only_row(struct kunit *test, u8 command)
+{
+	KUNIT_ASSERT_EQ(test, fake_dump(test, command), 2);
+	return host->rows;
+}
+
+static void a_connection_is_made_and_closed(struct kunit *test)
+{
+	struct ibmf_account *cm = fake_open(test, "cm", 0);
+	const struct fake_row *row;
+
+	send(cm, IBMF_CM_REQ);
+	fake_advance_ms(3);
+	receive(cm, IBMF_CM_REP);
+	receive(cm, IBMF_CM_REP);
+	fake_advance_ms(1);
+	send(cm, IBMF_CM_RTU);
+	/* An established connection has no deadline. */
+	fake_advance_ms(24 * 3600 * MSEC_PER_SEC);
+	receive(cm, IBMF_CM_DREQ);
+	EXPECT_STAT(cm, requests_pending, 1);
+	send(cm, IBMF_CM_DREP);
+
+	row = only_row(test, IBMF_CMD_GET_CONNECTIONS);
+	EXPECT_ATTR(row, INBOUND, 0);
+	EXPECT_ATTR(row, PEER_LID, PEER);
+	EXPECT_ATTR(row, SERVICE, SERVICE);
+	EXPECT_ATTR(row, COUNT, 1);
+	EXPECT_ATTR(row, RETRIES, 1);
+	EXPECT_ATTR(row, ESTABLISHED, 1);
+	EXPECT_ATTR(row, TIME_SUM_US, 4000);
+	EXPECT_ATTR(row, DISCONNECTS, 1);
+	EXPECT_ATTR(row, UNANSWERED, 0);
+	EXPECT_STAT(cm, requests_pending, 0);
+	EXPECT_STAT(cm, cm_unmatched, 0);
+	KUNIT_EXPECT_EQ(test, cm->handshakes.count + cm->connections.count, 0);
+}
+
+static void a_rejection_is_counted_and_logged_with_its_reason(struct kunit *test)
+{
+	struct ibmf_account *cm = fake_open(test, "cm", 0);
+	const struct fake_row *row;
+
+	send(cm, IBMF_CM_REQ);
+	receive_rej(cm, IB_CM_REJ_INVALID_SERVICE_ID);
+	EXPECT_ATTR(only_row(test, IBMF_CMD_GET_CONNECTIONS), ESTABLISHED, 0);
+	row = only_row(test, IBMF_CMD_GET_REJECTIONS);
+	EXPECT_ATTR(row, SERVICE, SERVICE);
+	EXPECT_ATTR(row, DETAIL, IB_CM_REJ_INVALID_SERVICE_ID);
+	EXPECT_ATTR(row, COUNT, 1);
+	KUNIT_ASSERT_EQ(test, fake_dump_summaries(test, IBMF_CMD_GET_REJECTIONS), 1);
+	EXPECT_ATTR(host->rows, DETAIL, IB_CM_REJ_INVALID_SERVICE_ID);
+	EXPECT_ATTR(host->rows, SERVICE, ABSENT);
+	row = only_row(test, IBMF_CMD_GET_LOG);
+	EXPECT_ATTR(row, EVENT, IBMF_LOG_REJECTED);
+	EXPECT_ATTR(row, SERVICE, SERVICE);
+	EXPECT_ATTR(row, DETAIL, IB_CM_REJ_INVALID_SERVICE_ID);
+}
+
+static void a_req_is_unanswered_after_its_last_try(struct kunit *test)
+{
+	struct ibmf_account *cm = fake_open(test, "cm", 0);
+	const struct fake_row *row;
+
+	send(cm, IBMF_CM_REQ);
+	for (int i = 0; i < 15; i++) {
+		fake_advance_ms(TIMEOUT_MS);
+		ibmf_event_resent(ours(cm, IBMF_CM_REQ), NULL);
+	}
+	fake_advance_ms(TIMEOUT_MS);
+	EXPECT_STAT(cm, unanswered, 0);
+	fake_advance_ms(TIMEOUT_MS);
+	EXPECT_STAT(cm, unanswered, 1);
+	row = only_row(test, IBMF_CMD_GET_CONNECTIONS);
+	EXPECT_ATTR(row, COUNT, 1);
+	EXPECT_ATTR(row, RETRIES, 15);
+	EXPECT_ATTR(row, UNANSWERED, 1);
+	row = only_row(test, IBMF_CMD_GET_LOG);
+	EXPECT_ATTR(row, EVENT, IBMF_LOG_UNANSWERED);
+	EXPECT_ATTR(row, ATTRIBUTE, IBMF_CM_REQ);
+}
+
+static void a_rep_that_is_withdrawn_late_was_unanswered(struct kunit *test)
+{
+	struct ibmf_account *cm = fake_open(test, "cm", 0);
+	const struct fake_row *row;
+
+	receive(cm, IBMF_CM_REQ);
+	receive(cm, IBMF_CM_REQ);
+	send(cm, IBMF_CM_REP);
+	receive(cm, IBMF_CM_REQ);
+	fake_advance_ms(TIMEOUT_MS);
+	send(cm, IBMF_CM_REJ);
+	row = only_row(test, IBMF_CMD_GET_CONNECTIONS);
+	EXPECT_ATTR(row, INBOUND, 1);
+	EXPECT_ATTR(row, RETRIES, 2);
+	EXPECT_ATTR(row, UNANSWERED, 1);
+	EXPECT_STAT(cm, unanswered, 1);
+	KUNIT_EXPECT_EQ(test, fake_dump(test, IBMF_CMD_GET_REJECTIONS), 1);
+}
+
+static void a_req_that_nobody_answers_is_ignored(struct kunit *test)
+{
+	struct ibmf_account *cm = fake_open(test, "cm", 0);
+
+	receive(cm, IBMF_CM_REQ);
+	fake_advance_ms(89 * MSEC_PER_SEC);
+	KUNIT_EXPECT_EQ(test, fake_dump(test, IBMF_CMD_GET_CONNECTIONS), 1);
+	fake_advance_ms(MSEC_PER_SEC);
+	EXPECT_ATTR(only_row(test, IBMF_CMD_GET_CONNECTIONS), UNANSWERED, 1);
+	EXPECT_ATTR(only_row(test, IBMF_CMD_GET_LOG), EVENT, IBMF_LOG_IGNORED);
+	EXPECT_STAT(cm, requests_ignored, 1);
+}
+
+static void a_dreq_stands_in_for_a_lost_rtu(struct kunit *test)
+{
+	struct ibmf_account *cm = fake_open(test, "cm", 0);
+	const struct fake_row *row;
+
+	receive(cm, IBMF_CM_REQ);
+	send(cm, IBMF_CM_REP);
+	receive(cm, IBMF_CM_DREQ);
+	send(cm, IBMF_CM_DREP);
+	row = only_row(test, IBMF_CMD_GET_CONNECTIONS);
+	EXPECT_ATTR(row, ESTABLISHED, 1);
+	EXPECT_ATTR(row, DISCONNECTS, 1);
+	KUNIT_EXPECT_EQ(test, cm->handshakes.count, 0);
+}
+
+static void sidr_succeeds_or_is_refused(struct kunit *test)
+{
+	static const u8 statuses[] = { IB_SIDR_SUCCESS, IB_SIDR_UNSUPPORTED };
+	struct ibmf_account *cm = fake_open(test, "cm", 0);
+	const struct fake_row *row;
+
+	for (int i = 0; i < ARRAY_SIZE(statuses); i++) {
+		send(cm, IBMF_CM_SIDR_REQ);
+		message(cm, IBMF_CM_SIDR_REP, OURS, 0);
+		IBA_SET(CM_SIDR_REP_STATUS, (void *)&host->mad, statuses[i]);
+		ibmf_event_arrived(&host->event);
+	}
+	row = only_row(test, IBMF_CMD_GET_CONNECTIONS);
+	EXPECT_ATTR(row, SERVICE, SERVICE);
+	EXPECT_ATTR(row, COUNT, 2);
+	EXPECT_ATTR(row, ESTABLISHED, 1);
+	row = only_row(test, IBMF_CMD_GET_REJECTIONS);
+	EXPECT_ATTR(row, DETAIL, IB_CM_REJ_INVALID_SERVICE_ID);
+	EXPECT_ATTR(row, COUNT, 1);
+	KUNIT_EXPECT_EQ(test, cm->handshakes.count + cm->connections.count, 0);
+}
+
+static void a_lying_peer_ends_no_attempt(struct kunit *test)
+{
+	struct ibmf_account *cm = fake_open(test, "cm", 0);
+
+	send(cm, IBMF_CM_REQ);
+	ibmf_event_arrived(message(cm, IBMF_CM_REP, THEIRS, OURS + 1));
+	receive(cm, IBMF_CM_RTU);
+	receive(cm, 0x99);
+	message(cm, IBMF_CM_REJ, THEIRS, OURS)->len = 34;
+	ibmf_event_arrived(&host->event);
+	EXPECT_STAT(cm, cm_unmatched, 2);
+	EXPECT_STAT(cm, cm_malformed, 2);
+
+	/* An MRA of 2^27 times 4 microseconds wins nine minutes, which a retry does not shorten. */
+	message(cm, IBMF_CM_MRA, THEIRS, OURS);
+	IBA_SET(CM_MRA_SERVICE_TIMEOUT, (void *)&host->mad, 27);
+	ibmf_event_arrived(&host->event);
+	ibmf_event_resent(ours(cm, IBMF_CM_REQ), NULL);
+	fake_advance_ms(540 * MSEC_PER_SEC);
+	receive_rej(cm, 0x777);
+	EXPECT_ATTR(only_row(test, IBMF_CMD_GET_CONNECTIONS), UNANSWERED, 0);
+	EXPECT_ATTR(only_row(test, IBMF_CMD_GET_REJECTIONS), DETAIL, IBMF_CM_UNKNOWN_REASON);
+}
+
+/* The connection is followed in one agent's account. Another sends its REP, and then closes. */
+static void two_agents_share_a_connection(struct kunit *test)
+{
+	struct ibmf_account *cm = fake_open(test, "cm", 0), *other = fake_open(test, "other", 0);
+	const struct fake_row *row;
+
+	receive(cm, IBMF_CM_REQ);
+	EXPECT_STAT(cm, requests_pending, 1);
+	send(other, IBMF_CM_REP);
+	fake_close(other);
+	receive(cm, IBMF_CM_RTU);
+	row = only_row(test, IBMF_CMD_GET_CONNECTIONS);
+	KUNIT_EXPECT_STREQ(test, row->owner, "other");
+	EXPECT_ATTR(row, SERVICE, SERVICE);
+	EXPECT_ATTR(row, COUNT, 1);
+	EXPECT_ATTR(row, ESTABLISHED, 1);
+}
+
+static void connections_that_vanish_make_way_for_new_ones(struct kunit *test)
+{
+	struct ibmf_account *cm = fake_open(test, "cm", 0);
+
+	for (u32 id = 1; id <= FAKE_PENDING; id++) {
+		ibmf_event_sent(message(cm, IBMF_CM_REQ, id, 0), NULL);
+		ibmf_event_arrived(message(cm, IBMF_CM_REP, 1000 + id, id));
+		ibmf_event_sent(message(cm, IBMF_CM_RTU, id, 1000 + id), NULL);
+		fake_advance_ms(MSEC_PER_SEC);
+	}
+	EXPECT_STAT(cm, unrecorded, FAKE_PENDING / 2);
+	ibmf_event_sent(message(cm, IBMF_CM_DREQ, 1, 1001), NULL);
+	EXPECT_ATTR(only_row(test, IBMF_CMD_GET_CONNECTIONS), DISCONNECTS, 0);
+	ibmf_event_sent(message(cm, IBMF_CM_DREQ, FAKE_PENDING, 1000 + FAKE_PENDING), NULL);
+	EXPECT_ATTR(only_row(test, IBMF_CMD_GET_CONNECTIONS), DISCONNECTS, 1);
+	EXPECT_ATTR(host->rows, ESTABLISHED, FAKE_PENDING);
+}
+
+static struct kunit_case cm_cases[] = {
+	KUNIT_CASE(a_connection_is_made_and_closed),
+	KUNIT_CASE(a_rejection_is_counted_and_logged_with_its_reason),
+	KUNIT_CASE(a_req_is_unanswered_after_its_last_try),
+	KUNIT_CASE(a_rep_that_is_withdrawn_late_was_unanswered),
+	KUNIT_CASE(a_req_that_nobody_answers_is_ignored),
+	KUNIT_CASE(a_dreq_stands_in_for_a_lost_rtu),
+	KUNIT_CASE(sidr_succeeds_or_is_refused),
+	KUNIT_CASE(a_lying_peer_ends_no_attempt),
+	KUNIT_CASE(two_agents_share_a_connection),
+	KUNIT_CASE(connections_that_vanish_make_way_for_new_ones),
+	{}
+};
+
+static struct kunit_suite cm_suite = {
+	.name = "cm",
+	.init = fake_host_init,
+	.exit = fake_host_exit,
+	.test_cases = cm_cases,
+};
+
+kunit_test_suite(cm_suite);

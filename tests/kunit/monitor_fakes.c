@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* This module has its own copy of monitor/, compiled against the fake clock and allocator. */
+#include <linux/cgroup.h>
+#include <net/genetlink.h>
+#include <rdma/ib_cm.h>
+#include <rdma/ib_sa.h>
+#include <rdma/ibta_vol1_c12.h>
+
+#include "ibmf_namespace.h"
+#include "monitor_fakes.h"
+
+#undef EXPORT_SYMBOL_GPL
+#undef EXPORT_SYMBOL_IBMF_INTERNAL
+#undef kmalloc
+#undef kzalloc
+#define EXPORT_SYMBOL_GPL(...)
+#define EXPORT_SYMBOL_IBMF_INTERNAL(...)
+#define kmalloc(size, gfp) (host->no_memory ? NULL : kmalloc_array(1, size, gfp))
+#define kzalloc(size, gfp) (host->no_memory ? NULL : kcalloc(1, size, gfp))
+#define ktime_get() (host->now)
+#define ktime_get_real() (host->now + FAKE_EPOCH)
+#define jiffies ((unsigned long)div_u64(host->now, NSEC_PER_SEC / HZ))
+/* fake_advance_ms() runs a table's work at the time that the table has noted as due. */
+#define mod_delayed_work(queue, work, delay) ((void)sizeof(mod_delayed_work(queue, work, delay)))
+
+#include "../../drivers/core/counters/actor.c"
+#include "../../drivers/core/counters/subnet.c"
+#include "../../drivers/core/monitor/attrs.c"
+#include "../../drivers/core/monitor/cm.c"
+#include "../../drivers/core/monitor/cm_msgs.c"
+#include "../../drivers/core/monitor/dump.c"
+#include "../../drivers/core/monitor/events.c"
+#include "../../drivers/core/monitor/flow.c"
+#include "../../drivers/core/monitor/log.c"
+#include "../../drivers/core/monitor/pending.c"
+#include "../../drivers/core/monitor/records.c"
+#include "../../drivers/core/monitor/server.c"
+#include "../../drivers/core/monitor/table.c"
+#include "../../drivers/core/monitor/top.c"
+
+/* It has room for only a few rows, so that every longer dump has to find its place again. */
+#define SKB_SIZE 600
+
+struct fake_host *host;
+struct ibmf_limits ibmf_limits;
+
+void ibmf_stats_round_trip(struct ibmf_stats *stats, u64 us)
+{
+	ibmf_stat_add(&stats->rtt_sum_us, us);
+}
+
+int fake_host_init(struct kunit *test)
+{
+	host = kvzalloc(sizeof(*host), GFP_KERNEL);
+	if (!host)
+		return -ENOMEM;
+	ibmf_limits = (struct ibmf_limits){
+		.max_flows = 16,
+		.max_log = 300,
+		.max_pending = FAKE_PENDING,
+	};
+	host->now = 3600LL * NSEC_PER_SEC;
+	host->port.device = &host->device;
+	host->port.in_init_net = true;
+	return ibmf_records_init_port(&host->port);
+}
+
+static void close_all(struct kunit *test)
+{
+	struct ibmf_records *records = &host->port.records;
+
+	for (int i = 0; i < FAKE_ACCOUNTS; i++)
+		if (host->accounts[i])
+			fake_close(host->accounts[i]);
+	KUNIT_EXPECT_EQ(test, records->requests.count, 0);
+	KUNIT_EXPECT_EQ(test, records->handshakes.count + records->connections.count, 0);
+}
+
+void fake_host_exit(struct kunit *test)
+{
+	if (!host)
+		return;
+	close_all(test);
+	ibmf_records_free_port(&host->port);
+	ibmf_log_exit();
+	/* Every row holds an actor, so a row that has leaked shows here. */
+	KUNIT_EXPECT_TRUE(test, hash_empty(actors));
+	kvfree(host);
+}
+
+/* Closes the accounts and removes the port. Then a port of a device with @guid takes its place. */
+void fake_replug(struct kunit *test, u64 guid)
+{
+	close_all(test);
+	ibmf_records_remove_port(&host->port);
+	ibmf_records_free_port(&host->port);
+	memset(&host->port.records, 0, sizeof(host->port.records));
+	host->device.node_guid = cpu_to_be64(guid);
+	KUNIT_ASSERT_EQ(test, ibmf_records_init_port(&host->port), 0);
+}
+
+static struct ibmf_pending_table *due_first(struct ibmf_pending_table *a,
+					    struct ibmf_pending_table *b)
+{
+	return a->due <= b->due ? a : b;
+}
+
+void fake_advance_ms(u64 ms)
+{
+	struct ibmf_records *records = &host->port.records;
+	ktime_t end = ktime_add_ms(host->now, ms);
+	struct ibmf_pending_table *table;
+
+	for (;;) {
+		table = due_first(&records->handshakes, &records->connections);
+		table = due_first(&records->requests, table);
+		if (table->due > end)
+			break;
+		host->now = max(host->now, table->due);
+		table->work.work.func(&table->work.work);
+	}
+	host->now = end;
+}
+
+struct ibmf_account *fake_open(struct kunit *test, const char *name, uid_t uid)
+{
+	struct ibmf_account *account;
+	int slot = 0;
+
+	while (host->accounts[slot])
+		KUNIT_ASSERT_LT(test, ++slot, FAKE_ACCOUNTS);
+	account = kzalloc(sizeof(*account), GFP_KERNEL | __GFP_NOFAIL);
+	account->records = &host->port.records;
+	account->port_stats = &host->port.stats;
+	account->actor = ibmf_actor_get(name, NULL, GFP_KERNEL | __GFP_NOFAIL);
+	account->actor->uid = KUIDT_INIT(uid);
+	account->pid = 100 + slot;
+	ibmf_holder_init(&account->requests);
+	ibmf_holder_init(&account->handshakes);
+	ibmf_holder_init(&account->connections);
+	host->accounts[slot] = account;
+	return account;
+}
+
+/* The account is freed, so that KASAN reports a record that still points to it. */
+void fake_close(struct ibmf_account *account)
+{
+	ibmf_event_closed(account);
+	ibmf_actor_put(account->actor);
+	for (int i = 0; i < FAKE_ACCOUNTS; i++)
+		if (host->accounts[i] == account)
+			host->accounts[i] = NULL;
+	kfree(account);
+}
+
+/* Describes a MAD that is sent to @lid, or received from it, now. Its data are zeroes. */
+struct ibmf_mad_event *fake_event(struct ibmf_account *account, u32 lid, u8 mgmt_class, u8 method,
+				  u16 attr_id, u64 tid)
+{
+	const struct ibmf_addr peer = { .lid = lid };
+
+	host->mad = (struct ib_mad){
+		.mad_hdr = {
+			.base_version = IB_MGMT_BASE_VERSION,
+			.mgmt_class = mgmt_class,
+			.method = method,
+			.attr_id = cpu_to_be16(attr_id),
+			.tid = cpu_to_be64(tid),
+		},
+	};
+	ibmf_event_init(&host->event, account, &peer, &host->mad.mad_hdr, sizeof(host->mad), true,
+			host->now);
+	return &host->event;
+}
+
+static u64 value_of(const struct nlattr *attr)
+{
+	switch (nla_len(attr)) {
+	case sizeof(u8):
+		return nla_get_u8(attr);
+	case sizeof(u16):
+		return nla_get_u16(attr);
+	case sizeof(u32):
+		return nla_get_u32(attr);
+	case sizeof(u64):
+		return nla_get_u64(attr);
+	}
+	return 1;
+}
+
+static void parse_row(struct fake_row *row, const struct nlmsghdr *message)
+{
+	const struct nlattr *attr;
+	int left;
+
+	memset(row->value, 0xff, sizeof(row->value));
+	row->owner[0] = '\0';
+	nlmsg_for_each_attr(attr, message, GENL_HDRLEN, left) {
+		if (nla_type(attr) == IBMF_A_OWNER)
+			strscpy(row->owner, nla_data(attr), sizeof(row->owner));
+		else
+			row->value[nla_type(attr)] = value_of(attr);
+	}
+}
+
+static int read_dump(struct kunit *test, u8 command, struct ibmf_cursor cursor)
+{
+	static const struct genl_family family;
+	struct ibmf_dump dump = {
+		.port = &host->port,
+		.command = command,
+		.cursor = cursor,
+		.family = &family,
+		.user_ns = &init_user_ns,
+	};
+	struct nlmsghdr *message;
+	struct sk_buff *skb;
+	int rows = 0, len, left;
+
+	do {
+		skb = alloc_skb(SKB_SIZE, GFP_KERNEL | __GFP_NOFAIL);
+		len = ibmf_dump_fill(&dump, skb);
+		nlmsg_for_each_msg(message, (struct nlmsghdr *)skb->data, skb->len, left) {
+			KUNIT_ASSERT_LT(test, rows, FAKE_MAX_ROWS);
+			parse_row(&host->rows[rows++], message);
+		}
+		consume_skb(skb);
+	} while (len > 0);
+	KUNIT_ASSERT_EQ(test, len, 0);
+	return rows;
+}
+
+int fake_dump(struct kunit *test, u8 command)
+{
+	return read_dump(test, command, (struct ibmf_cursor){});
+}
+
+int fake_dump_summaries(struct kunit *test, u8 command)
+{
+	return read_dump(test, command, (struct ibmf_cursor){ .summaries = true });
+}
+
+int fake_dump_log_since(struct kunit *test, u64 sequence)
+{
+	return read_dump(test, IBMF_CMD_GET_LOG, (struct ibmf_cursor){ .rank = sequence });
+}
+
+u64 fake_sum(int rows, int attribute)
+{
+	u64 sum = 0;
+
+	for (int i = 0; i < rows; i++)
+		sum += host->rows[i].value[attribute];
+	return sum;
+}
+
+/* The first row that has this owner. The test ends if there is none. */
+const struct fake_row *fake_row_of(struct kunit *test, int rows, const char *owner)
+{
+	int i = 0;
+
+	while (i < rows && strcmp(host->rows[i].owner, owner))
+		i++;
+	KUNIT_ASSERT_LT_MSG(test, i, rows, "no row is %s's", owner);
+	return &host->rows[i];
+}
+
+MODULE_DESCRIPTION("KUnit tests of ibmf's flows, connections and log");
+MODULE_LICENSE("GPL");

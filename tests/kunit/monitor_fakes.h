@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One port's records on a fake clock. Tests report events, and read the tables' netlink dumps. */
+#ifndef MONITOR_FAKES_H
+#define MONITOR_FAKES_H
+
+#include <kunit/test.h>
+
+#include "../../drivers/core/port.h"
+
+#define FAKE_ACCOUNTS	4
+#define FAKE_MAX_ROWS	320
+#define FAKE_PENDING	64		/* max_pending */
+#define FAKE_CLASS	0x09		/* a vendor's, without RMPP */
+/* The real-time clock is this far ahead of the monotonic one. */
+#define FAKE_EPOCH	(1700000000LL * NSEC_PER_SEC)
+/* The value of an attribute that a message does not have. */
+#define ABSENT		U64_MAX
+
+/* One message of a dump. A flag has the value 1. */
+struct fake_row {
+	u64 value[IBMF_A_MAX + 1];
+	char owner[IBMF_NAME_MAX];
+};
+
+struct fake_host {
+	struct ibmf_port port;
+	struct ib_device device;
+	struct ibmf_account *accounts[FAKE_ACCOUNTS];
+	ktime_t now;
+	bool no_memory;			/* every allocation for the records fails */
+
+	struct ib_mad mad;		/* of the latest event */
+	struct ibmf_mad_event event;
+	struct fake_row rows[FAKE_MAX_ROWS];	/* of the latest dump */
+};
+
+extern struct fake_host *host;
+
+int fake_host_init(struct kunit *test);
+void fake_host_exit(struct kunit *test);
+void fake_replug(struct kunit *test, u64 guid);
+void fake_advance_ms(u64 ms);
+
+struct ibmf_account *fake_open(struct kunit *test, const char *name, uid_t uid);
+void fake_close(struct ibmf_account *account);
+
+struct ibmf_mad_event *fake_event(struct ibmf_account *account, u32 lid, u8 mgmt_class, u8 method,
+				  u16 attr_id, u64 tid);
+
+/* Each fills host->rows, and returns their number. The last row of a whole table is @other. */
+int fake_dump(struct kunit *test, u8 command);
+int fake_dump_summaries(struct kunit *test, u8 command);
+int fake_dump_log_since(struct kunit *test, u64 sequence);
+
+u64 fake_sum(int rows, int attribute);
+const struct fake_row *fake_row_of(struct kunit *test, int rows, const char *owner);
+
+#define EXPECT_ATTR(row, name, expected) \
+	KUNIT_EXPECT_EQ(test, (row)->value[IBMF_A_##name], (u64)(expected))
+#define EXPECT_STAT(account, name, expected) \
+	KUNIT_EXPECT_EQ(test, atomic64_read(&(account)->sum.stats.name), expected)
+
+#endif
