@@ -149,4 +149,5 @@ case_kernel_user() {
 }
 
 only_on '6.1 6.12 newest' kernel_user
-only_on '6.12 debug' black_hole datagram_service
+# tests/kunit/cm_test.c runs these sequences of messages under KASAN.
+only_on 6.12 black_hole datagram_service

@@ -7,6 +7,7 @@ kernels='6.12 debug'
 clock=icount
 
 . "$SRC/tests/tools/tap.sh"
+. "$SRC/tests/tools/work.sh"
 . "$SRC/tests/modules/puppet/puppet.sh"
 
 # Two programs, an own client of the kernel, a server and a dead LID.
@@ -85,6 +86,54 @@ case_users_and_cgroups_stay_text() {
 	assert_shows 'map([.owner, .uid, .cgroup])' '[["__Hx",65534,"/job 7\\x1b[2J\"\\xff"]]' \
 		flows --class 0x32
 	assert_contains "$(ibmfctl flows --by user,cgroup | tr -s ' ')" 'nobody /job 7\x1b[2J"\xff 1 '
+}
+
+# descend LEVELS: moves this shell down so many new cgroups. No path to the last need fit PATH_MAX.
+descend() {
+	local path left
+
+	printf -v path '%.0sa/' {1..200}
+	for ((left = $1; left > 0; left -= 200)); do
+		mkdir -p "$path"
+		cd -P "$path" || exit
+	done
+	echo $BASHPID > cgroup.procs
+}
+
+# registration_work NAME: sets WORK to that of a registration, which looks up the shell's cgroup.
+registration_work() {
+	local before
+
+	count_work
+	before=$WORK
+	puppet "$1" register dev=lab0 pid=$BASHPID
+	count_work
+	WORK=$((WORK - before))
+	echo "$WORK instructions for $1"
+	puppet "$1" send lid=2 wait=1
+}
+
+# The tap makes the same look-up with interrupts off. Merely making the cgroups takes time in the
+# square of their depth, so this goes no deeper than it must.
+case_a_deep_cgroup_costs_no_more() {
+	local cut
+
+	lab_pair lab0 lab1
+	mkdir cgroups
+	mount -t cgroup2 cgroup2 cgroups
+	trap 'find cgroups/a -depth -type d -delete; umount cgroups' EXIT
+	(
+		cd cgroups || exit
+		descend 200
+		registration_work shallow
+		shallow=$WORK
+		descend 800
+		registration_work deep
+		assert_le "$WORK" $((shallow * 3 / 2)) 'instructions at a depth of 1,000'
+	)
+	printf -v cut '%.0s/a' {1..127}
+	assert_shows 'map([.owner, .cgroup]) | sort' "[[\"deep\",\"$cut/\"],[\"shallow\",\"$cut/\"]]" \
+		flows -C lab0 --class 0x32
 }
 
 case_only_for_the_devices_administrator() {
@@ -317,21 +366,6 @@ case_lying_connection_manager() {
 		'[["0x1234567812345678",1,{"65535":1},0]]' cm -C lab0
 }
 
-# The connection is followed in one client's name, and another, which then goes, sends its REP.
-case_two_agents_on_one_connection() {
-	lab_pair lab0 lab1
-	! grep -q '^ib_cm ' /proc/modules || modprobe -r rdma_ucm rdma_cm ib_cm
-	puppet own register dev=lab0 class=7 version=2 methods=8
-	puppet own set silent=1
-	puppet other register dev=lab0
-	lab lab0 inject mad="$(cm 0x10 5 0 0000000001060007)"
-	figures lab0-1/owners/own requests_pending 1
-	puppet other send lid=2 wait=1 "mad=$(cm 0x13 1 5)"
-	puppet other unregister
-	lab lab0 inject mad="$(cm 0x14 5 1)"
-	wait_shows 'map([.owner, .service, .attempts, .established])' '[["other",7,1,1]]' cm -C lab0
-}
-
 case_a_full_queue_hides_no_request() {
 	local place=lab1-1/owners/sink
 
@@ -350,4 +384,7 @@ case_a_full_queue_hides_no_request() {
 }
 
 only_on 6.12 rates_and_top users_and_cgroups_stay_text fifty_thousand_flows log_since_and_follow \
-	only_for_the_devices_administrator a_peer_fades_over_minutes
+	only_for_the_devices_administrator a_peer_fades_over_minutes a_deep_cgroup_costs_no_more
+# These check what ibmfctl makes of the rows. tests/kunit runs the tables' own logic under KASAN.
+only_on 6.12 full_table_keeps_the_heaviest_and_adds_up a_storm_leaves_the_first_failure \
+	a_full_log_says_what_it_lost lying_connection_manager a_full_queue_hides_no_request

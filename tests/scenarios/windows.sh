@@ -8,35 +8,15 @@ clock=icount
 
 . "$SRC/tests/labhca/labhca.sh"
 . "$SRC/tests/modules/puppet/puppet.sh"
-. "$SRC/tests/tools/peers.sh"
 . "$SRC/tests/tools/segments.sh"
+. "$SRC/tests/tools/work.sh"
 
 A=lab0-1/owners/a
 DEAD=9
 
 setup() { lab_pair lab0 lab1; }
 
-# The low halves of the TIDs that a puppet has received, in order.
-arrivals() { puppet_log "$1" recv | sed -E 's/.* tid=0x([0-9a-f]+) .*/\1/' | paste -sd ' '; }
-
-case_many_requests_to_a_slow_responder() {
-	local count=10000
-
-	[[ ! $SLOW ]] || count=300
-	load ib_umad
-	peer_start echo madpeer respond -d lab1 --hold --delay 1
-	puppet a register dev=lab0 window=64 dest_window=32
-	puppet a request lid=2 count=$count
-	assert_counter "$A" backlog $((count - 32))
-	assert_counter "$A" msgs_sent 32
-	puppet a cancel n=100
-	assert_counter "$A" backlog $((count - 33))
-	peer_release echo
-	wait_puppet a completed $count ok $((count - 1)) ECANCELED 1 bad 0
-	assert_match "$(peer_stop echo)" "received=$((count - 1)) .* max_pending=32$"
-	wait_idle lab0-1
-}
-
+# tests/kunit/request_test.c has the rules of the windows. This one uses real destinations.
 case_a_dead_destination_holds_up_no_other() {
 	load ibmf_ping
 	puppet a register dev=lab0 window=8 dest_window=4 backlog=10
@@ -45,36 +25,6 @@ case_a_dead_destination_holds_up_no_other() {
 	assert_counter "$A" backlog_refused 1
 	puppet a request lid=2 count=20 wait=1
 	assert_puppet a completed 20 ok 20
-}
-
-case_order_holds_through_a_full_window() {
-	puppet b register dev=lab1 methods=$((GET_METHOD | SET_METHOD | 1 << 0x15))
-	puppet b set keep=1
-	puppet a register dev=lab0 window=2
-	puppet a request lid=2 tid=1 count=2
-	puppet a request lid=2 tid=3 method=2
-	puppet a request lid=$DEAD tid=100 count=2 timeout=50
-	puppet a request lid=2 tid=4 method=0x15
-	puppet a request lid=2 tid=5 count=3
-	wait_puppet b received 2
-	puppet b set keep=0
-	puppet b answer
-	wait_puppet a completed 9 ok 7 ETIMEDOUT 2
-	assert_eq "$(arrivals b)" '1 2 3 4 5 6 7'
-}
-
-case_peers_with_full_windows_still_answer() {
-	puppet a register dev=lab0 methods=$GET_METHOD window=4
-	puppet b register dev=lab1 methods=$GET_METHOD window=4
-	lab lab0 hold_packets
-	lab lab1 hold_packets
-	puppet a request lid=2 count=20 size=1000
-	puppet b request lid=1 count=20 size=1000
-	lab lab0 heal
-	lab lab1 heal
-	# Each has its own requests and its replies to the other.
-	wait_puppet a completed 40 ok 40 bad 0
-	wait_puppet b completed 40 ok 40 bad 0
 }
 
 case_requests_to_dead_nodes_expire_together() {
@@ -94,13 +44,6 @@ case_requests_to_dead_nodes_expire_together() {
 	assert_puppet a ETIMEDOUT $count
 	assert_counter "$A" timeouts $count
 	wait_idle lab0-1
-}
-
-# Sets WORK to the instructions that this shell has run, which is what the clock counts.
-count_work() {
-	# The figure is brought up to date when the task sleeps.
-	nap 0.01
-	read -r WORK _ < "/proc/$BASHPID/schedstat"
 }
 
 # removal_work COUNT: sets WORK to that of ending each of so many raw segments with one TID.
@@ -207,8 +150,5 @@ case_sends_that_wait_for_a_qp_are_bounded() {
 }
 
 only_on 6.12 ending_sends_that_share_a_tid_is_linear
-# The windows do not depend on the kernel, and tests/kunit/request_test.c runs them under KASAN.
-only_on 6.12 many_requests_to_a_slow_responder a_dead_destination_holds_up_no_other \
-	order_holds_through_a_full_window peers_with_full_windows_still_answer
-# limits.sh does the same for these.
+# limits.sh runs the same code under KASAN.
 only_on 6.12 a_peer_that_never_acknowledges_pins_little receive_wqes_and_queues_are_bounded
