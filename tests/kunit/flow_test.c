@@ -165,9 +165,10 @@ static void run_random_traffic(struct kunit *test, u64 seed, bool short_of_memor
 	KUNIT_EXPECT_GT(test, host->rows[rows - 1].value[IBMF_A_REPLIES], 0);
 	for (const struct fake_row *row = host->rows; row < host->rows + rows - 1; row++) {
 		u64 sent = traffic->by_lid[row->value[IBMF_A_PEER_LID]];
+		s64 missing = sent - row->value[IBMF_A_COUNT];
 
-		KUNIT_EXPECT_LE(test, row->value[IBMF_A_COUNT], sent);
-		KUNIT_EXPECT_GE(test, row->value[IBMF_A_UNDERCOUNT], sent - row->value[IBMF_A_COUNT]);
+		KUNIT_EXPECT_GE(test, missing, 0);
+		KUNIT_EXPECT_LE(test, missing, row->value[IBMF_A_UNDERCOUNT]);
 	}
 	KUNIT_EXPECT_EQ(test, atomic64_read(&account->sum.stats.unrecorded) > 0, short_of_memory);
 	if (!short_of_memory)

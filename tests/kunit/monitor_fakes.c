@@ -10,11 +10,12 @@
 #include "monitor_fakes.h"
 
 #undef EXPORT_SYMBOL_GPL
+#define EXPORT_SYMBOL_GPL(...)
 #undef EXPORT_SYMBOL_IBMF_INTERNAL
+#define EXPORT_SYMBOL_IBMF_INTERNAL(...)
+
 #undef kmalloc
 #undef kzalloc
-#define EXPORT_SYMBOL_GPL(...)
-#define EXPORT_SYMBOL_IBMF_INTERNAL(...)
 #define kmalloc(size, gfp) (host->no_memory ? NULL : kmalloc_array(1, size, gfp))
 #define kzalloc(size, gfp) (host->no_memory ? NULL : kcalloc(1, size, gfp))
 #define ktime_get() (host->now)
