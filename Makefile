@@ -21,11 +21,14 @@ deb:
 	@scripts/packaging/deb.sh
 
 clean:
-	rm -rf .build scripts/ibmfctl/ibmfctl scripts/ibmfctl/*.[od]
+	rm -rf .build scripts/ibmfctl/ibmfctl scripts/ibmfctl/*.[od] scripts/ibmfctl/*/*.[od]
 	if test -d "$(KDIR)"; then $(MAKE) -C $(KDIR) M=$(CURDIR) clean; fi
 
-demo test coverage build shell soak:
+demo test unit coverage build shell soak:
 	@$(RIG) $@
+
+# With a KERNEL or a T, the unit tests are the case "unit" of KERNEL=host.
+test: $(if $(KERNEL)$(T),,unit)
 
 test-arm64:
 	@GUEST_ARCH=arm64 $(RIG) test

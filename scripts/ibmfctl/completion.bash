@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 #
-# Bash completion for ibmfctl. Commands and options come from its --help, so only the values of
-# options are described here.
+# Bash completion for ibmfctl. Commands, options and columns come from its --help, so only the other
+# values of options are described here.
 
-# _ibmfctl_values COMMAND OPTION: prints the choices, or fails if OPTION takes no value.
+# _ibmfctl_values COMMAND OPTION PROGRAM: prints the choices, or fails if OPTION takes no value.
 _ibmfctl_values() {
 	local ports=/sys/class/ibmf
 
@@ -25,9 +25,7 @@ _ibmfctl_values() {
 	stat:-s | stat:--show) echo ports owners clients ;;
 	top:-s | top:--show) echo ports owners clients peers attributes users ;;
 	stat:-S | stat:--sort | top:-S | top:--sort)
-		echo port name id pid class clients sent received retries timeouts drops errors \
-			active rtt p99 backlog answer
-		[[ $1 != top ]] || echo user cgroup direction peer attr requests replies
+		"$3" "$1" --help | sed -n '/^Columns:/,$s/^  \([a-z0-9]*\) .*/\1/p'
 		;;
 	events:-t | events:--trap)
 		echo gid_in_service gid_out_of_service group_created group_deleted capabilities \
@@ -50,7 +48,7 @@ _ibmfctl() {
 
 	if ((COMP_CWORD == 1)); then
 		choices="--help --version $("$program" --help | sed -n 's/^  \([a-z]\+\)  .*/\1/p')"
-	elif ! choices=$(_ibmfctl_values "$command" "$option") && [[ $word == -* ]]; then
+	elif ! choices=$(_ibmfctl_values "$command" "$option" "$program") && [[ $word == -* ]]; then
 		choices=$("$program" "$command" --usage 2> /dev/null | grep -o -- '--[A-Za-z-]*')
 	fi
 	# Not "compgen -W", which would expand a device's name as if it had been typed.

@@ -10,8 +10,8 @@ Release:        1%{?dist}
 Summary:        InfiniBand management datagram layer
 License:        GPL-2.0-only
 Source0:        ibmf-%{version}.tar.gz
-BuildRequires:  gcc make pkgconfig(json-c) >= 0.14 pkgconfig(ncursesw) pkgconfig(libmnl)
-BuildRequires:  pkgconfig(libibumad) systemd-rpm-macros
+BuildRequires:  gcc make pkgconfig(json-c) >= 0.13 pkgconfig(ncursesw) pkgconfig(libmnl)
+BuildRequires:  pkgconfig(libibmad) pkgconfig(libibumad) systemd-rpm-macros
 
 %global about %{expand:
 ibmf sends and receives InfiniBand management datagrams (MADs) for its clients,

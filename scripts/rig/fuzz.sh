@@ -18,12 +18,12 @@ done
 kernel+=(-include linux/kconfig.h -include linux/compiler_types.h)
 
 build() {
-	local own=(-D_GNU_SOURCE -Iinclude/uapi -I/usr/include/json-c)
+	local own=(-D_GNU_SOURCE -iquote scripts/ibmfctl -Iinclude/uapi -I/usr/include/json-c)
 
 	[[ $1 != */kernel/* ]] || own=("${kernel[@]}")
 	clang-19 "${flags[@]}" "${own[@]}" -c "$1" -o "$2.o"
 	# The kernel's functions are missing: a harness that reaches one jumps to address 0.
-	clang-19 "${flags[@]}" tests/fuzz/fuzz.c "$2.o" -o "$2" -no-pie -ljson-c \
+	clang-19 "${flags[@]}" tests/fuzz/fuzz.c "$2.o" -o "$2" -no-pie -ljson-c -libmad \
 		-Wl,--unresolved-symbols=ignore-all
 }
 

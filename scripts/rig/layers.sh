@@ -2,12 +2,15 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # layers.sh DIRECTORY..: each holds the objects of one module or program. Fails if, by their
-# symbols, its files use each other in a cycle, or a file of the core uses a layer above its own.
+# symbols, its files use each other in a cycle, or a file of the core or of ibmfctl uses a layer
+# above its own.
 set -eu -o pipefail
 
-# The layers of drivers/core, from the top down. A file belongs to the last that matches it.
-LAYERS='^ ^capture/ ^client/ ^request/ ^transfer/ ^wire/ ^base/ ^monitor/ ^(port|user)[.]o$'
-LAYERS+=' ^counters/ ^params[.]o$'
+# The layers in each directory, from the top down. A file belongs to the last that matches it.
+declare -A LAYERS
+LAYERS[core]='^ ^capture/ ^client/ ^request/ ^transfer/ ^wire/ ^base/ ^monitor/ ^(port|user)[.]o$'
+LAYERS[core]+=' ^counters/ ^params[.]o$'
+LAYERS[ibmfctl]='^ ^cmd/ ^cli/ ^check/ ^view/ ^report/ ^fabric/ ^kernel/ ^ib/ ^output/ ^util/'
 
 # The one call that may go upward. drivers/core/base/client.h says why.
 UPWARD=__ibmf_client_unlock
@@ -37,8 +40,9 @@ uses() (
 		}' | sort
 )
 
+# no_upward_use LAYERS
 no_upward_use() {
-	awk -v list="$LAYERS" '
+	awk -v list="$1" '
 		function depth(file, i) {
 			for (i = count; file !~ layers[i]; i--);
 			return i
@@ -52,7 +56,7 @@ status=0
 for dir; do
 	name=${dir##*/}
 	arrows=$(uses "$dir")
-	[[ $name != core ]] || no_upward_use <<< "$arrows" || status=1
+	[[ -z ${LAYERS[$name]-} ]] || no_upward_use "${LAYERS[$name]}" <<< "$arrows" || status=1
 	if ! cycle=$(cut -d ' ' -f 1,2 <<< "$arrows" | tsort 2>&1 > /dev/null); then
 		echo "$name: these files use each other in a cycle:" \
 			"$(grep -o '[^ ]*[.]o$' <<< "$cycle" | sort -u | xargs)"

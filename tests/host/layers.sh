@@ -1,21 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 #
-# The check of layers and cycles in "make lint", against a made-up module.
+# The check of layers and cycles in "make lint", against a made-up module and tool.
 
-# unit FILE NAME [CALLEE]: a source file in core/ that defines NAME, and its object.
+# unit FILE NAME [CALLEE]: a source file in $DIR that defines NAME, and its object.
 unit() {
-	mkdir -p "$(dirname "core/$1")"
-	echo "${3:+void $3(void);} void $2(void) { ${3:+$3();} }" > "core/$1.c"
-	in_tree gcc -c -o "$HERE/core/$1.o" "$HERE/core/$1.c"
+	mkdir -p "$(dirname "$DIR/$1")"
+	echo "${3:+void $3(void);} void $2(void) { ${3:+$3();} }" > "$DIR/$1.c"
+	in_tree gcc -c -o "$HERE/$DIR/$1.o" "$HERE/$DIR/$1.c"
 }
 
 in_tree() { "$SRC/scripts/rig.sh" exec "$@"; }
 
-check() { in_tree scripts/rig/layers.sh "$HERE/core"; }
+check() { in_tree scripts/rig/layers.sh "$HERE/$DIR"; }
 
 case_upward_calls_and_cycles() {
-	HERE=/src${PWD#"$SRC"}
+	DIR=core HERE=/src${PWD#"$SRC"}
 	unit request/request submit post
 	unit wire/tx post hold
 	unit wire/destination hold
@@ -33,4 +33,15 @@ case_upward_calls_and_cycles() {
 	unit wire/destination hold deliver
 	assert_fails 1 check > findings
 	assert_contains "$(< findings)" 'cycle: wire/destination.o wire/rx.o wire/tx.o'
+}
+
+case_layers_of_the_tool() {
+	DIR=ibmfctl HERE=/src${PWD#"$SRC"}
+	unit report/text show judge
+	unit fabric/findings judge
+	check
+
+	unit fabric/faults describe show
+	assert_fails 1 check > findings
+	assert_eq "$(< findings)" 'fabric/faults.o uses show of report/text.o, a layer above'
 }

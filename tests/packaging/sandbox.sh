@@ -13,7 +13,7 @@ build_deb() {
 
 	# The tree's packages were only unpacked, so dpkg knows neither its libraries nor its vendor.
 	for library in libc.6=libc6 libm.6=libc6 libjson-c.5=libjson-c5 libncursesw.6=libncursesw6 \
-		libtinfo.6=libtinfo6 libmnl.0=libmnl0 libibumad.3=libibumad3; do
+		libtinfo.6=libtinfo6 libmnl.0=libmnl0 libibmad.5=libibmad5 libibumad.3=libibumad3; do
 		echo "${library//[.=]/ }"
 	done > "$1/scripts/packaging/debian/shlibs.local"
 	boxed env DEB_VENDOR=Debian make -C "/out/$1" deb && mv "$1/.build/deb" built

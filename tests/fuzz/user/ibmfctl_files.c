@@ -1,51 +1,93 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Any file of targets, names, keys or thresholds: entries are valid, and errors quote the file. */
-#include "scripts/ibmfctl/fabric_input.c"
-#include "scripts/ibmfctl/fabric_settings.c"
-#include "scripts/ibmfctl/fabric_span.c"
+#include "fabric/keys.c"
+#include "fabric/targets.c"
+#include "fabric/thresholds.c"
+#include "ib/counters.c"
+#include "ib/name_map.c"
+#include "util/input.c"
+#include "util/map.c"
+#include "util/memory.c"
+#include "util/span.c"
+#include "util/text.c"
 #include "fuzz.h"
 
-static bool is_inside(struct span part, const struct span *file)
+/* It replaces the C library's, whose warnings about unknown counters would fill the log. */
+void error(int status, int cause, const char *template, ...)
 {
-	return part.start >= file->start && part.start + part.len <= file->start + file->len;
+	REQUIRE(!status);
 }
 
-static void check_target(const struct target *target, struct span name, size_t line, void *file)
+/* Returns the part of @file that the mistake quotes, if there is a mistake. */
+static struct span parse_file(struct span file, parser_fn *parse, void *result)
 {
-	REQUIRE(!!target->guid + !!target->lid + !!name.len == 1);
-	REQUIRE(target->lid <= MAX_UNICAST_LID && (!name.len || is_inside(name, file)));
-	REQUIRE(target->port >= EVERY_LINKED_PORT && target->port <= IBMF_PM_ALL_PORTS);
+	struct text_input input = { .name = "file", .text = file };
+
+	if (parse(&input, result))
+		return (struct span) {};
+	REQUIRE(input.line && input.problem && input.culprit.start >= file.start);
+	REQUIRE(input.culprit.start + input.culprit.len <= file.start + file.len);
+	return input.culprit;
 }
 
-static void check_name(uint64_t guid, struct span name, void *file)
+static void check_name(const char *name, struct span file)
 {
-	REQUIRE(name.len && is_inside(name, file) && !memchr(name.start, '\n', name.len));
+	REQUIRE(*name && !strchr(name, '\n') && memmem(file.start, file.len, name, strlen(name)));
 }
 
-static void check_key(const struct key_entry *entry, void *file)
+static void check_targets(struct span file)
 {
-	REQUIRE(entry->kind == KEY_NEIGHBOR ? entry->guid && entry->value : !entry->port);
-	REQUIRE(entry->kind != KEY_SA || !entry->guid);
+	struct targets targets = {};
+
+	parse_file(file, parse_targets, &targets);
+	for (size_t i = 0; i < targets.count; i++) {
+		const struct address *address = &targets.items[i].address;
+
+		REQUIRE(!!address->guid + !!address->lid + !!targets.items[i].name == 1);
+		REQUIRE(address->lid <= IB_MAX_UCAST_LID);
+		REQUIRE(address->port >= EVERY_LINKED_PORT && address->port <= IBMF_PM_ALL_PORTS);
+		if (targets.items[i].name)
+			check_name(targets.items[i].name, file);
+	}
+	free(targets.items);
 }
 
-static void check_threshold(struct span name, uint64_t value, size_t line, void *file)
+static void check_names(struct span file)
 {
-	check_name(0, name, file);
+	struct name_map map = {};
+
+	parse_file(file, parse_name_map, &map);
+	for (size_t i = 0; i < map.count; i++)
+		check_name(map.entries[i].name, file);
+	free(map.entries);
+	map_free(&map.by_guid);
+}
+
+static void check_keys(struct span file)
+{
+	static struct keys keys;
+	struct span rest = file, name = span_setting(&rest);
+	struct key_entry entry;
+
+	/* No key is ever quoted. */
+	REQUIRE(!parse_file(file, parse_keys, &keys).len);
+	if (!parse_key(name, rest, &entry))
+		return;
+	REQUIRE(entry.kind == KEY_NEIGHBOR ? entry.guid && entry.value : !entry.port);
+	REQUIRE(entry.kind != KEY_SA || !entry.guid);
 }
 
 void fuzz(struct input *input)
 {
 	struct span file = { .len = input->len };
-	struct input_error error;
+	uint64_t thresholds[PM_COUNTERS];
 
 	file.start = fuzz_bytes(input, file.len);
-	if (!parse_targets(file, check_target, &file, &error))
-		REQUIRE(error.line && error.problem && is_inside(error.text, &file));
-	if (!parse_node_names(file, check_name, &file, &error))
-		REQUIRE(error.line && error.problem && is_inside(error.text, &file));
-	if (!parse_thresholds(file, check_threshold, &file, &error))
-		REQUIRE(error.line && error.problem && is_inside(error.text, &file));
-	/* Except that no key is ever quoted. */
-	if (!parse_keys(file, check_key, &file, &error))
-		REQUIRE(error.line && error.problem && !error.text.len);
+	/* input_parse() refuses such a file before any parser sees it. */
+	if (memchr(file.start, '\0', file.len))
+		return;
+	check_targets(file);
+	check_names(file);
+	check_keys(file);
+	parse_file(file, parse_thresholds, thresholds);
 }

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Any file as an earlier sweep: a mistake has its line, and every link has two ends. */
-#include "scripts/ibmfctl/fabric_counters.c"
-#include "scripts/ibmfctl/fabric_link.c"
-#include "scripts/ibmfctl/fabric_span.c"
-#include "scripts/ibmfctl/fabric_topology.c"
-#include "scripts/ibmfctl/memory.c"
-#include "scripts/ibmfctl/sweep_history.c"
+#include "fabric/history.c"
+#include "fabric/topology.c"
+#include "ib/counters.c"
+#include "ib/link.c"
+#include "util/map.c"
+#include "util/memory.c"
+#include "util/span.c"
 #include "fuzz.h"
 
 /* Random bytes would never make up a line, so those past ASCII stand for pieces of one. */
@@ -19,7 +20,7 @@ static const char *const pieces[] = {
 void fuzz(struct input *input)
 {
 	struct topology topology = {};
-	struct input_error error;
+	struct text_input error = {};
 	char *text;
 	size_t size;
 	FILE *file = open_memstream(&text, &size);

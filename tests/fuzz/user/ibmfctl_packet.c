@@ -1,14 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Any packet that a capture shows: nothing past its end is read, and a short one says so. */
-#include "scripts/ibmfctl/mad_decode.c"
-#include "scripts/ibmfctl/mad_names.c"
+#include "ib/attributes.c"
+#include "ib/decode.c"
+#include "ib/link.c"
+#include "ib/names.c"
+#include "util/memory.c"
 #include "fuzz.h"
+
+#define MAD_HEADER sizeof(struct umad_hdr)
 
 void fuzz(struct input *input)
 {
-	static const uint8_t known[] = { CLASS_SMP, CLASS_SA, CLASS_PERF, CLASS_CM };
+	static const uint8_t known[] = {
+		UMAD_CLASS_SUBN_LID_ROUTED, UMAD_CLASS_SUBN_ADM, UMAD_CLASS_PERF_MGMT, UMAD_CLASS_CM
+	};
 	uint8_t form = fuzz_number(input, 1);
-	size_t len = form & 1 ? MAD_SIZE : fuzz_number(input, 1);
+	size_t len = form & 1 ? IB_MAD_SIZE : fuzz_number(input, 1);
 	uint8_t *mad = fuzz_bytes(input, len);
 	struct decoded_mad decoded;
 
@@ -24,5 +31,5 @@ void fuzz(struct input *input)
 	if (len < MAD_HEADER)
 		return;
 	REQUIRE(memchr(decoded.details, 0, sizeof(decoded.details)));
-	REQUIRE(len == MAD_SIZE || mad[0] != 1 || strstr(decoded.details, "truncated"));
+	REQUIRE(len == IB_MAD_SIZE || mad[0] != 1 || strstr(decoded.details, "truncated"));
 }

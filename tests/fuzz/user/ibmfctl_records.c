@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* An SA record of any size: nothing is read past its end, and a description is a string. */
-#include "scripts/ibmfctl/fabric_records.c"
-#include "scripts/ibmfctl/fabric_link.c"
+#include "ib/attributes.c"
+#include "ib/link.c"
 #include "fuzz.h"
 
 void fuzz(struct input *input)

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The options that choose ports, owners and rows, and that say how to sum rows and name peers. */
+#include <arpa/inet.h>
+#include <ctype.h>
+
+#include "cli/cli.h"
+#include "ib/names.h"
+#include "kernel/peers.h"
+
+struct filter chosen;
+
+/* Other tools write a port as mlx5_0:1 or mlx5_0/1. */
+static void add_port(char *text)
+{
+	struct patterns *ports = &chosen.selection.ports;
+	const char *mark = strrchr(text, '/') ?: strrchr(text, ':');
+
+	chosen.selection.port_options++;
+	patterns_add(ports, text);
+	if (mark)
+		patterns_add(ports, phrase("%.*s-%s", (int)(mark - text), text, mark + 1));
+}
+
+static void set_device(char *text)
+{
+	chosen.selection.device = text;
+}
+
+static void set_number(char *text)
+{
+	chosen.selection.number = phrase("%d", (int)arg_number("-P", text, 0, UINT8_MAX));
+}
+
+const struct cli_option port_options[] = {
+	{ "port", 'p', "PORT", "Only this port (mlx5_0-1) or device (mlx5_0), with wildcards",
+	  .parse = add_port },
+	{ "Ca", 'C', "DEVICE", "Only this device", .parse = set_device },
+	{ "Port", 'P', "NUMBER", "Only the port of this number", .parse = set_number },
+	{}
+};
+
+/* The kernel shows a program called "my.tool" as "my_tool". */
+static void add_name(char *text)
+{
+	char *as_shown = must(strdup(text));
+
+	for (unsigned char *c = (unsigned char *)as_shown; *c; c++)
+		if (!isascii(*c) || !(isalnum(*c) || strchr("-*?", *c)))
+			*c = '_';
+	patterns_add(&chosen.selection.names, text);
+	patterns_add(&chosen.selection.names, as_shown);
+}
+
+const struct cli_option name_options[] = {
+	{ "name", 'n', "NAME",
+	  "Only the owners and clients of this name; repeatable, with wildcards",
+	  .parse = add_name },
+	{}
+};
+
+const struct cli_option naming_options[] = {
+	{ "numeric", 0, NULL, "Do not ask the SA for nodes' names", .flag = &peer_naming.numeric },
+	{ .include = name_map_options },
+	{}
+};
+
+/* A LID in hex, or an address written out in full, must match the form in which it is shown. */
+static void add_peer(char *text)
+{
+	char *end;
+	unsigned long lid = strtoul(text, &end, 16);
+	struct in6_addr gid;
+
+	if (!strncasecmp(text, "0x", 2) && !*end)
+		patterns_add(&chosen.peers, phrase("%lu", lid));
+	else if (inet_pton(AF_INET6, text, &gid))
+		patterns_add(&chosen.peers, gid_text(&gid));
+	else
+		patterns_add(&chosen.peers, text);
+}
+
+static void set_direction(char *text)
+{
+	if (strcasecmp(text, "in") && strcasecmp(text, "out"))
+		usage_error("the direction is in or out, not '%s'", printable(text));
+	chosen.direction = text;
+}
+
+const struct cli_option filter_options[] = {
+	{ "peer", 0, "PEER", "Only this LID, route, address or node; repeatable, with wildcards",
+	  .parse = add_peer },
+	{ "direction", 0, "WAY", "Only what comes in, or what goes out", .parse = set_direction },
+	{ .include = port_options },
+	{ .include = name_options },
+	{ .include = json_options },
+	{ .include = naming_options },
+	{}
+};
+
+/* A number is kept in decimal, and a name as it is. */
+static const char *number_or_name(const char *option, const char *word, uint64_t max, bool is_name,
+				  const char *examples)
+{
+	if (isdigit((unsigned char)*word))
+		return phrase("%d", (int)arg_number(option, word, 0, max));
+	if (!is_name)
+		usage_error("%s takes a number or a name such as %s, not '%s'", option, examples,
+			    printable(word));
+	return word;
+}
+
+static void add_class(char *word)
+{
+	patterns_add(&chosen.classes, number_or_name("--class", word, UINT8_MAX,
+						     is_class_word(word), "SA, SMP, Perf or CM"));
+}
+
+static void add_attr(char *word)
+{
+	patterns_add(&chosen.attrs, number_or_name("--attr", word, UINT16_MAX, is_attr_word(word),
+						   "PathRecord or PortInfo"));
+}
+
+const struct cli_option mad_options[] = {
+	{ "class", 0, "LIST", "Only these classes, by number or as SA, SMP, Perf, CM",
+	  .parse = add_class, .is_list = true },
+	{ "attr", 0, "LIST", "Only these attributes, by number or as PathRecord",
+	  .parse = add_attr, .is_list = true },
+	{}
+};
+
+enum key arg_key(const char *word, unsigned int allowed)
+{
+	static const struct {
+		const char *name, *alias;
+		enum key key;
+	} words[] = {
+		{ "port", "port", KEY_PORT }, { "owner", "name", KEY_OWNER },
+		{ "uid", "user", KEY_UID }, { "cgroup", "job", KEY_CGROUP },
+		{ "direction", "dir", KEY_DIRECTION }, { "peer", "node", KEY_PEER },
+		{ "class", "class", KEY_CLASS }, { "method", "method", KEY_METHOD },
+		{ "attr", "attribute", KEY_ATTR }, { "service", "service", KEY_SERVICE },
+	};
+	const char *choices = "";
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (!(words[i].key & allowed))
+			continue;
+		if (!strcasecmp(word, words[i].name) || !strcasecmp(word, words[i].alias))
+			return words[i].key;
+		choices = phrase("%s %s", choices, words[i].name);
+	}
+	usage_error("there is no key '%s'; choose from:%s", printable(word), choices);
+}

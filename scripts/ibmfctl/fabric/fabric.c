@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Chooses how to discover the fabric, and has the kernel visit its ports. */
+#include <errno.h>
+
+#include "fabric/fabric.h"
+#include "kernel/pm.h"
+
+#define CAPABILITY_IS_SM 0x2
+
+/* Only LID:PORT can be read without knowing the fabric. */
+static bool needs_discovery(const struct fabric *fabric)
+{
+	for (size_t i = 0; i < fabric->targets.count; i++) {
+		const struct address *target = &fabric->targets.items[i].address;
+
+		if (!target->lid || target->port == EVERY_LINKED_PORT)
+			return true;
+	}
+	return !fabric->has_targets;
+}
+
+static void complain(const struct fabric *fabric, const char *action, const char *reason,
+		     const char *outcome)
+{
+	error(0, 0, "cannot %s on %s: %s; %s", action, printable(fabric->via), reason, outcome);
+}
+
+static const char *outcome_of_failure(const struct fabric *fabric)
+{
+	return needs_discovery(fabric) ? "only LID:PORT targets work without it" :
+					 "nodes go unnamed";
+}
+
+static void complain_of_sa(const struct fabric *fabric, int cause, bool will_walk)
+{
+	const char *reason = strerror(cause);
+
+	if (cause == ETIMEDOUT)
+		reason = "it does not answer";
+	else if (cause == ENXIO || cause == ENETDOWN)
+		reason = "the port knows of no subnet manager";
+	complain(fabric, "ask the subnet administrator", reason,
+		 will_walk ? "turning to directed routes" : outcome_of_failure(fabric));
+}
+
+/* On failure, the topology stays as it was. */
+static bool walk(struct fabric *fabric, const char *otherwise)
+{
+	struct topology found = {};
+	int cause = discover_by_walk(&fabric->bind, &fabric->keys, &found);
+	const char *reason;
+
+	if (!cause) {
+		topology_free(&fabric->topology);
+		fabric->topology = found;
+		fabric->walked = true;
+		return true;
+	}
+	if (cause == ETIMEDOUT)
+		reason = "the port does not answer, or wants an M_Key";
+	else
+		reason = phrase("%s (is ib_umad or ibmf_umad loaded?)", strerror(cause));
+	complain(fabric, "use directed routes", reason, otherwise);
+	topology_free(&found);
+	return false;
+}
+
+static bool has_sm(const struct topology *topology)
+{
+	for (size_t i = 0; i < topology->count; i++)
+		for (struct topo_port *port = port_first(topology->nodes[i]); port;
+		     port = port_next(port))
+			if (port == topology_endport(port) &&
+			    port->info.capabilities & CAPABILITY_IS_SM)
+				return true;
+	return false;
+}
+
+/* Returns whether the SA is worth asking for paths. */
+static bool learn_topology(struct fabric *fabric)
+{
+	static const char partly[] = "the subnet administrator shows only part of the fabric";
+	bool may_walk = fabric->discovery == DISCOVER_AUTO;
+	int cause;
+
+	if (fabric->discovery == DISCOVER_DIRECT) {
+		fabric->undiscovered = !walk(fabric, outcome_of_failure(fabric)) &&
+				       needs_discovery(fabric);
+		return !fabric->walked || has_sm(&fabric->topology);
+	}
+
+	cause = discover_by_sa(fabric->fd, &fabric->topology);
+	if (cause) {
+		may_walk &= needs_discovery(fabric);
+		complain_of_sa(fabric, cause, may_walk);
+		if (may_walk)
+			walk(fabric, outcome_of_failure(fabric));
+		fabric->undiscovered = !fabric->walked && needs_discovery(fabric);
+	} else if (topology_has_gaps(&fabric->topology)) {
+		if (may_walk)
+			walk(fabric, partly);
+		else
+			error(0, 0, "%s; try --discover direct", partly);
+	}
+	return cause != ETIMEDOUT;
+}
+
+static void set_keys(const struct fabric *fabric)
+{
+	for (size_t i = 0; i < fabric->count; i++) {
+		const struct fabric_port *port = &fabric->ports[i];
+		uint64_t key;
+		int cause;
+
+		if (!port->endport || !port->address.lid ||
+		    (i && port[-1].address.lid == port->address.lid))
+			continue;
+		key = keys_own(&fabric->keys, KEY_PM, port->endport->guid, port->address.guid,
+			       fabric->bind.pm_key);
+		if (key == fabric->bind.pm_key)
+			continue;
+		/* EINVAL is for a LID that is not unicast, whose visit will fail too. */
+		cause = pm_set_key(fabric->fd, port->address.lid, key);
+		if (cause && cause != EINVAL)
+			error(STATUS_FAILED, cause, "cannot set the PM_Key of LID %u",
+			      port->address.lid);
+	}
+}
+
+void fabric_find(struct fabric *fabric, int flags)
+{
+	fabric->bind.flags = IBMF_PM_SUSPEND;
+	fabric->bind.sa_key = keys_common(&fabric->keys, KEY_SA, 0);
+	fabric->bind.pm_key = keys_common(&fabric->keys, KEY_PM, 0);
+	fabric_open(fabric, flags);
+	if (!learn_topology(fabric) && !fabric->undiscovered) {
+		fabric->bind.flags |= IBMF_PM_NO_PATHS;
+		fabric_open(fabric, flags);
+	}
+	if (fabric->undiscovered)
+		return;
+
+	fabric->incomplete = !fabric->has_targets && topology_has_gaps(&fabric->topology);
+	topology_name(&fabric->topology, &fabric->names);
+	topology_name(&fabric->earlier, &fabric->names);
+	fabric_list_ports(fabric);
+	set_keys(fabric);
+}
+
+void fabric_visit(struct fabric *fabric, unsigned long request, uint64_t select,
+		  bool (*wanted)(const struct fabric_port *port))
+{
+	struct ibmf_pm_ioc_list list = { .select = select };
+	int cause;
+
+	free(fabric->results);
+	fabric->results = must(calloc(fabric->count + 1, sizeof(*fabric->results)));
+	for (size_t i = 0; i < fabric->count; i++) {
+		struct fabric_port *port = &fabric->ports[i];
+		struct ibmf_pm_target *result = &fabric->results[list.count];
+
+		port->result = NULL;
+		if (port->missing || (wanted && !wanted(port)))
+			continue;
+		result->lid = port->address.lid;
+		result->port = port->address.port;
+		port->result = result;
+		list.count++;
+	}
+	list.targets = (uintptr_t)fabric->results;
+	cause = list.count ? pm_visit(fabric->fd, request, &list) : 0;
+	if (cause)
+		error(STATUS_FAILED, cause, "cannot reach the fabric through %s",
+		      printable(fabric->via));
+}
+
+enum status fabric_exit_status(const struct fabric *fabric, size_t failed)
+{
+	if (fabric->undiscovered)
+		return STATUS_NO_SA;
+	return failed || fabric->incomplete ? STATUS_INCOMPLETE : STATUS_OK;
+}

@@ -1,0 +1,351 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Turns the findings about ports into faults, so that one cause is reported once.
+ *
+ * The two ends of a link make one fault. Ports that gave no counters are grouped into outages, by
+ * union-find. An outage starts as the ports of one endport that failed in the same way. It is
+ * joined with a neighbour's if both are silent, or if both are missing. A silent spine may be on
+ * the route to any node, so every silent port joins its outage.
+ *
+ * An outage is named after its head. That is a silent spine if it has one, and otherwise the
+ * endport with the most links to the rest of the fabric.
+ *
+ * The ports that used to lead to a missing outage are its border. They are not faults of their own,
+ * unless the border is a single port, which is then the cable to look at.
+ */
+#include <errno.h>
+
+#include "fabric/sweep.h"
+
+#define LINK_FINDINGS (~(FOUND(MISSING) | FOUND(UNREACHABLE)))
+
+/* The scores for choosing a head. Each outweighs any number of the score before it. */
+enum { PORT_SCORE = 1, OUTER_LINK_SCORE = 1 << 8, SPINE_SCORE = 1 << 16 };
+
+/* There is one for each port. That of an outage's first port describes the whole outage. */
+struct outage {
+	size_t parent;
+	/* The first port of the outage's next endport, or 0. */
+	size_t next;
+	size_t last;
+	size_t head;
+	size_t head_score;
+	size_t ports;
+	size_t endports;
+	size_t border;
+	bool border_is_up;
+};
+
+struct analysis {
+	const struct sweep *sweep;
+	const struct fabric_port *ports;
+	size_t count;
+	struct outage *outages;
+	struct fault *faults;
+	size_t fault_count;
+};
+
+static bool is_lost(const struct fabric_port *port)
+{
+	return port->findings && !fabric_ok(port);
+}
+
+static bool spreads(const struct fabric_port *port)
+{
+	return is_lost(port) && (port->missing || port->result->status == -ETIMEDOUT);
+}
+
+static bool is_silent(const struct fabric_port *port)
+{
+	return spreads(port) && !port->missing;
+}
+
+/* A spine is a switch that is linked to other switches alone. */
+static bool is_silent_spine(const struct fabric_port *port)
+{
+	if (!is_silent(port) || !port->endport || !port->endport->node->is_switch)
+		return false;
+	for (struct topo_port *end = port_first(port->endport->node); end; end = port_next(end))
+		if (end->peer && (!end->peer->node->is_switch || end->peer->node == end->node))
+			return false;
+	return true;
+}
+
+/* The far end now, or else in the earlier sweep. */
+static const struct topo_port *far_end(const struct fabric_port *port)
+{
+	if (port->phys && port->phys->peer)
+		return port->phys->peer;
+	return port->before ? port->before->peer : NULL;
+}
+
+/* The far end's entry in the list of ports, unless that end has been linked to something else. */
+static const struct fabric_port *far_entry(const struct fabric_port *port)
+{
+	const struct topo_port *end = far_end(port);
+	const struct fabric_port *far = end ? end->entry : NULL;
+
+	return far && far != port && far_end(far) && far_end(far)->entry == port ? far : NULL;
+}
+
+static struct outage *outage_of(const struct analysis *analysis, const struct fabric_port *port)
+{
+	struct outage *outages = analysis->outages;
+	size_t i = port - analysis->ports;
+
+	while (outages[i].parent != i) {
+		outages[i].parent = outages[outages[i].parent].parent;
+		i = outages[i].parent;
+	}
+	return &outages[i];
+}
+
+static void join(struct analysis *analysis, const struct fabric_port *a,
+		 const struct fabric_port *b)
+{
+	struct outage *first = outage_of(analysis, a), *second = outage_of(analysis, b);
+
+	if (first < second)
+		second->parent = first->parent;
+	else
+		first->parent = second->parent;
+}
+
+static void join_outages(struct analysis *analysis)
+{
+	const struct fabric_port *previous = NULL, *unplaced = NULL, *spine = NULL;
+
+	for (size_t i = 0; i < analysis->count; i++) {
+		analysis->outages[i].parent = i;
+		if (!spine && is_silent_spine(&analysis->ports[i]))
+			spine = &analysis->ports[i];
+	}
+	for (size_t i = 0; i < analysis->count; i++) {
+		const struct fabric_port *port = &analysis->ports[i], *far = far_entry(port);
+
+		if (!is_lost(port))
+			continue;
+		if (previous && fabric_same_endport(previous, port) &&
+		    fabric_status(previous) == fabric_status(port))
+			join(analysis, previous, port);
+		if (far && spreads(port) && spreads(far) && port->missing == far->missing)
+			join(analysis, port, far);
+		if (spine && is_silent(port))
+			join(analysis, spine, port);
+		/* An earlier sweep that has no links cannot tell what went with what. */
+		if (port->missing && port->before && !port->before->link.width) {
+			unplaced = unplaced ?: port;
+			join(analysis, unplaced, port);
+		}
+		previous = port;
+	}
+}
+
+/* The outage that @port is a border of, or NULL. */
+static struct outage *bordered(const struct analysis *analysis, const struct fabric_port *port)
+{
+	const struct fabric_port *far = port->missing ? NULL : far_entry(port);
+
+	return far && far->missing ? outage_of(analysis, far) : NULL;
+}
+
+static void measure_outages(struct analysis *analysis)
+{
+	size_t score = 0;
+
+	for (size_t i = 0; i < analysis->count; i++) {
+		const struct fabric_port *port = &analysis->ports[i], *far = far_entry(port);
+		struct outage *outage = bordered(analysis, port);
+
+		if (outage) {
+			outage->border++;
+			outage->border_is_up |= !fabric_is_down(port);
+		}
+		if (!is_lost(port))
+			continue;
+		outage = outage_of(analysis, port);
+		if (!outage->ports++ ||
+		    !fabric_same_endport(&analysis->ports[outage->last], port)) {
+			if (outage->endports++)
+				analysis->outages[outage->last].next = i;
+			outage->last = i;
+			score = is_silent_spine(port) ? SPINE_SCORE : 0;
+		}
+		score += far && !is_lost(far) ? OUTER_LINK_SCORE : PORT_SCORE;
+		if (score > outage->head_score) {
+			outage->head_score = score;
+			outage->head = outage->last;
+		}
+	}
+}
+
+static void add_fault(struct analysis *analysis, struct fault fault)
+{
+	fault.order = analysis->fault_count;
+	analysis->faults = grow_array(analysis->faults, analysis->fault_count, sizeof(fault));
+	analysis->faults[analysis->fault_count++] = fault;
+}
+
+/* Adds @label, the @index-th of @count, to a list such as "a, b and c". */
+static void add_item(struct strbuf *text, const char *label, size_t index, size_t count)
+{
+	strbuf_add(text, "%s%s", !index ? "" : index + 1 < count ? ", " : " and ", label);
+}
+
+static const char *outage_phrase(const struct analysis *analysis, const struct outage *outage)
+{
+	const struct fabric_port *head = &analysis->ports[outage->head];
+	size_t listed = 0, i = outage - analysis->outages;
+	struct strbuf text = {};
+
+	if (!head->missing)
+		strbuf_add(&text, "unreachable (%s)", fabric_failure(head));
+	else if (outage->border_is_up)
+		strbuf_add(&text, "unreachable (linked, but silent)");
+	else
+		strbuf_add(&text, "missing");
+	if (outage->endports > 1)
+		strbuf_add(&text, ", and with it ");
+	else if (outage->ports > 1 && !head->missing)
+		strbuf_add(&text, " on %zu ports", outage->ports);
+	do {
+		if (i != outage->head)
+			add_item(&text, fabric_node_label(&analysis->ports[i]), listed++,
+				 outage->endports - 1);
+		i = analysis->outages[i].next;
+	} while (i);
+	return strbuf_finish(&text);
+}
+
+static void add_outage(struct analysis *analysis, const struct outage *outage)
+{
+	const struct fabric_port *head = &analysis->ports[outage->head];
+	bool one_port = outage->ports == 1 && !(head->missing && head->before);
+
+	add_fault(analysis, (struct fault) {
+		.worst = head->missing && !outage->border_is_up ? FINDING_MISSING :
+								  FINDING_UNREACHABLE,
+		.weight = outage->ports,
+		.near = one_port ? fabric_port_label(head) : fabric_node_label(head),
+		.text = outage_phrase(analysis, outage),
+	});
+}
+
+static uint64_t weight_of(const struct fabric_port *port)
+{
+	struct ibmf_pm_counters judged;
+	uint64_t weight = 0, mask;
+
+	if (!port || !port->excessive)
+		return 0;
+	judged = port->result->counters;
+	sweep_rise(port, &judged);
+	mask = port->excessive & IBMF_PM_ERRORS ?: port->excessive;
+	for (int i = 0; i < PM_COUNTERS; i++)
+		if (mask & IBMF_PM_BIT(i) && judged.value[i] > weight)
+			weight = judged.value[i];
+	return weight;
+}
+
+/* A link's fault names first the end that has more to tell, or else the switch. */
+static bool goes_first(const struct fabric_port *a, const struct fabric_port *b)
+{
+	if (!a->phys || !b->phys)
+		return a->phys;
+	return (compare_unsigned(a->findings & FOUND(ERRORS), b->findings & FOUND(ERRORS)) ?:
+		compare_unsigned(weight_of(a), weight_of(b)) ?:
+		a->phys->node->is_switch - b->phys->node->is_switch ?: a < b ? 1 : -1) > 0;
+}
+
+static void add_link(struct analysis *analysis, const struct fabric_port *port)
+{
+	const struct fabric_port *far = far_entry(port);
+	const struct outage *beyond = bordered(analysis, port);
+	const struct topo_port *end = far_end(port);
+	uint32_t findings = (port->findings | (far ? far->findings : 0)) & LINK_FINDINGS;
+	const char *text;
+
+	if ((far && !goes_first(port, far)) || (beyond ? beyond->border > 1 : !findings))
+		return;
+	text = sweep_link_phrase(analysis->sweep, port, far);
+	if (beyond) {
+		text = phrase("%s%s%s is %s", text, *text ? "; " : "",
+			      fabric_node_label(&analysis->ports[beyond->head]),
+			      outage_phrase(analysis, beyond));
+		findings |= beyond->border_is_up ? FOUND(UNREACHABLE) : FOUND(MISSING);
+	}
+	add_fault(analysis, (struct fault) {
+		.worst = __builtin_ctz(findings),
+		.weight = weight_of(port),
+		.near = fabric_port_label(port),
+		.far = far ? fabric_port_label(far) : end ? topology_port_label(end) : NULL,
+		.text = text,
+	});
+}
+
+static bool leads_nowhere(const struct analysis *analysis, const struct fabric_port *port)
+{
+	return sweep_is_dead_end(analysis->sweep, port) && !bordered(analysis, port);
+}
+
+static bool has_no_state(const struct analysis *analysis, const struct fabric_port *port)
+{
+	return fabric_ok(port) && port->findings & FOUND(UNREACHABLE) && !port->phys->link.state;
+}
+
+/* All such links make one fault, since nothing tells one silent switch from many silent hosts. */
+static void add_silence(struct analysis *analysis, const char *opening,
+			bool (*applies)(const struct analysis *, const struct fabric_port *))
+{
+	size_t count = 0, listed = 0;
+	struct strbuf text = {};
+
+	for (size_t i = 0; i < analysis->count; i++)
+		count += applies(analysis, &analysis->ports[i]);
+	if (!count)
+		return;
+	strbuf_add(&text, "%s", opening);
+	for (size_t i = 0; i < analysis->count; i++)
+		if (applies(analysis, &analysis->ports[i]))
+			add_item(&text, fabric_port_label(&analysis->ports[i]), listed++, count);
+	add_fault(analysis, (struct fault) {
+		.worst = FINDING_UNREACHABLE,
+		.weight = count,
+		.near = phrase("%zu link%s", count, plural(count)),
+		.text = strbuf_finish(&text),
+	});
+}
+
+static int worst_first(const void *left, const void *right)
+{
+	const struct fault *a = left, *b = right;
+
+	return compare_unsigned(a->worst, b->worst) ?: compare_unsigned(b->weight, a->weight) ?:
+	       compare_unsigned(a->order, b->order);
+}
+
+size_t sweep_faults(const struct sweep *sweep, struct fault **faults)
+{
+	struct analysis analysis = {
+		.sweep = sweep,
+		.ports = sweep->fabric.ports,
+		.count = sweep->fabric.count,
+		.outages = must(calloc(sweep->fabric.count + 1, sizeof(*analysis.outages))),
+	};
+
+	join_outages(&analysis);
+	measure_outages(&analysis);
+	for (size_t i = 0; i < analysis.count; i++) {
+		if (analysis.outages[i].ports && analysis.outages[i].border != 1)
+			add_outage(&analysis, &analysis.outages[i]);
+		add_link(&analysis, &analysis.ports[i]);
+	}
+	add_silence(&analysis, "unreachable: nothing answers beyond ", leads_nowhere);
+	add_silence(&analysis, "unreachable: no state was given for ", has_no_state);
+	free(analysis.outages);
+
+	if (analysis.fault_count)
+		qsort(analysis.faults, analysis.fault_count, sizeof(*analysis.faults), worst_first);
+	*faults = analysis.faults;
+	return analysis.fault_count;
+}

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The fabric as its nodes tell it, breadth first from the local port. A NodeInfo names the node
+ * beyond a port; a new node is asked for its description and its ports; and each port of a switch
+ * whose link is up leads to the next NodeInfo.
+ *
+ * libibnetdisc walks the same way, but has one M_Key for the whole fabric, cannot do without
+ * retries, and prints a line for every link to a silent node.
+ */
+#include <errno.h>
+
+#include "fabric/fabric.h"
+#include "ib/smp.h"
+#include "output/output.h"
+
+/* Each node needs a LID of its own. */
+#define MAX_NODES		IB_MAX_UCAST_LID
+#define NODES_PER_REDRAW	32
+
+struct walk {
+	struct smp_engine *engine;
+	const struct keys *keys;
+	struct topology *topology;
+	struct topo_port *local;
+};
+
+static void ask(struct walk *walk, const struct route *route, uint16_t attr_id,
+		struct topo_port *port)
+{
+	bool of_node = attr_id == UMAD_SM_ATTR_NODE_INFO || attr_id == UMAD_SM_ATTR_NODE_DESC;
+
+	smp_ask(walk->engine, &(struct smp_query) {
+		.route = *route,
+		.attr_id = attr_id,
+		.modifier = of_node ? 0 : port->number,
+		.subject = port,
+	});
+}
+
+/* A protected node does not even tell its GUID without its key, so the key has to be guessed. */
+static uint64_t likely_key(const struct walk *walk, uint64_t port_guid, uint64_t near_key)
+{
+	return keys_own(walk->keys, KEY_M, port_guid, 0, keys_common(walk->keys, KEY_M, near_key));
+}
+
+static void look_beyond(struct walk *walk, struct route route, struct topo_port *port)
+{
+	uint64_t far = keys_neighbor(walk->keys, topology_endport(port)->guid, port->number);
+
+	if (route.hops == MAX_HOPS)
+		return;
+	route.ports[++route.hops] = port->number;
+	route.m_key = likely_key(walk, far, route.m_key);
+	ask(walk, &route, UMAD_SM_ATTR_NODE_INFO, port);
+}
+
+static void take_node_info(struct walk *walk, const struct smp_query *query, const uint8_t *data)
+{
+	struct topo_port *near = query->subject, *endport;
+	struct route route = query->route;
+	struct node_record record;
+	struct topo_node *node;
+	bool is_new;
+
+	parse_node_info(data, &record);
+	if (!record.guid || record.port > record.port_count || (near && !record.port) ||
+	    record.port_count == IBMF_PM_ALL_PORTS || walk->topology->count == MAX_NODES)
+		return;
+	is_new = !topology_node(walk->topology, record.guid);
+	endport = topology_add_endport(walk->topology, &record);
+	node = endport->node;
+	node->may_have_fdr10 = record.may_have_fdr10;
+	if (near)
+		topology_link(near, topology_add_port(node, record.port));
+	else
+		walk->local = endport;
+
+	route.m_key = keys_own(walk->keys, KEY_M, record.port_guid, record.guid, route.m_key);
+	if (is_new) {
+		ask(walk, &route, UMAD_SM_ATTR_NODE_DESC, endport);
+		if (walk->topology->count % NODES_PER_REDRAW == 1)
+			progress_show("walking the fabric: %zu nodes", walk->topology->count);
+	}
+	if (!node->is_switch)
+		ask(walk, &route, UMAD_SM_ATTR_PORT_INFO, endport);
+	else if (is_new)
+		for (int number = 0; number <= node->port_count; number++)
+			ask(walk, &route, UMAD_SM_ATTR_PORT_INFO, topology_add_port(node, number));
+}
+
+static void take_port_info(struct walk *walk, const struct smp_query *query, const uint8_t *data)
+{
+	struct topo_port *port = query->subject;
+	struct link link;
+
+	parse_port_info(data, &port->info);
+	port->lid = port->info.lid;
+	link = link_decode(&port->info, &topology_endport(port)->info);
+	if (!port->number || !link_is_up(&link))
+		return;
+	if (link.speed == SPEED_QDR && port->node->may_have_fdr10)
+		ask(walk, &query->route, UMAD_SM_ATTR_MLNX_EXT_PORT_INFO, port);
+	/* Only switches pass SMPs on. */
+	if (!port->peer && (port->node->is_switch || (port == walk->local && !query->route.hops)))
+		look_beyond(walk, query->route, port);
+}
+
+static void take_reply(struct walk *walk, const struct smp_query *query, const uint8_t *data)
+{
+	struct topo_port *port = query->subject;
+
+	switch (query->attr_id) {
+	case UMAD_SM_ATTR_NODE_INFO:
+		take_node_info(walk, query, data);
+		break;
+	case UMAD_SM_ATTR_NODE_DESC:
+		topology_describe(port->node, (const char *)data, UMAD_LEN_SMP_DATA);
+		break;
+	case UMAD_SM_ATTR_PORT_INFO:
+		take_port_info(walk, query, data);
+		break;
+	case UMAD_SM_ATTR_MLNX_EXT_PORT_INFO:
+		parse_extended_port_info(data, &port->info);
+		break;
+	}
+}
+
+int discover_by_walk(const struct ibmf_pm_ioc_bind *bind, const struct keys *keys,
+		     struct topology *topology)
+{
+	struct walk walk = { .engine = smp_open(bind), .keys = keys, .topology = topology };
+	struct route here = {};
+	struct smp_query query;
+	const uint8_t *data;
+	int cause;
+
+	if (!walk.engine)
+		return errno;
+	here.m_key = likely_key(&walk, smp_local_guid(walk.engine), 0);
+	ask(&walk, &here, UMAD_SM_ATTR_NODE_INFO, NULL);
+	while ((data = smp_next(walk.engine, &query)))
+		take_reply(&walk, &query, data);
+	cause = errno;
+	smp_close(walk.engine);
+	progress_clear();
+
+	topology_index(topology);
+	topology_decode(topology);
+	return cause ?: walk.local ? 0 : ETIMEDOUT;
+}

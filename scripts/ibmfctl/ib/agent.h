@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A MAD agent on a port's umad device, for requests of one class. The kernel does the retries. */
+#ifndef IB_AGENT_H
+#define IB_AGENT_H
+
+#include <infiniband/umad.h>
+#include <infiniband/umad_sm.h>
+
+#include "util/util.h"
+
+struct agent {
+	int fd;
+	int id;
+	uint8_t mgmt_class;
+	/* libibumad's buffer. It holds the request that is being made, and then a reply. */
+	void *umad;
+};
+
+/* The functions that return an int return 0 or an errno. */
+int agent_open(struct agent *agent, const char *device, int port, uint8_t mgmt_class);
+void agent_close(struct agent *agent);
+
+/*
+ * Starts a request in the buffer, and returns its MAD for the caller to complete. A directed route
+ * has no hops yet. Any other request still needs umad_set_addr().
+ */
+void *agent_prepare(struct agent *agent, uint8_t method, uint16_t attr_id, uint32_t tid);
+int agent_send(struct agent *agent, int timeout_ms, int tries);
+/*
+ * Waits for a reply, or for the kernel's notice that a request has timed out, which umad_status()
+ * tells from a reply. If neither comes it returns ETIMEDOUT, or EWOULDBLOCK for a @wait_ms of 0.
+ */
+int agent_receive(struct agent *agent, int wait_ms);
+/* The MAD status of the reply in the buffer. */
+uint16_t agent_mad_status(const struct agent *agent);
+
+#endif

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <sys/param.h>
+
+#include "ib/attributes.h"
+
+#define MELLANOX		0x0002c9
+/* A record starts with a LID, and for a port with its number. */
+#define RECORD_ID_SIZE		4
+#define NODE_INFO_SIZE		40
+#define LINK_RECORD_SIZE	6
+/* An older SA's PortInfo ends before the extended speeds. */
+#define SHORTEST_PORT_INFO	52
+#define EXT_SPEEDS_DISABLED	30
+/* The byte of PortInfo with XDR's speeds. The libibmad of RHEL 8 and Debian 12 predates them. */
+#define EXT_SPEEDS2_OFFSET	56
+
+uint64_t ib_number(const uint8_t *bytes, int len)
+{
+	uint64_t value = 0;
+
+	while (len--)
+		value = value << 8 | *bytes++;
+	return value;
+}
+
+/* From ConnectX-3 and SwitchX to the HDR generation, after which FDR10 was dropped. */
+static bool may_have_fdr10(uint32_t vendor, uint16_t device)
+{
+	return vendor == MELLANOX &&
+	       ((device >= 0x1003 && device <= 0x101b) || (device >= 0xc738 && device <= 0xd2f0));
+}
+
+void parse_node_info(const uint8_t *bytes, struct node_record *record)
+{
+	*record = (struct node_record) {
+		.is_switch = ib_field(bytes, IB_NODE_TYPE_F) == IB_NODE_SWITCH,
+		.port_count = ib_field(bytes, IB_NODE_NPORTS_F),
+		.guid = ib_field64(bytes, IB_NODE_GUID_F),
+		.port_guid = ib_field64(bytes, IB_NODE_PORT_GUID_F),
+		.port = ib_field(bytes, IB_NODE_LOCAL_PORT_F),
+		.may_have_fdr10 = may_have_fdr10(ib_field(bytes, IB_NODE_VENDORID_F),
+						 ib_field(bytes, IB_NODE_DEVID_F)),
+	};
+}
+
+/* An enabled mask of all ones stands for whatever is supported, so the two are combined. */
+static struct link_modes parse_modes(const uint8_t *bytes, enum MAD_FIELDS active,
+				     enum MAD_FIELDS enabled, enum MAD_FIELDS supported)
+{
+	return (struct link_modes) {
+		.active = ib_field(bytes, active),
+		.enabled = ib_field(bytes, enabled) & ib_field(bytes, supported),
+	};
+}
+
+void parse_port_info(const uint8_t *bytes, struct port_info *info)
+{
+	/* After a reserved bit come two bits of active, two of supported and three of enabled. */
+	uint8_t ext2 = bytes[EXT_SPEEDS2_OFFSET];
+
+	*info = (struct port_info) {
+		.lid = ib_field(bytes, IB_PORT_LID_F),
+		.capabilities = ib_field(bytes, IB_PORT_CAPMASK_F),
+		.capabilities2 = ib_field(bytes, IB_PORT_CAPMASK2_F),
+		.state = ib_field(bytes, IB_PORT_STATE_F),
+		.width = parse_modes(bytes, IB_PORT_LINK_WIDTH_ACTIVE_F,
+				     IB_PORT_LINK_WIDTH_ENABLED_F, IB_PORT_LINK_WIDTH_SUPPORTED_F),
+		.speed = parse_modes(bytes, IB_PORT_LINK_SPEED_ACTIVE_F,
+				     IB_PORT_LINK_SPEED_ENABLED_F, IB_PORT_LINK_SPEED_SUPPORTED_F),
+		.ext_speed = parse_modes(bytes, IB_PORT_LINK_SPEED_EXT_ACTIVE_F,
+					 IB_PORT_LINK_SPEED_EXT_ENABLED_F,
+					 IB_PORT_LINK_SPEED_EXT_SUPPORTED_F),
+		.ext_speed2 = { .active = ext2 >> 5 & 3, .enabled = ext2 & (ext2 >> 3) & 3 },
+	};
+	if (ib_field(bytes, IB_PORT_LINK_SPEED_EXT_ENABLED_F) == EXT_SPEEDS_DISABLED)
+		info->ext_speed.enabled = 0;
+}
+
+void parse_extended_port_info(const uint8_t *bytes, struct port_info *info)
+{
+	info->vendor_speed = parse_modes(bytes, IB_MLNX_EXT_PORT_LINK_SPEED_ACTIVE_F,
+					 IB_MLNX_EXT_PORT_LINK_SPEED_ENABLED_F,
+					 IB_MLNX_EXT_PORT_LINK_SPEED_SUPPORTED_F);
+}
+
+bool parse_node_record(const uint8_t *bytes, size_t size, struct node_record *record)
+{
+	if (size < RECORD_ID_SIZE + NODE_INFO_SIZE + UMAD_LEN_SMP_DATA)
+		return false;
+	parse_node_info(bytes + RECORD_ID_SIZE, record);
+	record->lid = ib_field(bytes, IB_SA_NR_LID_F);
+	memcpy(record->description, bytes + RECORD_ID_SIZE + NODE_INFO_SIZE, UMAD_LEN_SMP_DATA);
+	return true;
+}
+
+/* The record is FromLID, FromPort, ToPort and ToLID. */
+bool parse_link_record(const uint8_t *bytes, size_t size, struct link_end ends[2])
+{
+	if (size < LINK_RECORD_SIZE)
+		return false;
+	ends[0] = (struct link_end) { ib_number(bytes, 2), bytes[2] };
+	ends[1] = (struct link_end) { ib_number(bytes + 4, 2), bytes[3] };
+	return true;
+}
+
+bool parse_port_record(const uint8_t *bytes, size_t size, struct link_end *port,
+		       struct port_info *info)
+{
+	uint8_t attribute[UMAD_LEN_SMP_DATA] = {};
+
+	if (size < RECORD_ID_SIZE + SHORTEST_PORT_INFO)
+		return false;
+	memcpy(attribute, bytes + RECORD_ID_SIZE, MIN(size - RECORD_ID_SIZE, sizeof(attribute)));
+	*port = (struct link_end) { ib_number(bytes, 2), bytes[2] };
+	parse_port_info(attribute, info);
+	return true;
+}

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+
+#include "ib/names.h"
+#include "kernel/filter.h"
+#include "kernel/peers.h"
+
+const char *direction_name(const struct row_key *key)
+{
+	return key->inbound == ABSENT ? NULL : key->inbound ? "in" : "out";
+}
+
+static bool is_class(const char *word, const struct row_key *key)
+{
+	if (isdigit((unsigned char)*word))
+		return atoi(word) == key->mgmt_class;
+	return key->mgmt_class != ABSENT && class_is_called(key->mgmt_class, word);
+}
+
+static bool is_attr(const char *word, const struct row_key *key)
+{
+	if (isdigit((unsigned char)*word))
+		return atoi(word) == key->attr;
+	return key->attr != ABSENT && attr_is_called(key->mgmt_class, key->attr, word);
+}
+
+static bool matches_any(const struct patterns *words, const struct row_key *key,
+			bool (*matches)(const char *word, const struct row_key *key))
+{
+	for (size_t i = 0; i < words->count; i++)
+		if (matches(words->items[i], key))
+			return true;
+	return !words->count;
+}
+
+/* The address is tried first, since the name may take a query to the SA. */
+static bool has_peer(const struct patterns *peers, const struct row_key *key)
+{
+	const char *name;
+
+	if (!peers->count || (key->peer && patterns_match(peers, key->peer)))
+		return true;
+	name = peer_name(key);
+	return name && patterns_match(peers, name);
+}
+
+bool filter_passes(const struct filter *filter, const struct row_key *key)
+{
+	return patterns_match(&filter->selection.names, key->owner ?: "") &&
+	       (!filter->direction || !strcasecmp(filter->direction, direction_name(key) ?: "")) &&
+	       matches_any(&filter->classes, key, is_class) &&
+	       matches_any(&filter->attrs, key, is_attr) && has_peer(&filter->peers, key);
+}
+
+int filter_try_fetch(const struct filter *filter, const struct snapshot *ports, struct rows *rows)
+{
+	size_t kept = rows->count;
+	int cause = 0;
+
+	for (const struct snapshot_port *port = ports->ports; port && !cause; port = port->next)
+		cause = rows_dump(rows, port->dir.name, (struct dump_options) {});
+	for (size_t i = kept; i < rows->count; i++)
+		if (filter_passes(filter, rows_at(rows, i)))
+			memmove(rows_at(rows, kept++), rows_at(rows, i), rows->table->row_size);
+	rows->count = kept;
+	return cause;
+}
+
+void filter_fetch(const struct filter *filter, const struct snapshot *ports, struct rows *rows)
+{
+	int cause = filter_try_fetch(filter, ports, rows);
+
+	if (cause)
+		netlink_fail(cause);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which rows of the kernel's tables, and which packets, the user has asked about. */
+#ifndef KERNEL_FILTER_H
+#define KERNEL_FILTER_H
+
+#include "kernel/rows.h"
+#include "kernel/snapshot.h"
+
+/* While it is all zeroes, everything passes. */
+struct filter {
+	struct selection selection;
+	struct patterns peers;
+	/* Each word is a number in decimal, or a name. */
+	struct patterns classes, attrs;
+	const char *direction;
+};
+
+/* "in", "out", or NULL if the row has no direction. */
+const char *direction_name(const struct row_key *key);
+bool filter_passes(const struct filter *filter, const struct row_key *key);
+/* Adds the rows of @ports that pass. Returns 0 or an errno. */
+int filter_try_fetch(const struct filter *filter, const struct snapshot *ports, struct rows *rows);
+/* Like filter_try_fetch(), but a failure is fatal. */
+void filter_fetch(const struct filter *filter, const struct snapshot *ports, struct rows *rows);
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The kernel's table of flows: the requests that one owner and one peer have exchanged. */
+#ifndef KERNEL_FLOWS_H
+#define KERNEL_FLOWS_H
+
+#include "kernel/rows.h"
+
+struct flow {
+	struct row_key key;
+	uint64_t requests;
+	uint64_t undercount;	/* at most this many more requests are in the row of the others */
+	uint64_t retries;
+	uint64_t replies;
+	uint64_t error_replies;
+	uint64_t unanswered;
+	uint64_t rtt_sum_us;
+	/* The kernel halves each of the recent counts every minute. */
+	uint64_t recent_requests;
+	uint64_t recent_unanswered;
+};
+
+#define IN_FLOW(member) offsetof(struct flow, member)
+
+extern const struct kernel_table flow_table;
+
+#endif

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Latency, from cumulative buckets that are read one by one while replies keep coming. */
+#include <math.h>
+
+#include "kernel/snapshot.h"
+
+#define BUCKET_PREFIX "rtt_le_"
+
+uint64_t histogram_bound(const struct sysfs_node *file)
+{
+	uint64_t bound;
+	char *unit;
+
+	if (!file->is_number || strncmp(file->name, BUCKET_PREFIX, strlen(BUCKET_PREFIX)))
+		return 0;
+	bound = strtoull(file->name + strlen(BUCKET_PREFIX), &unit, 10);
+	return strcmp(unit, "us") ? 0 : bound;
+}
+
+/*
+ * Each bucket was read after the one above it, so it may hold replies which that one lacks. They
+ * are left for the next reading. Raising the upper buckets, or reading them later, would instead
+ * show fast replies as slow ones.
+ */
+void histogram_settle(struct sysfs_node *traffic)
+{
+	const struct sysfs_node *above = sysfs_find_number(traffic, HISTOGRAM_COUNT);
+
+	for (size_t i = above ? traffic->count : 0; i--; ) {
+		struct sysfs_node *bucket = &traffic->children[i];
+
+		if (!histogram_bound(bucket))
+			continue;
+		if (bucket->value > above->value)
+			bucket->value = above->value;
+		above = bucket;
+	}
+}
+
+double histogram_percentile(const struct sysfs_node *now, const struct sysfs_node *before,
+			    int percent)
+{
+	double count = sysfs_rise(now, before, HISTOGRAM_COUNT);
+
+	if (!count)
+		return NAN;
+	for (const struct sysfs_node *file = sysfs_first(now); file; file = file->next) {
+		uint64_t bound = histogram_bound(file);
+
+		if (bound && sysfs_rise(now, before, file->name) * 100.0 >= count * percent)
+			return bound;
+	}
+	return INFINITY;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* /dev/ibmf_sa, through which the kernel passes on the subnet administrator's Reports. */
+#ifndef KERNEL_SA_H
+#define KERNEL_SA_H
+
+#include <rdma/ibmf_user_sa.h>
+
+#include "kernel/log.h"
+
+struct sa_event {
+	/* The event in the form that the kernel's log gives it. */
+	struct log_entry entry;
+	struct ibmf_sa_user_event report;
+};
+
+/* Returns a file that gives the port's events, or a negative errno. */
+int sa_subscribe(const char *port, struct ibmf_sa_ioc_subscribe subscription);
+/* Waits for an event of the interned @port. Returns false once the port has gone. */
+bool sa_read(int fd, const char *port, struct sa_event *event);
+
+/* The other events are about the subscription itself. */
+static inline bool sa_event_is_trap(const struct sa_event *event)
+{
+	return event->report.type <= IBMF_SA_EVENT_TRAP;
+}
+
+#endif

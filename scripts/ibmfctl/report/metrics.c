@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A sweep as Prometheus metrics. Each function that takes @labels has a string for each port. */
+#include <inttypes.h>
+
+#include "output/output.h"
+#include "report/report.h"
+
+#define BYTES_PER_GIGABIT 125e6
+
+static const char *guid_text(uint64_t guid)
+{
+	return guid ? phrase("0x%016" PRIx64, guid) : "";
+}
+
+static const char *node_labels(const struct fabric *fabric, const struct fabric_port *port)
+{
+	return metric_labels("", "via", fabric->via, "node", port->name ?: "",
+			     "guid", guid_text(port->address.guid), NULL);
+}
+
+static const char *port_labels(const struct fabric *fabric, const struct fabric_port *port)
+{
+	int lid = port->address.lid, number = port->address.port;
+
+	return metric_labels(node_labels(fabric, port), "lid", lid ? phrase("%d", lid) : "",
+			     "port", number != EVERY_LINKED_PORT ? phrase("%d", number) : "", NULL);
+}
+
+static void write_counter(const struct fabric *fabric, const char **labels, int index)
+{
+	const struct pm_counter *counter = &pm_counters[index];
+	struct metric_family family = {
+		phrase("ibmf_fabric_%s_total", counter->metric), "counter", counter->help
+	};
+
+	for (size_t i = 0; i < fabric->count; i++) {
+		const struct ibmf_pm_target *result = fabric->ports[i].result;
+		uint64_t value;
+
+		if (!result || !(result->counters.present & IBMF_PM_BIT(index)))
+			continue;
+		value = result->counters.value[index];
+		metric_u64(&family, labels[i], counter->in_bytes ? pm_bytes(value) : value);
+	}
+}
+
+static void write_saturated(const struct fabric *fabric, const char **labels)
+{
+	struct metric_family family = {
+		"ibmf_fabric_counter_saturated", "gauge",
+		"A counter has stopped at its largest value."
+	};
+
+	for (size_t i = 0; i < fabric->count; i++) {
+		const struct ibmf_pm_target *result = fabric->ports[i].result;
+
+		for (int index = 0; result && index < PM_COUNTERS; index++)
+			if (result->counters.saturated & IBMF_PM_BIT(index))
+				metric_u64(&family, metric_labels(labels[i], "counter",
+								  pm_counters[index].metric, NULL),
+					   1);
+	}
+}
+
+/* What is not known about a link is 0, and has no series. */
+static void write_link_gauges(const struct fabric *fabric, const char **labels)
+{
+	struct metric_family families[] = {
+		{ "ibmf_fabric_port_state", "gauge",
+		  "The link's state: 1 down, 2 init, 3 armed, 4 active." },
+		{ "ibmf_fabric_link_lanes", "gauge", "The link's width." },
+		{ "ibmf_fabric_lane_speed_bytes_per_second", "gauge",
+		  "The nominal rate of one of the link's lanes." },
+	};
+
+	for (size_t kind = 0; kind < ARRAY_SIZE(families); kind++) {
+		metric_declare(&families[kind]);
+		for (size_t i = 0; i < fabric->count; i++) {
+			const struct topo_port *phys = fabric->ports[i].phys;
+			struct link link = phys ? phys->link : (struct link) {};
+			double values[] = {
+				link.state, link_lanes[link.width],
+				link_gigabits[link.speed] * BYTES_PER_GIGABIT,
+			};
+
+			if (values[kind])
+				metric_real(&families[kind], labels[i], values[kind]);
+		}
+	}
+}
+
+static const char *link_labels(const char *labels, const struct topo_port *port)
+{
+	const struct topo_port *peer = port->peer;
+
+	return metric_labels(labels, "peer_node", peer->node->name ?: "",
+			     "peer_guid", phrase("0x%016" PRIx64, peer->node->guid),
+			     "peer_port", phrase("%u", peer->number),
+			     "width", link_widths[port->link.width] ?: "",
+			     "speed", link_speeds[port->link.speed] ?: "", NULL);
+}
+
+static void write_link_info(const struct fabric *fabric, const char **labels)
+{
+	struct metric_family family = {
+		"ibmf_fabric_link_info", "gauge", "The far end, width and speed of the port's link."
+	};
+
+	metric_declare(&family);
+	for (size_t i = 0; i < fabric->count; i++) {
+		const struct topo_port *phys = fabric->ports[i].phys;
+
+		if (phys && phys->peer)
+			metric_u64(&family, link_labels(labels[i], phys), 1);
+	}
+}
+
+static void write_findings(const struct fabric *fabric, const char **labels)
+{
+	struct metric_family each = {
+		"ibmf_fabric_port_finding", "gauge", "The port has this finding."
+	};
+	struct metric_family all = {
+		"ibmf_sweep_findings", "gauge", "Ports that have this finding."
+	};
+	size_t counts[FINDINGS] = {};
+
+	metric_declare(&each);
+	for (size_t i = 0; i < fabric->count; i++) {
+		for (int kind = 0; kind < FINDINGS; kind++) {
+			if (!(fabric->ports[i].findings & 1U << kind))
+				continue;
+			counts[kind]++;
+			metric_u64(&each, metric_labels(labels[i], "finding", finding_names[kind],
+							NULL), 1);
+		}
+	}
+	for (int kind = 0; kind < FINDINGS; kind++)
+		metric_u64(&all, metric_labels("", "via", fabric->via, "finding",
+					       finding_names[kind], NULL), counts[kind]);
+}
+
+/* Among a node's ports, one that gave its counters comes first. */
+static int by_guid(const void *left, const void *right)
+{
+	const struct fabric_port *const *a = left, *const *b = right;
+
+	return compare_unsigned((*a)->address.guid, (*b)->address.guid) ?:
+	       fabric_ok(*b) - fabric_ok(*a);
+}
+
+/* The ports of a host have different LIDs, and so are not together in the fabric's list. */
+static void write_nodes(const struct fabric *fabric)
+{
+	struct metric_family family = {
+		"ibmf_fabric_node_up", "gauge", "Whether any port of the node gave its counters."
+	};
+	const struct fabric_port **ports = must(calloc(fabric->count, sizeof(*ports)));
+	uint64_t last = 0;
+
+	for (size_t i = 0; i < fabric->count; i++)
+		ports[i] = &fabric->ports[i];
+	qsort(ports, fabric->count, sizeof(*ports), by_guid);
+	metric_declare(&family);
+	for (size_t i = 0; i < fabric->count; i++) {
+		if (ports[i]->address.guid != last)
+			metric_u64(&family, node_labels(fabric, ports[i]), fabric_ok(ports[i]));
+		last = ports[i]->address.guid;
+	}
+	free(ports);
+}
+
+static void write_ports(const struct fabric *fabric)
+{
+	struct metric_family up = {
+		"ibmf_fabric_port_up", "gauge", "Whether the port gave its counters."
+	};
+	const char **labels = must(calloc(fabric->count, sizeof(*labels)));
+
+	for (size_t i = 0; i < fabric->count; i++) {
+		labels[i] = port_labels(fabric, &fabric->ports[i]);
+		metric_u64(&up, labels[i], fabric_ok(&fabric->ports[i]));
+	}
+	for (int index = 0; index < PM_COUNTERS; index++)
+		write_counter(fabric, labels, index);
+	write_saturated(fabric, labels);
+	write_link_gauges(fabric, labels);
+	write_link_info(fabric, labels);
+	write_findings(fabric, labels);
+	write_nodes(fabric);
+	free(labels);
+}
+
+void sweep_write_metrics(const struct sweep *sweep)
+{
+	const char *labels = metric_labels("", "via", sweep->fabric.via, NULL);
+
+	metric_gauge("ibmf_sweep_duration_seconds", "How long the sweep took, discovery included.",
+		     labels, sweep->seconds);
+	metric_gauge("ibmf_sweep_timestamp_seconds", "When the sweep ended.", labels,
+		     epoch_seconds());
+	metric_gauge("ibmf_sweep_discovery_failed", "Whether the ports could not be found.", labels,
+		     sweep->fabric.undiscovered);
+	metric_gauge("ibmf_sweep_ports", "Ports in the sweep.", labels, sweep->ports);
+	metric_gauge("ibmf_sweep_failed_ports", "Ports that gave no counters.", labels,
+		     sweep->failed);
+	if (sweep->fabric.count)
+		write_ports(&sweep->fabric);
+}

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A sweep for people to read. Its faults are sentences, which fold where a table would be cut. */
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "output/output.h"
+#include "report/report.h"
+
+#define USUAL_WIDTH	80
+#define INDENT		4
+#define GAP		3
+
+static void print_heading(struct paragraph *text, const struct fabric_port *port)
+{
+	const struct topo_port *phys = port->phys;
+
+	paragraph_add(text, fabric_port_label(port));
+	if (phys && phys->peer)
+		paragraph_add(text, phrase("<-> %s", topology_port_label(phys->peer)));
+	paragraph_end(text);
+
+	text->indent = INDENT;
+	if (phys && phys->link.state)
+		paragraph_add(text, link_states[phys->link.state]);
+	if (phys && phys->link.width)
+		paragraph_add(text, link_widths[phys->link.width]);
+	if (phys && phys->link.speed)
+		paragraph_add(text, link_speeds[phys->link.speed]);
+	if (port->address.lid)
+		paragraph_add(text, phrase("lid=%u", port->address.lid));
+	if (port->address.guid)
+		paragraph_add(text, phrase("guid=0x%016" PRIx64, port->address.guid));
+}
+
+static void print_counters(struct paragraph *text, const struct ibmf_pm_counters *counters)
+{
+	for (int i = 0; i < PM_COUNTERS; i++) {
+		const struct pm_counter *counter = &pm_counters[i];
+		uint64_t value = counters->value[i];
+		char *word;
+
+		if (!(counters->present & IBMF_PM_BIT(i)))
+			continue;
+		word = format("%s=%" PRIu64 "%s", counter->in_bytes ?: counter->name,
+			      counter->in_bytes ? pm_bytes(value) : value,
+			      counters->saturated & IBMF_PM_BIT(i) ? "(saturated)" : "");
+		paragraph_add(text, word);
+		free(word);
+	}
+}
+
+static void print_port(const struct fabric_port *port, int width)
+{
+	struct paragraph text = { .width = width };
+
+	print_heading(&text, port);
+	if (fabric_ok(port))
+		print_counters(&text, &port->result->counters);
+	else
+		paragraph_add(&text, fabric_failure(port));
+	paragraph_end(&text);
+}
+
+/* The near end is padded to @near_width, so that the arrows line up. */
+static const char *subject_of(const struct fault *fault, int near_width)
+{
+	if (!fault->far)
+		return fault->near;
+	return phrase("%s%*s <-> %s", fault->near, near_width - text_width(fault->near), "",
+		      fault->far);
+}
+
+static void print_faults(const struct fault *faults, size_t count, int width)
+{
+	int near_width = 0, subject_width = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (faults[i].far)
+			near_width = MAX(near_width, text_width(faults[i].near));
+	for (size_t i = 0; i < count; i++)
+		subject_width = MAX(subject_width, text_width(subject_of(&faults[i], near_width)));
+
+	for (const struct fault *fault = faults; count--; fault++) {
+		struct paragraph text = { .width = width };
+
+		if (subject_width <= width / 2) {
+			fputs(subject_of(fault, near_width), stdout);
+			text.column = text_width(subject_of(fault, near_width));
+			text.indent = subject_width + GAP;
+		} else {
+			/* Long names get a line to themselves. */
+			paragraph_add(&text, subject_of(fault, text_width(fault->near)));
+			paragraph_end(&text);
+			text.indent = INDENT;
+		}
+		paragraph_add(&text, fault->text);
+		paragraph_end(&text);
+	}
+}
+
+void sweep_print_text(const struct sweep *sweep, bool verbose)
+{
+	const struct fabric *fabric = &sweep->fabric;
+	int width = terminal_width() ?: USUAL_WIDTH;
+	struct fault *faults;
+	size_t count = sweep_faults(sweep, &faults);
+
+	for (size_t i = 0; verbose && i < fabric->count; i++)
+		print_port(&fabric->ports[i], width);
+	if (verbose)
+		putchar('\n');
+	/* In a pipe a fault stays on one line, for grep. */
+	print_faults(faults, count, verbose || isatty(STDOUT_FILENO) ? width : INT_MAX);
+	free(faults);
+	printf("%zu port%s in %.2f s: %zu clean, %zu with findings, %zu failed\n", sweep->ports,
+	       plural(sweep->ports), sweep->seconds, sweep->ports - sweep->faulty - sweep->failed,
+	       sweep->faulty, sweep->failed);
+}
