@@ -3,7 +3,7 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 RIG := scripts/rig.sh
 
-.PHONY: modules clean help demo test coverage build run shell lint cross bench fuzz soak
+.PHONY: modules clean help demo test unit coverage build run shell lint cross bench fuzz soak
 .PHONY: test-arm64 ibmfctl install uninstall deb
 
 modules:
@@ -62,6 +62,7 @@ help:
 	@echo '  make ibmfctl     build scripts/ibmfctl/ibmfctl, which needs no kernel headers'
 	@echo '  make install     install both (DESTDIR, KDIR, PREFIX); "make uninstall" undoes it'
 	@echo '  make deb         build the DKMS and tools packages, in .build/deb'
+	@echo '  make unit        test ibmfctl natively, under ASan and UBSan, or only T="file file/case"'
 	@echo '  make clean       remove what was built'
 	@echo
 	@echo 'In QEMU guests, with no RDMA hardware (KERNEL=debug, 6.1, 6.12 or newest):'

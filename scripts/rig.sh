@@ -5,6 +5,7 @@
 #
 #   rig.sh test           run the cases that T names, on the kernels that KERNEL names;
 #                         with neither, the quick suite
+#   rig.sh unit           run ibmfctl's native tests, or those that T names
 #   rig.sh coverage       the same on the debug kernel, and show which lines of drivers/ ran
 #   rig.sh build          only build, for the kernels that KERNEL names
 #   rig.sh run SCRIPT     run a script in a guest, with the tests' helpers
@@ -90,6 +91,11 @@ test)
 		run_suite "${kernels[@]}"
 	fi
 	;;
+unit)
+	need_packages test
+	read -ra names <<< "${T-}"
+	locked "$BUILD/unit.lock" sandbox scripts/rig/unit.sh "${names[@]}"
+	;;
 coverage)
 	need_packages test
 	COVERAGE=1 run_suite debug
@@ -152,6 +158,6 @@ kdir)
 	echo "$KERNEL_DIR/build"
 	;;
 *)
-	die "usage: rig.sh test|coverage|build|run|shell|demo|bench|fuzz|soak|lint|cross|exec|kdir"
+	die "usage: rig.sh test|unit|coverage|build|run|shell|demo|bench|fuzz|soak|lint|cross|exec|kdir"
 	;;
 esac

@@ -4,6 +4,7 @@
 # What the scenarios of ibmf_pm, ibmf_sa, sweep and clear share.
 
 . "$SRC/tests/labhca/labhca.sh"
+. "$SRC/tests/tools/ctl.sh"
 . "$SRC/tests/tools/peers.sh"
 
 FABRIC_CLIENT=/sys/kernel/debug/fabric_client
@@ -60,19 +61,6 @@ refused() {
 	assert_fails 1 call "${@:2}" 2> /dev/null
 	assert_eq "$OUT" "errno=${ERRNO[$1]}" "${*:2}"
 }
-
-# ctl STATUS ARGUMENT..: ibmfctl must exit so. It writes ./out and ./err, and $OUT and $ERR.
-ctl() {
-	local status=0
-
-	ibmfctl "${@:2}" > out 2> err || status=$?
-	read -rd '' OUT < out || :
-	read -rd '' ERR < err || :
-	assert_eq "$status" "$1" "ibmfctl ${*:2} said '$ERR', and its status"
-}
-
-# assert_json FILTER EXPECTED: FILTER is given the last command's lines as an array.
-assert_json() { assert_eq "$(jq -cs "$1" out)" "$2" "$1"; }
 
 # ask_perfquery ARGUMENT..: adds to $THEIRS, by the kernel's names.
 ask_perfquery() {

@@ -47,8 +47,5 @@ recable() {
 	resweep 'SUBNET UP'
 }
 
-# assert_rows ROW..: the whole table of the last command, with its blanks squeezed.
-assert_rows() { assert_eq "$(sed '$d' out | tr -s ' ')" "$(printf '%s\n' "$@")"; }
-
 # What ibsim counts for the packets that a fault of ours has made it drop.
 tolerate_drops() { printf '%s=60000\n' PortXmitDiscards PortRcvErrors PortRcvSwitchRelayErrors; }

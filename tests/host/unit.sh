@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# "make unit", as a part of every run of the host's cases.
+
+case_ibmfctl() { T='' "$SRC/scripts/rig.sh" unit; }

@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# The property tests. "properties NAME SEED 1" repeats a case that has failed.
+
+case_escaping() { properties escaping 1 2000; }
+case_findings() { properties findings 1 500; }
+case_history() { properties history 1 100; }
+case_rows() { properties rows 1 500; }
+case_targets() { properties targets 1 1000; }

@@ -1,0 +1,280 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# flows, cm, log, capture and events, and export's series from the tables, on canned dumps.
+
+. "$SRC/tests/unit/lib.sh"
+
+JOB=owner=job,uid=0,cgroup=/slurm/7,in=0
+PATHS=class=3,method=0x12,attr=0x35
+# In nanoseconds: an hour, and a minute, before the fake clock's 2030-01-31 03:01:40.
+EARLY=1896055300000000000 LATE=1896058840000000000
+
+setup() {
+	port lab0
+	port lab1
+	fake 1,name=sm '9,name=node9 HCA-1'
+}
+
+flows() {
+	cat > dumps <<-END
+		lab0 flows $JOB,lid=9,$PATHS,count=50,replies=40,errors=3,retries=2,unanswered=10,us=8000
+		lab0 flows $JOB,lid=1,$PATHS,count=7,undercount=2,replies=7,us=70,recent=1
+		lab0 flows owner=opensm,in=0,route=0103,hops=40,class=0x81,method=1,attr=0x15,count=3
+		lab0 flows other,count=90,unanswered=90
+		lab1 flows owner=srv,uid=4242,in=1,gid=::ffff:10.0.0.1,class=0x32,method=9,attr=9,count=4,recent=4
+		lab1 flows other,count=0
+	END
+}
+
+case_flows_as_a_table_and_as_json() {
+	flows
+	ctl 0 flows
+	assert_table 'PORT OWNER USER DIR PEER CLASS METHOD ATTRIBUTE REQUESTS REPLIES RETRY TIMEOUT ERROR RTT' \
+		'lab0-1 job root out node9 HCA-1 (9) SA GetTable PathRecord 50 40 2 10 3 200us' \
+		'lab0-1 job root out sm (1) SA GetTable PathRecord >=7 7 0 0 0 10us' \
+		'lab1-1 srv 4242 in 10.0.0.1 0x32 0x09 0x0009 4 0 0 0 0 -' \
+		'lab0-1 opensm kernel out 0,1,3,.. SMP-DR Get PortInfo 3 0 0 0 0 -' \
+		'lab0-1 @other - - - - - - 90 0 0 90 0 -'
+	ctl 0 flows --json
+	assert_json '.[0]' '{"port":"lab0-1","owner":"job","uid":0,"cgroup":"/slurm/7","direction":"out","peer":"9","node":"node9 HCA-1","class":3,"method":18,"attr":53,"requests":50,"retries":2,"replies":40,"error_replies":3,"unanswered":10,"rtt_sum_us":8000}'
+	assert_json '[.[1].undercount, .[3].uid, (.[4] | .owner, .peer, .other)]' '[2,null,"@other",null,true]'
+	ctl 0 flows --by attr --lines 2 --sort errors
+	assert_table 'CLASS ATTRIBUTE REQUESTS REPLIES RETRY TIMEOUT ERROR RTT' \
+		'SA PathRecord >=57 47 2 10 3 172us' '0x32 0x0009 4 0 0 0 0 -' \
+		'and 2 more: --lines 0 shows all, and --by sums them'
+	ctl 0 flows --by job --name '' --numeric
+	assert_match "$OUT" $'\n@other +90 '
+}
+
+case_filters() {
+	picks() {
+		ctl 0 flows --json "${@:2}"
+		assert_json 'map(.requests) | add' "$1"
+	}
+
+	flows
+	echo '0x0002c90300000009 "rack 3"' > map
+	picks 57 --class SubnAdm
+	picks 7 --class smp,0x32
+	picks 3 --attr PortInfo
+	picks 57 --attr 53
+	picks 4 --direction IN
+	picks 50 --peer 0x9
+	picks 50 --peer 'node9*'
+	picks null --peer 'node9*' --numeric
+	picks 50 --peer 'rack 3' --node-name-map map
+	picks 4 --peer ::ffff:a00:1
+	picks 3 --name 'open*' -C lab0 -P 1
+	ctl 0 flows --name nobody
+	assert_table 'no requests'
+}
+
+case_rates_of_flows() {
+	flows
+	echo "sed -i 's/count=50/count=70/; s/count=7,/count=1,/' dumps" > meanwhile
+	ctl 0 flows --json --rates-only --by peer 4 1
+	assert_json 'map([(.interval | round), .peer, .requests])' '[[4,"9",20]]'
+	flows
+	ctl 0 top --count 1 --delay 4 --show peers
+	assert_match "$(tr -s ' ' < out)" 'REQUESTS/s .*RTT.lab0-1 out node9 HCA-1 \(9\) 5.0 0 0 0 0 -$'
+}
+
+case_refusals_and_malformed_messages() {
+	local row command
+
+	for row in short_count=1 short_gid=1 endless_owner=6162; do
+		echo "lab0 flows $row" > dumps
+		refuses 1 'Bad message' flows
+	done
+	printf 'lab0 %s errno=1\n' flows sums-flows connections log capture > dumps
+	for command in flows cm log capture 'top --show peers --count 1'; do
+		# shellcheck disable=SC2086 # several words
+		refuses 1 'needs root or CAP_NET_ADMIN' $command
+	done
+	ctl 0 export
+	assert_empty cat err
+	echo 'lab0 flows errno=19' > dumps
+	ctl 0 flows
+}
+
+case_connections() {
+	local to=$JOB,lid=9,service=0x0000000001061234
+
+	ctl 0 cm
+	assert_table 'no connections have been tried'
+	cat > dumps <<-END
+		lab0 connections $JOB,lid=1,service=0x77,count=9,established=8,us=16000,disconnects=7,undercount=1
+		lab0 connections $to,count=6,unanswered=1,retries=15
+		lab0 rejections $to,detail=28,count=2
+		lab0 rejections $to,detail=8,count=3
+		lab0 rejections $JOB,lid=5,service=1,detail=99,count=1
+		lab0 connections other,count=4
+		lab0 rejections other,count=2
+	END
+	ctl 0 cm --by peer,service
+	assert_table 'PEER SERVICE TRIED OK REJECT RETRY TIMEOUT CLOSED SETUP REASON' \
+		'node9 HCA-1 (9) 4660 6 0 5 15 1 0 - 3 no listener (invalid service ID), 2 refused by the application' \
+		'@other - 4 0 2 0 0 0 - not kept' '5 0x0000000000000001 0 0 1 0 0 0 - reason 99' \
+		'sm (1) 0x0000000000000077 9 8 0 0 0 7 2.0ms -'
+	ctl 0 cm --json
+	assert_json 'map([.service, .attempts, .rejected, .undercount])' \
+		'[["0x0000000000000077",9,{},1],["0x0000000000000001",0,{"99":1},null],[4660,6,{"8":3,"28":2},null],[null,4,{"0":2},null]]'
+}
+
+log() {
+	local when=time=$LATE,last=$LATE
+
+	cat > dumps <<-END
+		lab0 log event=2,id=2,sequence=2,$when,count=1,$JOB,pid=77,lid=9,$PATHS,detail=0x300
+		lab0 log event=1,id=1,sequence=3,time=$EARLY,last=$EARLY,count=1,$JOB,pid=0,lid=9,$PATHS
+		lab0 log event=1,id=1,sequence=4,time=$EARLY,last=$((EARLY + 10 ** 9)),count=2,$JOB,pid=0,lid=9,$PATHS
+		lab0 log event=3,id=3,sequence=5,$when,count=1,$JOB,lid=1,class=7,method=3,attr=16,detail=8,service=5
+		lab0 log event=65,id=4,sequence=6,$when,count=1,gid=fe80::2:c903:1:9,detail=65
+		lab0 log event=72,id=5,sequence=7,$when,count=1,detail=110
+		lab0 log event=33,id=6,sequence=8,$when,count=1
+		lab0 log event=200,id=7,sequence=9,$when,count=1
+		lab0 log other,count=12
+	END
+}
+
+case_log() {
+	log
+	ctl 0 log
+	assert_table 'lab0-1: the log was full, and has lost 12 older events' \
+		'2030-01-31 02:01:40 lab0-1 unanswered job -> node9 HCA-1 (9) SA GetTable PathRecord (2 times, until 2030-01-31 02:01:41)' \
+		'2030-01-31 03:00:40 lab0-1 error_reply job[77] -> node9 HCA-1 (9) SA GetTable PathRecord: no records' \
+		'2030-01-31 03:00:40 lab0-1 rejected job -> sm (1) CM Send REQ service 0x0000000000000005: no listener (invalid service ID)' \
+		'2030-01-31 03:00:40 lab0-1 gid_out_of_service node9 HCA-1 (fe80::2:c903:1:9)' \
+		'2030-01-31 03:00:40 lab0-1 subscription_lost: the SA does not answer' \
+		'2030-01-31 03:00:40 lab0-1 port_down' '2030-01-31 03:00:40 lab0-1 unknown'
+	ctl 0 log --json
+	assert_json 'map([.event, .code // .trap] | join(" "))' \
+		'["lost ","unanswered ","error_reply 768","rejected 8","gid_out_of_service 65","subscription_lost 110","port_down ","unknown "]'
+}
+
+case_times_as_typed() {
+	# since COUNT TIME..: each of the times leaves so many entries, besides that of the losses.
+	since() {
+		local time
+
+		for time in "${@:2}"; do
+			ctl 0 log --numeric --since "$time"
+			assert_eq $(($(wc -l < out) - 1)) "$1" "$time"
+		done
+	}
+
+	log
+	since 7 2h '1 day ago' today yesterday 2030-01-31 02:00 03:05 1am @0
+	since 6 90s -5m '0.5 hours' 03:00 '2030-01-31 03:00:40' 2030-01-31T02:30 1896058000
+	since 0 now 30s 03:01
+	for time in 5 soon 2030-02-31 '5 parsecs' '2h hence'; do
+		refuses 2 '--since takes a time' log --since "$time"
+	done
+}
+
+# packet CLASS METHOD ATTRIBUTE [OFFSET HEX]..: a line of a capture.
+packet() {
+	local mad
+
+	printf -v mad '01%s01%s%08x%016x%s%0476x' "$1" "$2" 0 7 "$3" 0
+	shift 3
+	while (($#)); do
+		mad=${mad:0:2*$1}$2${mad:2*$1+${#2}}
+		shift 2
+	done
+	echo "lab0 capture owner=job,pid=5,in=1,lid=9,time=$LATE,dropped=2,mad=$mad"
+}
+
+case_capture_decodes() {
+	local gid=fe800000000000000000000000000001
+
+	{
+		echo 'lab0 capture header=a1b2'
+		packet 81 81 0011 4 8000 66 0224 76 0002c90300000001
+		packet 01 81 0015 20 00000003 80 00070001 96 14
+		packet 01 81 0010 64 1b41
+		packet 01 81 0020 64 0000000000000009 84 e3
+		packet 01 05 0002 68 00800009
+		packet 03 01 0035 48 000000000000003c 64 $gid 80 $gid 96 00020001
+		packet 03 02 0038 48 0000000000000003 56 $gid 72 $gid
+		packet 03 92 0011 24 0101070000000001000000840000 56 0009
+		packet 03 12 0011 24 010201000000000200000041
+		packet 32 01 0001 24 01040177
+		packet 03 81 0035 4 0300
+		packet 04 81 0012 65 02 68 000700030004
+		packet 07 03 0010 24 0000000a 32 0000000001061234
+		packet 07 03 0012 24 0000000a0000000b 34 001c
+	} > dumps
+	ctl 0 capture --json -C lab0
+	assert_eq "$(jq -r .details out)" 'switch guid=0x0002c90300000001 ports=36
+lid=7 sm_lid=1 active
+"\x1bA"
+guid=0x0000000000000009 priority=14 master
+trap=128 issuer=9
+sgid=fe80::1 dgid=fe80::1 slid=1 dlid=2
+mgid=fe80::1 port_gid=fe80::1
+segment=1 last lid=9
+ack=2 window=65
+abort="inconsistent length"
+
+port=2 symbol_error=7 link_downed=3 port_rcv_errors=4
+id=0x0000000a service=4660
+id=0x0000000a remote_id=0x0000000b reason="refused by the application"'
+	ctl 0 capture -C lab0 --class SA --attr PathRecord
+	assert_match "$OUT" $'\n03:00:40.000000 lab0-1 job <- node9 HCA-1 \\(9\\) SA GetResp PathRecord tid=0x7 status="no records"$'
+	refuses 0 '2 packets captured, 2 dropped' capture -C lab0 --count 2 --write file
+	assert_eq "$(stat -c '%s %a' file)" "$((2 + 2 * 257)) 600"
+}
+
+case_events() {
+	cat > dumps <<-END
+		lab0 event type=7
+		lab0 event type=1,trap=65,gid=fe80::2:c903:1:9
+		lab0 event type=4,trap=144,lid=9,changes=1
+		lab0 event type=6,trap=129,lid=5,port=3
+		lab0 event type=9,missed=4,errno=100
+		lab0 event type=99
+		lab0 event type=8,errno=6
+		lab0 event type=5,trap=145
+	END
+	ctl 0 events -C lab0
+	assert_eq "$(cut -d ' ' -f 4- out)" 'subscribed
+gid_out_of_service node9 HCA-1 (fe80::2:c903:1:9)
+capabilities node9 HCA-1 (9) mask=0x00000000 changes=0x0001
+trap 129 5: link integrity errors at port 3
+missed 4 events, and now the port is not active
+subscription_lost: the port knows of no subnet manager
+system_image sm (1) guid=0x0000000000000000'
+	assert_eq "$(calls subscribe)" 'subscribe lab0-1 traps=6 first=64 key=0'
+	ctl 0 events -C lab0 --json --trap 129,capabilities --key-file - <<< 'sa_key 5'
+	assert_json 'map(keys_unsorted[4:] | join(" "))' \
+		'["","node trap issuer","node trap issuer capabilities changes","trap issuer node_port","count subscribed","code reason","node trap issuer system_image_guid"]'
+	assert_eq "$(calls subscribe)" 'subscribe lab0-1 traps=2 first=129 key=5'
+}
+
+case_series_are_bounded() {
+	local lid
+
+	for lid in {1..40}; do
+		echo "lab0 flows $JOB,lid=$lid,$PATHS,count=1,recent=$lid"
+		echo "lab0 sums-flows in=1,class=$((0x30 + lid)),attr=$((100 + lid)),count=2"
+	done > dumps
+	cat >> dumps <<-END
+		lab0 sums-flows in=0,class=3,attr=0x35,count=5,us=1500
+		lab0 sums-connections in=0,count=4,established=3
+		lab0 sums-rejections in=0,detail=8,count=1
+		lab0 sums-rejections other,count=1
+	END
+	ctl 0 export
+	assert_eq "$(sed -n 's/^ibmf_peer_requests_total.*peer="\(.*\)".*/\1/p' out | xargs)" "$(echo {40..31})"
+	assert_eq "$(grep -E '^ibmf_(attribute_(requests|rtt)|cm_(established|rejected))' out |
+		sed 's/device="lab0",port="1",//')" \
+		'ibmf_attribute_requests_total{direction="out",class="SA",attr="PathRecord"} 5
+ibmf_attribute_requests_total{direction="in",class="other",attr="other"} 80
+ibmf_attribute_rtt_seconds_total{direction="out",class="SA",attr="PathRecord"} 0.0015
+ibmf_attribute_rtt_seconds_total{direction="in",class="other",attr="other"} 0
+ibmf_cm_established_total{direction="out"} 3
+ibmf_cm_rejected_total{direction="out",code="8",reason="no listener (invalid service ID)"} 1
+ibmf_cm_rejected_total{direction="in"} 1'
+}

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The canned fabric. Its file has a NUL after each node and each port. The attributes are written
+ * by their offsets in the specification, so that they check ibmfctl's use of libibmad.
+ */
+#include <error.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fake.h"
+
+#define MAX_NODES 64
+
+static struct node nodes[MAX_NODES + 1];
+
+struct node *fake_node(long lid)
+{
+	for (struct node *node = fake_nodes(); node->lid; node++)
+		if (node->lid == lid)
+			return node;
+	return NULL;
+}
+
+/* @keys name the numbers at @members in order, and the one after those is @name. */
+static void set_members(char *text, char *const *keys, long *members, const char **name)
+{
+	for (text += *text == ','; *text;) {
+		char *value;
+		int key = getsubopt(&text, keys, &value);
+
+		if (key < 0 || !value)
+			error(99, 0, "the fabric has a bad key: %s", value);
+		if (!strcmp(keys[key], "name"))
+			*name = strdup(value);
+		else
+			members[key] = strtol(value, NULL, 0);
+	}
+}
+
+static void add_port(struct node *node, char *text)
+{
+	static char *const keys[] = {
+		"to", "at", "state", "width", "speed", "symbol", "downed", "wait", NULL
+	};
+	long number = strtol(text, &text, 0);
+	struct port *port = &node->port[number];
+	struct node *far;
+
+	set_members(text, keys, &port->to, NULL);
+	node->has_cable = true;
+	far = fake_node(port->to);
+	if (!far)
+		return;
+	far->has_cable = true;
+	far->port[port->at].to = node->lid;
+	far->port[port->at].at = number;
+	far->port[port->at].state = port->state;
+	far->port[port->at].width = port->width;
+	far->port[port->at].speed = port->speed;
+}
+
+static void add_entry(char *text)
+{
+	static char *const keys[] = {
+		"lid", "ports", "fill", "data", "mute", "hidden", "status", "key", "mkey", "hdr",
+		"xdr", "plain", "fdr10", "name", NULL
+	};
+	long lid = strtol(text, &text, 0);
+	struct node *node = nodes;
+
+	while (node->lid && node->lid != lid)
+		node++;
+	if (!node->lid)
+		*node = (struct node) { .lid = lid, .ports = 1, .name = "fake" };
+	if (*text == '/')
+		add_port(node, text + 1);
+	else
+		set_members(text, keys, &node->lid, &node->name);
+}
+
+struct node *fake_nodes(void)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *file;
+
+	if (nodes->lid)
+		return nodes;
+	file = fopen("fabric", "r");
+	while (getdelim(&text, &size, '\0', file) > 0)
+		add_entry(text);
+	free(text);
+	fclose(file);
+	for (struct node *node = nodes; node->lid; node++) {
+		for (int number = 1; !node->has_cable && number <= node->ports; number++) {
+			node->port[number].to = node->lid;
+			node->port[number].at = number;
+		}
+	}
+	return nodes;
+}
+
+void put_number(uint8_t *bytes, int len, uint64_t value)
+{
+	for (; len--; value >>= 8)
+		bytes[len] = value;
+}
+
+void put_node_info(uint8_t *bytes, const struct node *node, int port)
+{
+	bytes[2] = node->ports > 1 ? 2 : 1;
+	bytes[3] = node->ports;
+	put_number(bytes + 12, 8, GUID_BASE + node->lid);
+	put_number(bytes + 20, 8, GUID_BASE + node->lid + (node->ports > 1 ? 0 : 0x10000));
+	put_number(bytes + 30, 2, node->fdr10 ? 0x1003 : 0);
+	bytes[36] = port;
+	put_number(bytes + 37, 3, 0x0002c9);
+}
+
+/* Unless the fabric says otherwise, a link is active at 4X SDR, and has 1X enabled too. */
+void put_port_info(uint8_t *bytes, const struct node *node, int number)
+{
+	const struct port *port = &node->port[number];
+
+	put_number(bytes + 16, 2, node->lid);
+	/* The first node says that it is a subnet manager, while it answers as the SA. */
+	bytes[23] = node == nodes && !node->hidden ? 0x02 : 0;
+	put_number(bytes + 29, 3, 0x030300 | (port->width ?: 2));
+	bytes[32] = (node->fdr10 ? 0x70 : 0x10) | (port->to || !number ? port->state ?: 4 : 1);
+	bytes[35] = node->fdr10 ? 0x47 : 0x11;
+	if (node->hdr) {
+		bytes[22] = 0x40;
+		put_number(bytes + 62, 2, (port->speed ?: 4) << 12 | 0x0707);
+	} else if (node->xdr) {
+		bytes[22] = 0xc0;
+		bytes[56] = node->xdr == 1 ? 0x29 : 0x09;
+		put_number(bytes + 60, 4, 0x18008f0f);
+	}
+}

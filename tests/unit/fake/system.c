@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The C library's part: ibmf's devices, and a clock that moves only when the program waits. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <rdma/ibmf_user_sa.h>
+
+#include "fake.h"
+#include "kernel/sysfs.h"
+
+/* 2030-01-31 03:00:00 UTC. */
+#define EPOCH 1896058800
+
+static double uptime = 100;
+
+static __attribute__((constructor)) void use_own_sysfs(void)
+{
+	sysfs_root = ".";
+}
+
+void note_call(const char *template, ...)
+{
+	FILE *calls = fopen("calls", "a");
+	va_list args;
+
+	va_start(args, template);
+	vfprintf(calls, template, args);
+	va_end(args);
+	fputc('\n', calls);
+	fclose(calls);
+}
+
+void pass_time(double seconds)
+{
+	uptime += seconds;
+}
+
+int __wrap_clock_gettime(clockid_t clock, struct timespec *now)
+{
+	now->tv_sec = (time_t)uptime + (clock == CLOCK_REALTIME ? EPOCH : 0);
+	now->tv_nsec = (uptime - (time_t)uptime) * 1e9;
+	return 0;
+}
+
+/* A test changes the world between two reports with a script called "meanwhile". */
+int __wrap_clock_nanosleep(clockid_t clock, int flags, const struct timespec *until, void *left)
+{
+	uptime = until->tv_sec + until->tv_nsec / 1e9;
+	if (!access("meanwhile", F_OK) && system("bash -e meanwhile"))
+		abort();
+	return 0;
+}
+
+/* With a file called "full" the disk is, and with one called "interrupt" a SIGTERM comes now. */
+int __wrap_fsync(int fd)
+{
+	if (!access("interrupt", F_OK))
+		raise(SIGTERM);
+	if (access("full", F_OK))
+		return 0;
+	errno = ENOSPC;
+	return -1;
+}
+
+/* The modules behind the devices count as loaded if there is a fabric. */
+int __wrap_open(const char *path, int flags, mode_t mode)
+{
+	if (strcmp(path, IBMF_PM_DEVICE) && strcmp(path, IBMF_SA_DEVICE))
+		return __real_open(path, flags, mode);
+	return access("fabric", F_OK) ?: memfd_create("device", 0);
+}
+
+int __wrap_ioctl(int fd, unsigned long request, void *arg)
+{
+	if (_IOC_TYPE(request) != IBMF_PM_IOC_MAGIC)
+		return __real_ioctl(fd, request, arg);
+	errno = request == IBMF_SA_IOC_SUBSCRIBE ? -fake_subscribe(fd, arg) :
+						   -fake_pm_ioctl(request, arg);
+	return errno ? -1 : 0;
+}
