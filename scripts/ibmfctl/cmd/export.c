@@ -53,15 +53,14 @@ static const struct sysfs_node *find_counter(const struct metric_set *set,
 static void write_metric(const struct metric_set *set, const struct metric *metric,
 			 const struct subjects *subjects)
 {
-	bool is_total = metric->is_total;
-	const char *name = phrase("%s%s%s", set->prefix, metric->name, is_total ? "_total" : "");
-	struct metric_family family = { name, is_total ? "counter" : "gauge", metric->help };
+	const char *type = metric->kind == METRIC_GAUGE ? "gauge" : "counter";
+	struct metric_family family = { metric_name(set, metric), type, metric->help };
 
 	for (size_t i = 0; i < subjects->count; i++) {
 		const struct subject *subject = &subjects->items[i];
 		const struct sysfs_node *file = find_counter(set, subject->dir, metric->file);
 
-		if (file && metric->scale == SCALE_MICRO)
+		if (file && metric->kind == METRIC_TOTAL_US)
 			metric_real(&family, subject->labels, file->value / USEC_PER_SEC);
 		else if (file)
 			metric_u64(&family, subject->labels, file->value * metric->scale);
@@ -71,7 +70,8 @@ static void write_metric(const struct metric_set *set, const struct metric *metr
 static void write_set(const struct metric_set *set, const struct subjects *subjects)
 {
 	for (const struct metric *metric = set->metrics; metric->file; metric++)
-		write_metric(set, metric, subjects);
+		if (metric->place == set->place && metric->kind != METRIC_HISTOGRAM)
+			write_metric(set, metric, subjects);
 }
 
 static void write_histograms(const struct subjects *owners)

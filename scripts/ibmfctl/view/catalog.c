@@ -3,90 +3,22 @@
  * A file does not say whether it is a total or a gauge, nor its unit, so only the counters listed
  * here become metrics. Dashboards depend on these names: add to them, and change none.
  */
-#include <string.h>
-
 #include "view/view.h"
 
-#define TOTAL(file, help)	{ #file, #file, true, 1, help }
-#define GAUGE(file, help)	{ #file, #file, false, 1, help }
-#define BUFFERS(file, help)	{ #file, #file "_bytes", false, 256, help }
+#define TOTAL(file, help)	{ #file, #file, METRIC_TOTAL, 1, help }
+#define GAUGE(file, help)	{ #file, #file, METRIC_GAUGE, 1, help }
+#define BUFFERS(file, help)	{ #file, #file "_bytes", METRIC_GAUGE, 256, help }
 #define HARDWARE(file, name, scale) \
-	{ #file, #name, true, scale, "From the hardware counter " #file "." }
+	{ #file, #name, METRIC_TOTAL, scale, "From the hardware counter " #file "." }
 
-static const struct metric port[] = {
-	GAUGE(clients_registered, "Clients on the port."),
-	TOTAL(client_regs_failed, "Registrations that were refused."),
-	GAUGE(send_wqes_alloced, "Send WQEs in use."),
-	GAUGE(recv_wqes_alloced, "Receive WQEs in use."),
-	TOTAL(swqe_allocs_failed, "Times that no send WQE could be had."),
-	TOTAL(rwqe_allocs_failed, "Times that no receive WQE could be had."),
-	{}
-};
+/* The directories in the core's list. An owner's metrics come from two of them. */
+enum { IN_PORT = 1, IN_SUBNET, IN_FILTERS, IN_CLIENT, IN_TRAFFIC = IN_CLIENT };
 
-static const struct metric owner[] = {
-	GAUGE(msgs_alloced, "Messages that exist."),
-	GAUGE(msgs_active, "Messages in a transaction."),
-	TOTAL(msgs_sent, "Messages sent."),
-	TOTAL(msgs_received, "Messages delivered, replies included."),
-	GAUGE(sends_active, "Sends accepted and not yet completed."),
-	GAUGE(recvs_active, "Unsolicited messages in reassembly, queued or in a callback."),
-	GAUGE(ud_dests_alloced, "Destinations held."),
-	GAUGE(alt_qps_alloced, "Alternate QPs."),
-	GAUGE(send_cb_active, "Completion callbacks running."),
-	GAUGE(recv_cb_active, "Receive callbacks running."),
-	GAUGE(recv_bufs_alloced, "Buffers that hold received data."),
-	TOTAL(msg_allocs_failed, "Messages that could not be allocated."),
-	TOTAL(uddest_allocs_failed, "Destinations that could not be resolved or allocated."),
-	TOTAL(alt_qp_allocs_failed, "Alternate QPs that could not be made."),
-	TOTAL(send_pkt_failed, "Packets refused by the QP or completed in error."),
-	TOTAL(rmpp_errors, "RMPP transfers ended by an ABORT or STOP."),
+#define IBMF_COUNTER(file, dir, kind, help) { #file, #file, METRIC_##kind, 1, help, IN_##dir }
 
-	TOTAL(pkts_sent, "Packets sent, with segments, ACKs and retries."),
-	TOTAL(pkts_received, "Packets received, with segments and ACKs."),
-	TOTAL(retries, "Requests sent again."),
-	TOTAL(timeouts, "Sends that timed out."),
-	TOTAL(canceled, "Sends that were cancelled."),
-	TOTAL(error_replies, "Replies with a non-zero MAD status."),
-	TOTAL(busy_replies, "Replies with the BUSY status."),
-	TOTAL(recv_dropped, "Messages dropped because a receive queue was full."),
-	TOTAL(unmatched, "Replies that matched no request."),
-	TOTAL(malformed, "Packets dropped because they made no sense."),
-	TOTAL(rmpp_resends, "RMPP segments sent again."),
-	TOTAL(backlog_refused, "Requests refused because the backlog was full."),
-	TOTAL(sends_refused, "Sends that were not accepted."),
-	GAUGE(backlog, "Requests waiting for a window."),
-	TOTAL(unanswered, "Requests that reached the wire and got no reply."),
-	GAUGE(requests_pending, "Requests received and not yet answered."),
-	TOTAL(requests_answered, "Requests received and then answered."),
-	TOTAL(requests_ignored, "Requests received and never answered."),
-	{ "answer_sum_us", "answer_seconds", true, SCALE_MICRO,
-	  "Time taken over the answered requests." },
-	TOTAL(cm_malformed, "Connection manager messages that made no sense."),
-	TOTAL(cm_unmatched, "Connection manager answers to nothing that is known."),
-	TOTAL(unrecorded, "Requests and connections that the tables had no room to follow."),
-	{}
-};
-
-static const struct metric subnet[] = {
-	GAUGE(qp0_mads_outstanding, "SMP requests accepted and unanswered."),
-	GAUGE(qp0_mads_outstanding_on_wire, "SMP requests sent and unanswered."),
-	TOTAL(qp0_mads_rcvd, "SMPs delivered."),
-	TOTAL(qp0_mads_sent, "SMPs sent."),
-	TOTAL(qp0_unicasts_sent, "SMPs sent that expect no reply."),
-	TOTAL(qp0_mads_rcvd_unknown, "SMPs delivered with an undefined method or attribute."),
-	GAUGE(sa_mads_outstanding, "SA requests sent and unanswered."),
-	TOTAL(sa_mads_rcvd, "SA messages delivered."),
-	TOTAL(sa_mads_sent, "SA messages sent."),
-	TOTAL(sa_mads_rcvd_unknown, "SA messages delivered with an undefined method or attribute."),
-	TOTAL(sa_mads_ignored, "SA requests that ibmf dropped."),
-	{}
-};
-
-static const struct metric filters[] = {
-	GAUGE(active, "Filters on the port."),
-	TOTAL(copies, "Packets copied for filters."),
-	TOTAL(dropped, "Matching packets that a filter missed."),
-	{}
+static const struct metric core[] = {
+#include "../../../drivers/core/counters/list.h"
+	, {}
 };
 
 static const struct metric tap[] = {
@@ -209,9 +141,9 @@ static const struct metric hardware[] = {
 };
 
 const struct metric_set port_metrics[] = {
-	{ "counters", "ibmf_port_", port },
-	{ "subnet", "ibmf_subnet_", subnet },
-	{ "filters", "ibmf_filter_", filters },
+	{ "counters", "ibmf_port_", core, IN_PORT },
+	{ "subnet", "ibmf_subnet_", core, IN_SUBNET },
+	{ "filters", "ibmf_filter_", core, IN_FILTERS },
 	{ "tap", "ibmf_tap_", tap },
 	{ "down_channel", "ibmf_channel_", channel },
 	{ "pm", "ibmf_pm_", pm },
@@ -220,13 +152,24 @@ const struct metric_set port_metrics[] = {
 	{}
 };
 
-const struct metric_set owner_metrics = { .prefix = "ibmf_owner_", .metrics = owner };
-const struct metric_set umad_metrics = { .prefix = "ibmf_umad_", .metrics = umad };
+const struct metric_set owner_metrics = { NULL, "ibmf_owner_", core, IN_CLIENT };
+const struct metric_set umad_metrics = { NULL, "ibmf_umad_", umad };
 
-bool catalog_is_total(const struct metric_set *set, const char *file)
+const char *metric_name(const struct metric_set *set, const struct metric *metric)
 {
-	for (const struct metric *metric = set->metrics; metric->file; metric++)
-		if (!strcmp(metric->file, file))
-			return metric->is_total;
+	int len = strlen(metric->name);
+
+	if (metric->kind == METRIC_TOTAL_US)
+		return phrase("%s%.*s_seconds_total", set->prefix, len - (int)strlen("_sum_us"),
+			      metric->name);
+	return phrase(metric->kind == METRIC_TOTAL ? "%s%s_total" : "%s%s", set->prefix,
+		      metric->name);
+}
+
+bool owner_has_total(const char *file)
+{
+	for (const struct metric *metric = core; metric->file; metric++)
+		if (metric->place == IN_CLIENT && !strcmp(metric->file, file))
+			return metric->kind == METRIC_TOTAL || metric->kind == METRIC_TOTAL_US;
 	return false;
 }

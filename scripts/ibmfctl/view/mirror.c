@@ -34,7 +34,7 @@ static void print_rates(const struct sysfs_node *now, const struct sysfs_node *b
 		const struct sysfs_node *old = sysfs_find(before, set->name);
 
 		for (const struct sysfs_node *file = sysfs_first(set); file; file = file->next)
-			if (file->is_number && catalog_is_total(&owner_metrics, file->name))
+			if (file->is_number && owner_has_total(file->name))
 				json_real(file->name, sysfs_rise(set, old, file->name) / seconds);
 	}
 	json_end_object();

@@ -12,29 +12,33 @@
 
 /* catalog.c: what each counter in sysfs means, and its name as a metric. */
 
-/* The scale of a file in microseconds, which becomes a metric in seconds. */
-#define SCALE_MICRO 0
+/* As in drivers/core/counters/list.h. The name of a METRIC_TOTAL_US ends in "_sum_us". */
+enum metric_kind { METRIC_TOTAL, METRIC_TOTAL_US, METRIC_GAUGE, METRIC_HISTOGRAM };
 
 struct metric {
 	const char *file;
 	const char *name;	/* after the prefix, and before "_total" */
-	bool is_total;
+	enum metric_kind kind;
 	unsigned int scale;	/* what turns the file's unit into a base unit */
 	const char *help;
+	int place;
 };
 
 struct metric_set {
 	const char *dir;	/* below a port's */
 	const char *prefix;
+	/* The set has those of the list's metrics that have its @place. */
 	const struct metric *metrics;
+	int place;
 };
 
 /* Every list ends with an empty entry. */
-extern const struct metric_set port_metrics[];
-extern const struct metric_set owner_metrics;
-extern const struct metric_set umad_metrics;
+extern const struct metric_set port_metrics[], owner_metrics, umad_metrics;
 
-bool catalog_is_total(const struct metric_set *set, const char *file);
+/* The whole name, interned. */
+const char *metric_name(const struct metric_set *set, const struct metric *metric);
+/* Whether an owner's or a client's @file is a total, and so has a rate. */
+bool owner_has_total(const char *file);
 
 /*
  * counters.c: the counters of ports, owners and clients, as the tables of stat and top show them.

@@ -152,6 +152,21 @@ case_later_counters_and_torn_readings() {
 	grep -qx 'ibmf_umad_data_max_bytes 512' out
 }
 
+case_metrics_follow_the_cores_list() {
+	port lab0
+	owner lab0 tool answer_sum_us=1500 msgs_active=2
+	put $IBMF/lab0-1/filters active=3 msgs_sent=9
+	ctl 0 export
+	assert_eq "$(sed -En 's/^# TYPE (.*(answer_|active|msgs_sent|registered|rtt))/\1/p' out)" \
+		'ibmf_port_clients_registered gauge
+ibmf_filter_active gauge
+ibmf_owner_msgs_active gauge
+ibmf_owner_msgs_sent_total counter
+ibmf_owner_answer_seconds_total counter
+ibmf_owner_rtt_seconds histogram'
+	grep -qx 'ibmf_owner_answer_seconds_total{device="lab0",port="1",owner="tool"} 0.0015' out
+}
+
 case_file_is_replaced_whole_or_not_at_all() {
 	local old
 
