@@ -13,7 +13,9 @@ for file in "${@:2}"; do (
 	# shellcheck source=/dev/null
 	. "$file" >&2 || fail "reading $file ended with an error"
 	[[ " $kernels " == *" $KERNEL "* ]] || exit 0
-	[[ $clock == threads || $clock == icount ]] || fail "$file: clock is threads or icount"
+	for name in "$clock" "${CLOCK_OF[@]}"; do
+		[[ $name == threads || $name == icount ]] || fail "$file: clock is threads or icount"
+	done
 
 	mapfile -t cases < <(compgen -A function case_)
 	((${#cases[@]})) || [[ $RESTRICTED ]] || fail "$file has no case"
@@ -21,6 +23,7 @@ for file in "${@:2}"; do (
 	shopt -s extdebug
 	scenario=${file##*/}
 	declare -F "${cases[@]}" | sort -k 2n | while read -r name _; do
-		echo "${scenario%.sh}/${name#case_} $((timeout * PATIENCE)) $clock $memory"
+		echo "${scenario%.sh}/${name#case_} $((timeout * PATIENCE))" \
+			"${CLOCK_OF[$name]:-$clock} $memory"
 	done
 ) done

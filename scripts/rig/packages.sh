@@ -90,6 +90,7 @@ tree_configure() (
 	for compiler in usr/bin/{,x86_64-linux-gnu-}gcc{,-[0-9]*}; do
 		[[ ! -e $compiler ]] || ln -sf ../../bin/ccache "usr/lib/ccache/${compiler##*/}"
 	done
+	ln -sf ../../bin/ccache usr/lib/ccache/cc
 	sandbox ldconfig -X -C /cache/root/etc/ld.so.cache
 )
 
@@ -117,7 +118,8 @@ tree_unpack() {
 		{ dpkg-deb -f "$deb" | sed '/^Conflicts:/d'; printf 'Status: install ok installed\n\n'; } \
 			> "$APT/unpacked/${name%%_*}"
 	done
-	cat "$APT"/unpacked/* > "$APT/status"
+	cat "$APT"/unpacked/* > "$APT/status.new"
+	mv "$APT/status.new" "$APT/status"
 	rm -f "${debs[@]}"
 	printf '%s\n' "$@" >> "$root/.packages"
 }

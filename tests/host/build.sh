@@ -24,9 +24,14 @@ guest_steps() {
 }
 
 case_make_install_clean() {
-	local here=/src/${PWD#"$SRC"/} make before steps kdir release
+	local here=/src/.build/plain lock make before steps kdir release
 
-	mkdir ibmf
+	# The compiler's cache knows a file by its path, so the copy is always in the same place.
+	exec {lock}> "$SRC/.build/plain.lock"
+	flock "$lock"
+	rm -rf "$SRC/.build/plain"
+	mkdir -p "$SRC/.build/plain/ibmf"
+	cd "$SRC/.build/plain" || exit
 	cp -r "$SRC"/{Makefile,Kbuild,include,drivers,scripts,tests} ibmf
 	kdir=$(rig kdir)
 	make=(rig exec make -s -j "$(nproc)" -C "$here/ibmf" KDIR="$kdir")

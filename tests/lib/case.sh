@@ -6,6 +6,7 @@
 # SLOW is 1 on the debug kernel, and empty elsewhere. Time limits are multiplied by PATIENCE.
 export SLOW='' PATIENCE=1
 [[ $KERNEL != debug ]] || SLOW=1 PATIENCE=5
+declare -gA CLOCK_OF
 
 . "$SRC/tests/lib/assert.sh"
 . "$SRC/tests/lib/ibmf.sh"
@@ -20,6 +21,17 @@ only_on() {
 		[[ " $1 " == *" ${BORROWED:-$KERNEL} "* ]] || unset -f "case_$name"
 	done
 	export RESTRICTED=1
+}
+
+# on_clock CLOCK CASE..: for those, in place of the scenario's clock.
+on_clock() {
+	local name
+
+	for name in "${@:2}"; do
+		declare -F "case_$name" > /dev/null || fail "on_clock: there is no case_$name"
+		# shellcheck disable=SC2034 # list-cases.sh reads it
+		CLOCK_OF[case_$name]=$1
+	done
 }
 
 # needs WHAT COMMAND..: the command finds out whether the kernel has WHAT. If not, the case is left

@@ -26,6 +26,18 @@ busybox sh -ec '
 	[ ! -e /dev/ttyAMA1 ] || ln -sf ttyAMA1 /dev/ttyS1
 	mkfifo /run/status
 	ip link set lo up' || exit
+# Opening a file on 9p is a trip to the host even if it is cached, and that is a third of what it costs
+# to start a program. So the commonest programs and libraries move into memory.
+shopt -s nullglob
+loader=(/usr/lib/*-linux-gnu/ld-linux*)
+busybox mkdir /run/{bin,lib}
+busybox cp /usr/*bin/{busybox,cat,grep,modprobe,rdma,rmmod,sed} /run/bin
+busybox cp "${loader[0]}" /usr/lib/*-linux-gnu/lib{c,m,cap,ibumad,jq,json-c,mnl,ncursesw,onig}.so.? \
+	/usr/lib/*-linux-gnu/lib{ibmad,pcre2-8,selinux,tinfo}.so.? /run/lib
+busybox mount --bind "/run/lib/${loader[0]##*/}" "${loader[0]}" || exit
+shopt -u nullglob
+export PATH=/run/bin:$PATH LD_LIBRARY_PATH=/run/lib
+
 # shellcheck source=/dev/null
 . /out/settings
 export KERNEL CLOCK

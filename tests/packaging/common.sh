@@ -11,8 +11,6 @@ DKMS_BUILD=/var/lib/dkms/ibmf/$VERSION/build
 # No debugging information, which DKMS would strip anyway.
 QUICK_BUILD=(KCFLAGS=-g0 CONFIG_DEBUG_INFO_BTF_MODULES= CONFIG_PAHOLE_VERSION=0)
 SYSTEM_PATH=/usr/src/bin:/usr/lib/ccache:/usr/bin:/usr/sbin
-# Packages and modules that have been built, by a hash of their sources.
-KEPT=.build/packaging
 
 # What the system needs before its first package.
 prepare_system() {

@@ -35,8 +35,6 @@ make_system() {
 	mount --rbind /dev $ROOT/dev
 	mount --bind /cache $ROOT/cache
 	mount -t tmpfs tmpfs $ROOT/src
-	mkdir -p "$ROOT/src/$KEPT"
-	mount --bind "$SRC/$KEPT" "$ROOT/src/$KEPT"
 	avoid_9p
 
 	# Of the kernel's own modules only ib_core and its kin, since depmod reads every one.

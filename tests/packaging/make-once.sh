@@ -5,7 +5,7 @@
 # for some kernel is a real one, and later ones get its modules. A guest can only take, since it
 # would compile for a quarter of an hour.
 set -eu -o pipefail
-kept=/src/.build/packaging
+kept=/cache/packaging
 arguments=()
 
 [[ $PWD == /var/lib/dkms/ibmf/* && " $* " == *' modules '* ]] || exec /usr/bin/make "$@"

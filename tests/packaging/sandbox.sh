@@ -42,19 +42,20 @@ export_sources() {
 
 # get_packages deb|rpm old|new: puts them in old/ or new/. The same sources are built only once.
 get_packages() {
-	local dir=ibmf-$VERSION sum store
+	local dir=ibmf-$VERSION kept=$CACHE/packaging sum store
 
 	[[ $2 == new ]] || dir=ibmf-$OLD_VERSION
-	mkdir -p "$dir" "$2" "$SRC/$KEPT"
+	mkdir -p "$dir" "$2" "$kept"
 	export_sources "$2" > sources.tar
 	tar -xf sources.tar -C "$dir" --exclude=tests --exclude=scripts/rig
 	sum=$(find "$dir" -type f -exec sha256sum {} + | sort | sha256sum)
-	store=$SRC/$KEPT/$1-${sum:0:16}
-	find "$SRC/$KEPT" -mindepth 1 -maxdepth 1 -mtime +0 -exec rm -rf {} +
+	store=$kept/$1-${sum:0:16}
+	find "$kept" -mindepth 1 -maxdepth 1 -mtime +0 -exec rm -rf {} +
 	if [[ ! -e $store ]]; then
 		"build_$1" "$dir" &> build.log || { tail -n 20 build.log; false; }
 		mv -T built "$store" || test -e "$store"
 	fi
+	touch "$store"
 	cp "$store"/* "$2"
 	rm -rf "$dir" rpm
 }

@@ -201,6 +201,7 @@ case_capture_is_bounded() {
 	assert_counter $FILTERS active 0
 }
 
+on_clock icount tshark_decodes_live
 only_on '6.12 debug' filter_limit_and_removal keys_are_zeroed
 only_on 6.12 each_filter_gets_its_own_copy copies_keep_their_order tshark_decodes_live \
 	capture_is_bounded capture_can_be_polled

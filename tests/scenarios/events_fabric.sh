@@ -8,7 +8,7 @@
 
 kernels='6.12 debug'
 # shellcheck disable=SC2034
-timeout=600 WITHIN=120 FABRIC_UMAD=ibmf_umad
+clock=icount timeout=600 WITHIN=120 FABRIC_UMAD=ibmf_umad
 
 ask() { saquery -C sim1 -t 60000 --smkey 1 --show_keys "$@"; }
 

@@ -165,4 +165,5 @@ case_counters_agree_with_opensm() {
 	fabric_down
 }
 
+on_clock icount 648_hosts tools_say_the_same
 only_on 6.12 648_hosts tools_say_the_same

@@ -6,6 +6,7 @@
 . "$SRC/tests/labhca/fabric.sh"
 . "$SRC/tests/tools/fakenodes.sh"
 
+clock=icount
 timeout=600
 
 ERRORS='SymbolErrorCounter=1001 LinkErrorRecoveryCounter=102 LinkDownedCounter=103
