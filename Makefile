@@ -68,6 +68,7 @@ help:
 	@echo 'In QEMU guests, with no RDMA hardware (KERNEL=debug, 6.1, 6.12 or newest):'
 	@echo '  make demo        run some traffic and show its counters'
 	@echo '  make test        run the quick suite, all cases on KERNEL, or T="scenario scenario/case"'
+	@echo '                   (KERNEL=all: each on the kernels that it needs; RESUME=1: those not yet passed)'
 	@echo '  make test-arm64  run the main scenarios, or T, in an emulated arm64 guest'
 	@echo '  make coverage    run the cases on the debug kernel, and show how many lines of drivers/ ran'
 	@echo '  make bench       compare speeds with the stock stack, or only T="kernel umad"'

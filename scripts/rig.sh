@@ -5,8 +5,8 @@
 #
 #   rig.sh test           run the cases that T names, on the kernels that KERNEL names;
 #                         with neither, the quick suite
-#   rig.sh unit           run ibmfctl's native tests, or those that T names
 #   rig.sh coverage       the same on the debug kernel, and show which lines of drivers/ ran
+#   rig.sh unit           run ibmfctl's native tests, or those that T names
 #   rig.sh build          only build, for the kernels that KERNEL names
 #   rig.sh run SCRIPT     run a script in a guest, with the tests' helpers
 #   rig.sh shell          open a shell in a guest
@@ -34,8 +34,9 @@ SRC=$(realpath "$(dirname "$0")/..")
 . "$SRC/scripts/rig/arm64.sh"
 
 THE_REST='That was the quick suite. For the rest:
-  make test KERNEL=6.12    every case for this kernel: about 25 minutes
-  .ci/run                  every check on every kernel, one of which it builds: about an hour'
+  make test KERNEL=6.12    every case for this kernel
+  make test KERNEL=all     every case, on five kernels, one of which it builds
+  .ci/run                  the same, with lint and the cross builds'
 
 # run_single script|shell FILE SECONDS
 run_single() {
@@ -45,7 +46,7 @@ run_single() {
 	[[ $KERNEL != debug || ${LEAKS-} != 1 ]] || echo 'kmemleak 600' >> "$RUN/cases"
 	say "booting Linux $RELEASE"
 	run_guest "${CLOCK:-threads}" "${MEMORY:-1024}"
-	grep -q pass "$RESULTS" && ! grep -q fail "$RESULTS"
+	grep -q ok "$RESULTS" && ! grep -q FAIL "$RESULTS"
 }
 
 # run_list NAME: the cases in tests/lists/NAME.txt, on one kernel.
@@ -73,11 +74,13 @@ trap 'rm -rf "$SCRATCH"' EXIT
 trap 'kill $(jobs -p) 2> /dev/null; exit 130' INT TERM
 RESULTS=$SCRATCH/results
 : > "$RESULTS"
+[[ ${1-} == test || ${1-} == coverage ]] || RECORD=/dev/null
 [[ ! -d $BUILD/runs ]] || find "$BUILD/runs" -mindepth 1 -maxdepth 1 -mtime +0 -exec rm -rf {} +
 
 [[ -z ${GUEST_ARCH-} ]] || use_arm64
 [[ ${KERNEL-}${T-} ]] && BARE='' || BARE=1
 read -ra kernels <<< "${KERNEL:-debug host 6.1 6.12}"
+[[ ${KERNEL-} != all ]] || kernels=("${ALL_KERNELS[@]}") ONCE=1
 KERNEL=${KERNEL:-6.12}
 
 case ${1-} in
@@ -101,9 +104,8 @@ coverage)
 	COVERAGE=1 run_suite debug
 	;;
 build)
-	for KERNEL in "${kernels[@]}"; do
-		[[ $KERNEL == host ]] || prepare_single
-	done
+	need_packages test
+	build_side_by_side "${kernels[@]}"
 	;;
 run)
 	[[ -r ${2-} ]] || die "name a script to run, as in: make run SCRIPT=try.sh"
@@ -119,7 +121,7 @@ shell)
 	;;
 demo)
 	need_packages
-	build_modules "$KERNEL" "$KERNEL-demo" IBMF_TEST_DIRS=tests/labhca
+	build_for_demo "$KERNEL"
 	build_programs demo
 	run_single script "$SRC/scripts/demo.sh" 600
 	;;

@@ -31,3 +31,28 @@ build_for_tests() {
 		build_modules "$1" "$1" IBMF_TEST_DIRS="$dirs"
 	fi
 }
+
+# build_side_by_side KERNEL..: so one kernel's download overlaps the compiling for another.
+build_side_by_side() {
+	local kernel pid pids=() status=0
+
+	for kernel; do
+		[[ $kernel != host ]] || continue
+		build_for_tests "$kernel" &
+		pids+=($!)
+	done
+	build_programs test &
+	for pid in "${pids[@]}" $!; do
+		wait "$pid" || status=1
+	done
+	return $status
+}
+
+# build_for_demo KERNEL: the tests' build has all that it needs, so only a first one is kept short.
+build_for_demo() {
+	if [[ -e $BUILD/$1/state ]]; then
+		build_for_tests "$1"
+	else
+		build_modules "$1" "$1-demo" IBMF_TEST_DIRS=tests/labhca
+	fi
+}

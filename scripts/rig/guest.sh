@@ -10,6 +10,8 @@
 
 COMPLAINT='WARNING:|BUG[: ]|Oops|UBSAN:|Call [Tt]race:|Kernel panic|blocked for more than'
 COMPLAINT+='|detected stall|unreferenced object'
+# A case cannot see the status of a command in an argument, but the kernel logs its crash.
+COMPLAINT+='|ibmfctl\[[0-9]+\]:? (segfault|trap|general protection)'
 BOOT_SECONDS=300
 # The guest's own time-out comes first, and it then has the case's leftovers to clear away.
 GRACE_SECONDS=${IBMF_GRACE_SECONDS:-150}
@@ -75,23 +77,34 @@ start_qemu() {
 	exec {CONSOLE}< "$RUN/console"
 }
 
+start_clock() { STARTED=${EPOCHREALTIME//[!0-9]/}; }
+
+# record VERDICT NAME: adds a line to RECORD, sets TOOK to its whole seconds, and starts the next.
+record() {
+	local tenths=$(((${EPOCHREALTIME//[!0-9]/} - STARTED) / 100000))
+
+	TOOK=$((tenths / 10))
+	echo "$TOOK.$((tenths % 10)) $1 $KERNEL $2 ${RUN#"$SRC"/}" >> "$RECORD"
+	start_clock
+}
+
 # report NAME PROBLEM DETAILS: a pass if PROBLEM is empty. One write, since guests run side by side.
 report() {
-	local took=$((SECONDS - STARTED)) text
+	local verdict=ok text
 
-	if [[ $2 == 'lacks '* && $2 != *';'* ]]; then
-		text="left $KERNEL $1: this kernel $2"
-		echo left >> "$RESULTS"
-	elif [[ $2 ]]; then
-		text="FAIL $KERNEL $1 (${took}s): $2"$'\n'
+	[[ -z $2 ]] || verdict=FAIL
+	[[ $2 != 'lacks '* || $2 == *';'* ]] || verdict=left
+	echo $verdict >> "$RESULTS"
+	record $verdict "$1"
+	case $verdict in
+	ok) text="ok   $KERNEL $1 (${TOOK}s)" ;;
+	left) text="left $KERNEL $1: this kernel $2" ;;
+	FAIL)
+		text="FAIL $KERNEL $1 (${TOOK}s): $2"$'\n'
 		text+=$(sed '/^$/d; s/^/    /' <<< "$3"$'\n'"logs: ${RUN#"$SRC"/}")
-		echo fail >> "$RESULTS"
-	else
-		text="ok   $KERNEL $1 (${took}s)"
-		echo pass >> "$RESULTS"
-	fi
+		;;
+	esac
 	[[ -z $2 && ($1 == script || $1 == shell) ]] || cat <<< "$text"
-	STARTED=$SECONDS
 }
 
 # conclude NAME PROBLEM: report on the stretch of the kernel's log that LOG has gathered.
@@ -137,6 +150,7 @@ end_case() {
 		conclude "$1" 'no KUnit case ran'
 	else
 		conclude_quietly "$1"
+		record ended "$1"
 	fi
 }
 
@@ -158,7 +172,8 @@ watch_guest() {
 		'rig: begin '*)
 			conclude_quietly boot
 			read -r _ _ name seconds <<< "$text"
-			BEGUN=$((BEGUN + 1)) STARTED=$SECONDS KUNIT_CASES=0
+			((BEGUN)) || record ended boot
+			BEGUN=$((BEGUN + 1)) KUNIT_CASES=0
 			deadline=$((SECONDS + seconds + GRACE_SECONDS))
 			;;
 		'rig: end:'*)
@@ -195,7 +210,7 @@ new_run() {
 	RUN=$(mktemp -d "$BUILD/runs/$KERNEL.XXXX")
 	chmod 755 "$RUN"
 	ln -sfn "${RUN##*/}" "$BUILD/runs/last"
-	STARTED=$SECONDS
+	start_clock
 }
 
 # run_guest CLOCK MEMORY: run the lines of $RUN/cases, each "NAME SECONDS", on the kernel and

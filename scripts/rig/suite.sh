@@ -3,20 +3,58 @@
 #
 # "make test": choosing cases, sharing them among guests, and the final count.
 
-declare -A MATCHED
+# KERNEL=all. A case runs on the first that it is for, and the longest guests start first.
+ALL_KERNELS=(debug host 6.12 newest 6.1 5.10)
+SHARES=tests/lists/shares.txt
+ONCE=''
+declare -A MATCHED PLACED SETTLED
 
-# chosen NAME: is it among the words of T, each a scenario or a scenario/case, maybe with wildcards?
-chosen() {
+# matches NAME WORD..: each word is a scenario or a scenario/case, maybe with wildcards.
+matches() {
 	local word status=1
 
-	((${#WORDS[@]})) || return 0
-	for word in "${WORDS[@]}"; do
+	for word in "${@:2}"; do
 		# shellcheck disable=SC2053 # a pattern
 		if [[ $1 == $word || $1 == $word/* ]]; then
 			MATCHED[$word]=1 status=0
 		fi
 	done
 	return $status
+}
+
+# share [KERNEL]: prints the words that SHARES has for it, or for any.
+share() {
+	awk -v kernel="${1-}" '/^[^#]/ && (kernel == "" || index("," $1 ",", "," kernel ",")) {
+		for (i = 2; i <= NF; i++)
+			print $i
+	}' "$SRC/$SHARES"
+}
+
+# Sets SETTLED to the verdicts in RECORD that stand. A leak, or a complaint outside any case, may be
+# the fault of any case in that guest, and KUnit's cases run together.
+read_record() {
+	local kernel name verdict
+
+	while read -r kernel name verdict; do
+		SETTLED[$kernel $name]=$verdict
+	done < <(awk '{ key = $3 " " $4; verdict[key] = $2; run[key] = $5 }
+		$2 == "FAIL" && $4 ~ /^(boot|shutdown|kmemleak)$/ { spoiled[$5] }
+		$2 == "FAIL" && $4 ~ /^kunit/ { failed_kunit[$5] }
+		END {
+			for (key in verdict)
+				if (verdict[key] != "FAIL" && !(run[key] in spoiled) &&
+				    !(key ~ / kunit/ && run[key] in failed_kunit))
+					print key, verdict[key]
+		}' "$RECORD")
+}
+
+# plan_case NAME SECONDS CLOCK MEMORY: one that has passed already only adds to the count.
+plan_case() {
+	if [[ ${SETTLED[$KERNEL $1]-} ]]; then
+		echo "${SETTLED[$KERNEL $1]/ended/ok}" >> "$RESULTS"
+	else
+		echo "$1 $2" >> "$PLAN/$KERNEL $3 $4"
+	fi
 }
 
 # KUnit's cases are known only once they run, so it is handed the pattern.
@@ -27,13 +65,13 @@ plan_kunit() {
 	for word in "${WORDS[@]:-kunit}"; do
 		[[ $word == kunit || $word == kunit/* ]] || continue
 		MATCHED[$word]=1
-		echo "$word 900" >> "$PLAN/debug threads 1024"
+		plan_case "$word" 900 threads 1024
 	done
 }
 
 # Writes KERNEL's cases into $PLAN, in one file for each guest that they need.
 plan_kernel() {
-	local files=() dir=tests/scenarios file cases name seconds clock memory borrowed
+	local files=() dir=tests/scenarios file cases name seconds clock memory borrowed again spared
 
 	[[ $KERNEL != debug ]] || plan_kunit
 	[[ $KERNEL != host ]] || dir=tests/host
@@ -43,11 +81,45 @@ plan_kernel() {
 	done
 	borrowed=$(borrowed_cases "$KERNEL")
 	cases=$(sandbox scripts/rig/list-cases.sh "${borrowed:-$KERNEL}" "${files[@]}")
+	mapfile -t again < <(share "$KERNEL")
+	mapfile -t spared < <(share "not-$KERNEL")
 	while read -r name seconds clock memory; do
-		if [[ $name ]] && chosen "$name"; then
-			echo "$name $seconds" >> "$PLAN/$KERNEL $clock $memory"
+		[[ $name ]] || continue
+		if [[ $ONCE ]]; then
+			: "${PLACED[$dir/$name]:=}"
+			! matches "$name" "${spared[@]}" || continue
+			matches "$name" "${again[@]}" || [[ -z ${PLACED[$dir/$name]} ]] || continue
+			PLACED[$dir/$name]=$KERNEL
+		fi
+		if ((${#WORDS[@]} == 0)) || matches "$name" "${WORDS[@]}"; then
+			plan_case "$name" "$seconds" "$clock" "$memory"
 		fi
 	done <<< "$cases"
+}
+
+# plan_suite KERNEL..
+plan_suite() {
+	local word
+
+	read -ra WORDS <<< "${T-}"
+	PLAN=$SCRATCH/plan
+	mkdir "$PLAN"
+	[[ ${RESUME-} ]] || : > "$RECORD"
+	[[ ! -s $RECORD ]] || read_record
+	for KERNEL; do
+		[[ $KERNEL == host ]] || kernel_id "$KERNEL" > /dev/null
+		plan_kernel
+	done
+	for word in "${WORDS[@]}"; do
+		[[ ${MATCHED[$word]-} ]] || die "no case matches \"$word\" on: $*"
+	done
+	[[ $ONCE ]] || return 0
+	while read -r word; do
+		[[ ${MATCHED[$word]-} ]] || die "no case matches \"$word\" in $SHARES"
+	done < <(share)
+	for word in "${!PLACED[@]}"; do
+		[[ ${PLACED[$word]} ]] || die "$SHARES leaves $word without a kernel"
+	done
 }
 
 # Host cases run as the user, outside the sandbox, so that they can call make and boot guests.
@@ -59,8 +131,8 @@ run_host_cases() {
 		output=$RUN/${name//\//.}.log problem='' LOG=''
 		mkdir "$RUN/tmp"
 		# shellcheck disable=SC2016 # the case's shell expands them
-		env -C "$RUN/tmp" -u T -u V -u JOBS -u MAKEFLAGS -u MAKELEVEL SRC="$SRC" \
-			timeout -k 10 "$seconds" bash -c \
+		env -C "$RUN/tmp" -u T -u V -u JOBS -u MAKEFLAGS -u MAKELEVEL -u RESUME \
+			RECORD=/dev/null SRC="$SRC" timeout -k 10 "$seconds" bash -c \
 			'KERNEL=host; export -n KERNEL; . "$SRC/tests/lib/case.sh"; run_case "$@"' - \
 			"${SCENARIOS:-tests/host}" "$name" < /dev/null &> "$output" &
 		wait $! || problem="exit status $?"
@@ -93,26 +165,18 @@ run_plan() {
 
 # run_suite KERNEL..
 run_suite() {
-	local plans=() own plan word passed failed left running=0
+	local plans=() own plan passed failed left running=0 RUN=$BUILD
 
-	read -ra WORDS <<< "${T-}"
-	PLAN=$SCRATCH/plan
-	mkdir "$PLAN"
-	for KERNEL; do
-		[[ $KERNEL == host ]] || kernel_id "$KERNEL" > /dev/null
-		plan_kernel
-	done
-	for word in "${WORDS[@]}"; do
-		[[ ${MATCHED[$word]-} ]] || die "no case matches \"$word\" on: $*"
-	done
-
+	: "${RECORD:=$BUILD/cases.txt}"
+	plan_suite "$@"
+	start_clock
 	for KERNEL; do
 		own=("$PLAN/$KERNEL "*)
 		plans+=("${own[@]}")
 		if [[ $KERNEL != host ]] && ((${#own[@]})); then
 			build_for_tests "$KERNEL"
-		elif [[ $KERNEL != host && -z ${T-} ]]; then
-			RUN=$BUILD STARTED=$SECONDS report boot 'there is no case to run' ''
+		elif [[ $KERNEL != host && -z ${T-}${RESUME-} ]]; then
+			report boot 'there is no case to run' ''
 		fi
 	done
 	build_programs test
@@ -123,12 +187,13 @@ run_suite() {
 	done
 	wait
 	for plan in "$PLAN"/*; do
-		KERNEL=${plan##*/} RUN=$BUILD STARTED=$SECONDS report rig 'the rig itself failed' ''
+		read -r KERNEL _ <<< "${plan##*/}"
+		report rig 'the rig itself failed' ''
 	done
 
 	[[ -z ${COVERAGE-} ]] || sandbox scripts/rig/coverage.sh < "$SCRATCH/runs"
-	passed=$(grep -c pass "$RESULTS") || :
-	failed=$(grep -c fail "$RESULTS") || :
+	passed=$(grep -c ok "$RESULTS") || :
+	failed=$(grep -c FAIL "$RESULTS") || :
 	left=$(grep -c left "$RESULTS") && left=", $left left out" || left=
 	echo "$passed passed, $failed failed$left"
 	((passed > 0 && failed == 0))

@@ -7,9 +7,9 @@ timeout=900
 
 # failing_run KERNEL CASES: sets REPORT.
 failing_run() {
-	if REPORT=$(KERNEL=$1 T=$2 SCENARIOS=tests/planted LEAKS=1 "$SRC/scripts/rig.sh" test); then
-		fail "the run passed: $REPORT"
-	fi
+	KERNEL=$1 T=$2 SCENARIOS=tests/planted LEAKS=1 RECORD=$PWD/cases.txt \
+		assert_fails 1 "$SRC/scripts/rig.sh" test > report
+	REPORT=$(< report)
 }
 
 # assert_verdict CASE REASON
@@ -21,9 +21,21 @@ case_planted_failures() {
 	failing_run 6.12 'bugs stalls/sleep'
 	assert_verdict bugs/warning 'the kernel complained'
 	assert_verdict bugs/failed_command 'exit status 1'
+	assert_verdict bugs/failed_pipeline 'exit status 1'
+	assert_contains "$REPORT" 'got status 2, expected 1, from: grep'
+	assert_contains "$REPORT" 'got status 1 from: false'
+	assert_verdict bugs/hidden_crash 'the kernel complained'
 	assert_verdict bugs/stuck_module 'a module or device would not go'
 	assert_verdict stalls/sleep 'timed out'
-	assert_count '3 passed, 4 failed'
+	assert_count '3 passed, 8 failed'
+	assert_match "$(< cases.txt)" $'\n[0-9]+\\.[0-9] FAIL 6.12 bugs/warning '
+
+	# Of these, one has failed, one has passed, and one has not run.
+	RESUME=1 IBMF_GRACE_SECONDS=0 failing_run 6.12 'bugs/failed_command bugs/starts_clean stalls/hang'
+	assert_verdict bugs/failed_command 'exit status 1'
+	assert_fails 1 grep starts_clean report
+	assert_verdict stalls/hang 'the guest hung'
+	assert_count '1 passed, 2 failed'
 }
 
 case_planted_memory_and_lock_bugs() {
@@ -35,12 +47,6 @@ case_planted_memory_and_lock_bugs() {
 	assert_verdict kmemleak 'exit status 1'
 	assert_contains "$REPORT" 'unreferenced object'
 	assert_count '1 passed, 3 failed'
-}
-
-case_planted_hang() {
-	IBMF_GRACE_SECONDS=0 failing_run 6.12 stalls/hang
-	assert_verdict stalls/hang 'the guest hung'
-	assert_count '0 passed, 1 failed'
 }
 
 case_no_case() {
