@@ -251,8 +251,9 @@ int fake_world_open(const struct ibmf_request_ops *ops, u64 seed)
 	world->qp.id = 2;
 	world->qp.qpn = 2;
 	for (u32 lid = 1; lid <= FAKE_LIDS; lid++) {
-		struct ibmf_dest *dest = fake_dest(lid);
+		struct ibmf_dest *dest = kzalloc(sizeof(*dest), GFP_KERNEL | __GFP_NOFAIL);
 
+		world->dests[lid - 1] = dest;
 		dest->client = client;
 		dest->key.addr.lid = lid;
 		INIT_LIST_HEAD(&dest->window.backlog);
@@ -276,4 +277,6 @@ void fake_world_close(void)
 	ibmf_requests_exit(&world->client);
 	ibmf_msg_free_spares(&world->client);
 	ibmf_outbound_exit_port(&world->port);
+	for (u32 lid = 1; lid <= FAKE_LIDS; lid++)
+		kfree(fake_dest(lid));
 }

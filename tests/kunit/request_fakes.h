@@ -34,7 +34,7 @@ struct fake_world {
 	struct ibmf_transfers transfers;
 	struct ibmf_wire wire;
 	struct ibmf_qp qp;
-	struct ibmf_dest dests[FAKE_LIDS];
+	struct ibmf_dest *dests[FAKE_LIDS];
 
 	struct rnd_state random;
 	unsigned int trouble;		/* the percentage of posts that park; a few also fail */
@@ -54,7 +54,7 @@ static inline u32 fake_below(u32 limit)
 
 static inline struct ibmf_dest *fake_dest(u32 lid)
 {
-	return &world->dests[lid - 1];
+	return world->dests[lid - 1];
 }
 
 int fake_world_open(const struct ibmf_request_ops *ops, u64 seed);
