@@ -3,6 +3,7 @@
 #
 # stat, top and export, on a canned sysfs.
 
+. "$SRC/tests/tools/screen.sh"
 . "$SRC/tests/unit/lib.sh"
 
 HOSTILE=$'"\\\e[2J\n\xff\xc2\x9b\xc3\xa9'
@@ -104,11 +105,86 @@ case_rates() {
 	assert_match "$(tr -s ' ' < out)" 'ANSWER.lab0-1 my_tool 1505 0 0 1.0 '
 }
 
-case_top_takes_keys() {
+# Rates times intervals add up to what was sent, while owners come and a port is renamed.
+case_rates_add_up() {
+	local sum='[.[] | .interval * (.ports[] | PLACE.rates.msgs_sent // 0)] | add | round'
+
+	port lab0 msgs_sent=11
+	port lab1
+	owner lab0 old msgs_sent=11
+	cp -r sys first
+	counters later/totals msgs_sent=61
+	counters later/owners/old msgs_sent=31
+	counters later/owners/new msgs_sent=30
+	echo "[[ ! -d $IBMF/lab0-1 ]] || { cp -r later/. $IBMF/lab0-1; mv $IBMF/{lab0,renamed}-1; }" \
+		> meanwhile
+	again() { rm -r sys && cp -r first sys; }
+
+	ctl 0 stat --json --rates-only --show owners 0.3 3
+	assert_json "${sum/PLACE/.totals}" 50
+	assert_json "${sum/PLACE/.owners[]? | select(.name == \"old\") | }" 20
+	assert_json "${sum/PLACE/.owners[]? | select(.name == \"new\") | }" 30
+
+	# To these the port is new, but its totals are not.
+	again
+	ctl 0 stat --json --rates-only --show ports --port lab1 --port renamed 0.3 3
+	assert_json '.[-1].ports | length' 2
+	assert_json "${sum/PLACE/.totals}" 0
+	again
+	ctl 0 stat --rates-only --show ports --port lab1 --port renamed 0.3 3
+	assert_match "$(grep -m 1 renamed-1 out)" '^renamed-1 +0 +0 +0 '
+
+	columns --show ports --port renamed 0.1 3 > table
+	assert_eq "$(grep -o '^renamed-1 0 [0-9]*\|SENT[/s]*' table | xargs)" \
+		'SENT renamed-1 0 61 SENT/s renamed-1 0 0 SENT/s renamed-1 0 0'
+}
+
+case_keys_of_top() {
+	local row='[^|]*\|' i
+
 	lab
+	rm -r $IBMF/lab0-1/owners
+	owner lab0 few msgs_sent=2
+	owner lab0 lost msgs_sent=3 retries=6 unanswered=3
+	owner lab1 server msgs_sent=1000000
 	echo 'lab0 flows owner=job,in=0,lid=9,class=3,method=1,attr=0x35,count=5' > dumps
-	at_terminal 80 top <<< 't>r<cpnau <q'
-	assert_match "$(< screen)" 'ibmf owners: 3, by sent, totals.*reversed.*PathRecord.*paused'
+	trap 'terminal kill-server' EXIT
+	start_top
+	expect 'ibmf owners: 3, by sent, rates.*PORT OWNER SENT/s RECV/s .*TIMEOUT/s DROP/s.* P99 BACKLOG'
+
+	# While the file "busy" is there, that owner has 50 round trips of 200 us each second.
+	owner lab0 busy
+	touch busy
+	cat > next <<-END
+		[[ -e busy ]] || exit 0
+		cd $IBMF/lab0-1/owners/busy
+		count=\$((\$(< counters/msgs_sent) + 50))
+		echo \$count | tee counters/msgs_{sent,received} traffic/rtt_{count,le_{256,1024}us} > /dev/null
+		echo \$((count * 200)) > traffic/rtt_sum_us
+	END
+	mv next meanwhile
+	expect 'P99[^|]*\|lab0-1 busy 50.0 50.0 [^|]* 200us <256us'
+	rm busy
+	expect 'busy 0 0 '
+
+	press t "totals.*BACKLOG[^|]*\|lab1-1 server ${row}lab0-1 busy ${row}lab0-1 lost 3 ${row}lab0-1 few 2 "
+	press r 'by sent \(reversed\).*BACKLOG[^|]*\|lab0-1 few '
+	press r '>' '>' '>' 'by timeouts, .*BACKLOG[^|]*\|lab0-1 lost 3 0 6 3 '
+	press c 'ibmf clients: 1, .*lab1-1 server (12 )?345 '
+	press p 'ibmf ports: 2, .*CLIENTS'
+	press a 'ibmf attributes: 1, by timeouts, .*lab0-1 out SA PathRecord 5 '
+	press '<' '<' o 'ibmf owners: 4, by sent, '
+
+	press '>' '>' '>' Space 'by timeouts, .*paused'
+	for i in 1 2 3 4 5 6; do owner lab0 "new$i"; done
+	shows 'owners: 4, '
+	press Space 'owners: 10, '
+	assert_fails 1 shows server
+	press End 'lab1-1 server [^|]*\|q quit'
+	terminal resize-window -x 40 -y 20
+	expect "\|PORT OWNER ${row}lab0-1 lost .*lab1-1 server "
+	shows 'TIMEOUT'
+	press q 'status 0\|restored'
 }
 
 case_hostile_text_stays_text() {
@@ -150,6 +226,23 @@ case_later_counters_and_torn_readings() {
 		'4e-06:1 1.6e-05:2 6.4e-05:2 0.000256:4 0.001024:4 +Inf:4'
 	grep -q '^ibmf_hw_saturated_fields.* 2$' out
 	grep -qx 'ibmf_umad_data_max_bytes 512' out
+
+	# Reading this file fails, which must cost no other series.
+	chmod +x $IBMF/lab0-1/owners/tool/traffic/retries
+	refuses 0 'cannot read retries under lab0-1' export
+	assert_fails 1 grep ibmf_owner_retries out
+	grep -q '^ibmf_owner_msgs_sent_total.* 4$' out
+}
+
+# So its cost does not grow with their number.
+case_export_reads_no_client() {
+	lab
+	put $IBMF/lab1-1/up_channels/3 name=server pid=345
+	chmod -R +x $IBMF/lab1-1/{clients,up_channels}
+	refuses 0 'cannot read' stat
+	ctl 0 export
+	assert_empty cat err
+	assert_contains "$OUT" 'owner="server"'
 }
 
 case_metrics_follow_the_cores_list() {

@@ -62,7 +62,9 @@ void put_number(uint8_t *bytes, int len, uint64_t value);
 /* Adds a line to the file "calls", in which a test can see what the kernel was asked to do. */
 void note_call(const char *template, ...) __attribute__((format(printf, 1, 2)));
 void pass_time(double seconds);
-/* The linker gives these names to the C library's own functions. */
+/* The linker gives these names to the libraries' own functions. */
+int __real_wgetch(void *window);
+int __real_openat(int dir_fd, const char *path, int flags);
 int __real_open(const char *path, int flags, mode_t mode);
 int __real_ioctl(int fd, unsigned long request, void *arg);
 

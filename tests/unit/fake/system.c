@@ -51,12 +51,36 @@ int __wrap_clock_gettime(clockid_t clock, struct timespec *now)
 }
 
 /* A test changes the world between two reports with a script called "meanwhile". */
-int __wrap_clock_nanosleep(clockid_t clock, int flags, const struct timespec *until, void *left)
+static void wake_at(double time)
 {
-	uptime = until->tv_sec + until->tv_nsec / 1e9;
+	uptime = time;
 	if (!access("meanwhile", F_OK) && system("bash -e meanwhile"))
 		abort();
+}
+
+int __wrap_clock_nanosleep(clockid_t clock, int flags, const struct timespec *until, void *left)
+{
+	wake_at(until->tv_sec + until->tv_nsec / 1e9);
 	return 0;
+}
+
+/* Each time that top has waited for a key in vain, a second has passed. */
+int __wrap_wgetch(void *window)
+{
+	int key = __real_wgetch(window);
+
+	if (key < 0)
+		wake_at(uptime + 1);
+	return key;
+}
+
+/* A file in sysfs that a test has made executable cannot be read. */
+int __wrap_openat(int dir_fd, const char *path, int flags)
+{
+	if (flags & O_DIRECTORY || faccessat(dir_fd, path, X_OK, 0))
+		return __real_openat(dir_fd, path, flags);
+	errno = EIO;
+	return -1;
 }
 
 /* With a file called "full" the disk is, and with one called "interrupt" a SIGTERM comes now. */
