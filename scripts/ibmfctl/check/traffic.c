@@ -56,7 +56,7 @@ struct reading {
 	uint64_t before;
 };
 
-/* The client, its owner and the totals. The subnet has two more counters. */
+/* Each counter is read for the client, its owner and the totals. The subnet has two more. */
 #define PLACES 3
 
 struct readings {

@@ -24,12 +24,13 @@ enum { PORT_SCORE = 1, OUTER_LINK_SCORE = 1 << 8, SPINE_SCORE = 1 << 16 };
 
 /* There is one for each port. That of an outage's first port describes the whole outage. */
 struct outage {
-	size_t parent;
-	/* The first port of the outage's next endport, or 0. */
-	size_t next;
-	size_t last;
+	/* These are indices of ports. An endport is known by the first of its ports. */
+	size_t parent;		/* leads towards the outage's first port */
+	size_t next;		/* the next endport in the outage, or 0 */
+	size_t last;		/* the last endport so far */
 	size_t head;
 	size_t head_score;
+	/* How many ports and endports the outage has, and how many ports its border has. */
 	size_t ports;
 	size_t endports;
 	size_t border;
@@ -50,6 +51,7 @@ static bool is_lost(const struct fabric_port *port)
 	return port->findings && !fabric_ok(port);
 }
 
+/* Only silence and absence can have a cause in common with a neighbour. A refusal cannot. */
 static bool spreads(const struct fabric_port *port)
 {
 	return is_lost(port) && (port->missing || port->result->status == -ETIMEDOUT);
