@@ -19,7 +19,7 @@ press() {
 	expect "${!#}"
 }
 
-# start_top [COMMAND..]: under that command. The shell outlives top, and shows whether the terminal
+# start_top COMMAND..: under that command. The shell outlives top, and shows whether the terminal
 # was given back as it was.
 start_top() {
 	cat > session <<-'END'

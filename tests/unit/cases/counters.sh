@@ -149,7 +149,7 @@ case_keys_of_top() {
 	owner lab1 server msgs_sent=1000000
 	echo 'lab0 flows owner=job,in=0,lid=9,class=3,method=1,attr=0x35,count=5' > dumps
 	trap 'terminal kill-server' EXIT
-	start_top
+	start_top env
 	expect 'ibmf owners: 3, by sent, rates.*PORT OWNER SENT/s RECV/s .*TIMEOUT/s DROP/s.* P99 BACKLOG'
 
 	# While the file "busy" is there, that owner has 50 round trips of 200 us each second.
