@@ -3,4 +3,6 @@
 #
 # "make unit", as a part of every run of the host's cases.
 
+timeout=600
+
 case_ibmfctl() { T='' "$SRC/scripts/rig.sh" unit; }

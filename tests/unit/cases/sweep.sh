@@ -117,12 +117,12 @@ case_thresholds() {
 	assert_contains "$ERR" "line 2: 'PortRcvErrors=1,000' needs a counter and a whole number"
 }
 
-case_pm_keys_by_guid() {
-	fake 128,key=5 129,key=6 130,key=7 131,ports=2,key=0x7fffffffffffffff
-	printf '%s\n' 'sa_key 5' 'pm_key 0x2c90300000080 5' 'PM_Key=6' \
-		'pm_key 0x0002c90300010082 7 # its port' 'pm_key 0x2c90300000083 0x7fffffffffffffff' > keys
-	ctl 0 sweep --json --key-file keys
-	assert_json 'map(.status) | [length, unique]' '[5,["ok"]]'
+case_the_closest_key_wins() {
+	fake 128 129,key=6 130,key=7 131,key=8 132,key=9
+	printf '%s\n' 'pm_key 1' 'pm_key 6' 'pm_key 0x2c90300000082 7' 'pm_key 0x2c90300010083 8' \
+		'pm_key 0x2c90300000083 2' > keys
+	ctl 5 sweep --json --key-file keys
+	assert_json 'map(.status)' '["ok","ok","ok","ok","timeout"]'
 }
 
 case_earlier_sweeps() {
