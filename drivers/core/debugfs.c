@@ -96,6 +96,8 @@ static int transactions_show(struct seq_file *seq, void *unused)
 		ibmf_inbound_for_each(&whole->client, show_arrival, seq);
 		ibmf_client_unlock(&whole->client);
 	}
+	if (port->observer)
+		port->observer->show_transactions(port->observer, seq);
 	mutex_unlock(&port->lock);
 	return 0;
 }

@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * All that ibmf_tap uses of ibmf.ko besides the public header: accounts, the
- * stream of events, tables of pending things, and the filters. The two modules
+ * stream of events, the port's observer, and the filters. The two modules
  * are always built together, so this interface is not installed and may change.
  * Its symbols are in the namespace IBMF_INTERNAL.
  */
 #ifndef IBMF_OBSERVER_H
 #define IBMF_OBSERVER_H
 
+#include "counters/observer.h"
 #include "monitor/events.h"
 
 /* A packet to send: the header, then the data, then zeroes up to len. */

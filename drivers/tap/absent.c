@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* ibmf_tap.ko for a kernel that was built without ib_mad's tracepoints. */
+/* ibmf_tap.ko for a kernel that was built without kprobes or without ib_mad's tracepoints. */
 #include <linux/module.h>
+
+#define LACK "lacks kprobes or ib_mad's tracepoints"
 
 static int __init tap_init(void)
 {
-	pr_err("ibmf_tap: this kernel lacks ib_mad's tracepoints, so ibmf counts only its own clients\n");
+	pr_err("ibmf_tap: this kernel " LACK ", so ibmf counts only its own clients\n");
 	return -ENODEV;
 }
 
 module_init(tap_init);
-MODULE_DESCRIPTION("Not available for this kernel, which lacks ib_mad's tracepoints");
+MODULE_DESCRIPTION("Not available for this kernel, which " LACK);
 MODULE_LICENSE("GPL");

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Attaches the probes. The tracepoints are not exported, so they are found by
- * name, among the kernel's own and those of each module. ib_core stays while
- * ibmf does, but ib_umad comes and goes, and the notifier follows it.
+ * Attaches the probes of packets.c. The tracepoints are not exported, so they are
+ * found by name, among the kernel's own and those of each module. The notifier
+ * that lists the modules also tells the tap of ib_umad and the connection manager.
  */
 #include <linux/module.h>
 #include <linux/tracepoint.h>
@@ -13,19 +13,16 @@
 static struct hook {
 	const char *name;
 	void *probe;
-	bool optional;
 	struct tracepoint *attached;
 	int error;
 } hooks[] = {
 	{ "ib_mad_create_agent", tap_probe_created },
 	{ "ib_mad_unregister_agent", tap_probe_unregistering },
-	{ "ib_mad_ib_send_mad", tap_probe_posted },
-	{ "ib_mad_send_done_resend", tap_probe_dequeued },
+	{ "ib_mad_ib_send_mad", tap_probe_posting },
+	{ "ib_mad_send_done_resend", tap_probe_posting },
 	{ "ib_mad_send_done_handler", tap_probe_completed },
 	{ "ib_mad_recv_done_handler", tap_probe_received },
 	{ "ib_mad_recv_done_agent", tap_probe_taken },
-	{ "ib_mad_handle_out_ib_smi", tap_probe_routed },
-	{ "ib_umad_read_recv", tap_probe_read, .optional = true },
 };
 
 static void attach(struct tracepoint *tracepoint, void *unused)
@@ -56,6 +53,8 @@ static int module_changed(struct notifier_block *block, unsigned long state, voi
 	bool coming = state == MODULE_STATE_COMING;
 
 	tap_owners_note_module(module, coming);
+	if (coming)
+		tap_handlers_add_module(module);
 	for (unsigned int i = 0; i < module->num_tracepoints; i++)
 		(coming ? attach : detach)(tracepoint_ptr_deref(&module->tracepoints_ptrs[i]),
 					   NULL);
@@ -78,7 +77,7 @@ int tap_hooks_attach(void)
 	for_each_kernel_tracepoint(attach, NULL);
 	err = register_tracepoint_module_notifier(&notifier);
 	for (struct hook *hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++) {
-		if (err || hook->optional || hook->attached)
+		if (err || hook->attached)
 			continue;
 		if (!hook->error)
 			pr_err("ibmf_tap: ib_core lacks the tracepoint %s, so ibmf counts only its own clients\n",

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The tracepoints pass ib_mad's private structs for an agent and for a send.
- * Each embeds the public one, at an offset that differs between kernels and
- * OFEDs. Both offsets are learnt from an agent and a buffer of our own, which is
- * never sent.
+ * What the tap knows of ib_mad's private structs, which differ between kernels
+ * and OFEDs. It learns and checks all of it from an agent and a buffer of its own,
+ * which is never sent.
  *
- * Registering an agent passes its private struct to a tracepoint, and returns
- * the public one. A send's private struct follows its packet, in one allocation.
- * Every later use checks that again, through the buffer's pointer to its packet.
+ * The tracepoints pass the private structs of an agent and of a send, and each
+ * embeds the public one. Registering an agent passes its private struct to a
+ * tracepoint, and returns the public one. It also stores the private struct in
+ * ib_mad's table of agents, by a call that gives the table's address away.
+ *
+ * A send's private struct follows its packet, in one allocation. Every later use
+ * checks that again, through the buffer's pointer to its packet.
  */
 #include <linux/module.h>
 
@@ -24,7 +27,25 @@ static int send_offset = -1;
 module_param(send_offset, int, 0444);
 MODULE_PARM_DESC(send_offset, "For reading: where ib_mad_send_buf is in its private struct");
 
-static bool known;			/* it is set after the offsets */
+/* One of the two queues of QP0 or QP1. */
+struct queue_layout {
+	spinlock_t lock;		/* ib_mad's; the tap never takes it */
+	struct list_head wqes;
+	int posted;
+	int capacity;
+	const void *qp_info;
+};
+
+/* How the context of QP0 or QP1 begins. */
+struct qp_info_layout {
+	const void *port;
+	const struct ib_qp *qp;
+	struct queue_layout send;
+	struct queue_layout recv;
+};
+
+static struct xarray *agent_table;
+static bool known;			/* it is set after the offsets and agent_table */
 static struct task_struct *learner;
 static void *learners_agent;
 
@@ -44,6 +65,44 @@ static void never_called(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 static bool is_plausible(long offset)
 {
 	return offset >= 0 && offset <= MAX_OFFSET && IS_ALIGNED(offset, sizeof(long));
+}
+
+/* The entry is an agent's private struct if its ID, the agent's hi_tid, is to be stored inside. */
+static int note_table(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	if (READ_ONCE(learner) == current &&
+	    (unsigned long)(tap_argument(regs, 1) - tap_argument(regs, 2)) <= MAX_OFFSET)
+		agent_table = tap_argument(regs, 0);
+	return 0;
+}
+
+static struct ib_mad_agent *register_learner(struct ibmf_port *port)
+{
+	struct ib_device *device = ibmf_port_device(port);
+	u32 num = ibmf_port_num(port);
+	struct ib_mad_agent *agent;
+	static struct kprobe kprobe;
+	int err;
+
+	kprobe = (struct kprobe){ .symbol_name = "__xa_alloc_cyclic", .pre_handler = note_table };
+	err = register_kprobe(&kprobe);
+	if (err)
+		return ERR_PTR(err == -ENOMEM ? err : -EPROTO);
+	learners_agent = NULL;
+	WRITE_ONCE(learner, current);
+	agent = ib_register_mad_agent(device, num,
+				      rdma_cap_ib_cm(device, num) ? IB_QPT_GSI : IB_QPT_SMI, NULL,
+				      IB_MGMT_RMPP_VERSION, never_called, NULL, NULL, 0);
+	WRITE_ONCE(learner, NULL);
+	unregister_kprobe(&kprobe);
+	return agent;
+}
+
+static bool qp_info_fits(const struct ib_qp *qp)
+{
+	const struct qp_info_layout *info = qp->qp_context;
+
+	return info && info->qp == qp && info->send.qp_info == info && info->recv.qp_info == info;
 }
 
 /* With headers alone, an RMPP buffer has a shorter packet. The struct must follow that too. */
@@ -67,28 +126,23 @@ static long learn_send_offset(struct ib_mad_agent *agent, bool rmpp)
 /* Returns -EPROTO if the layout is not one that the tap can read. */
 int tap_layout_learn(struct ibmf_port *port)
 {
-	struct ib_device *device = ibmf_port_device(port);
-	u32 num = ibmf_port_num(port);
+	struct ib_mad_agent *agent = register_learner(port);
 	long in_agent, in_send, in_rmpp;
-	struct ib_mad_agent *agent;
+	bool fits;
 
-	learners_agent = NULL;
-	WRITE_ONCE(learner, current);
-	agent = ib_register_mad_agent(device, num,
-				      rdma_cap_ib_cm(device, num) ? IB_QPT_GSI : IB_QPT_SMI, NULL,
-				      IB_MGMT_RMPP_VERSION, never_called, NULL, NULL, 0);
-	WRITE_ONCE(learner, NULL);
 	if (IS_ERR(agent))
 		return PTR_ERR(agent);
 	in_agent = (void *)agent - learners_agent;
+	fits = is_plausible(in_agent) && qp_info_fits(agent->qp) && agent_table &&
+	       xa_load(agent_table, agent->hi_tid) == learners_agent;
 	in_send = learn_send_offset(agent, false);
 	in_rmpp = learn_send_offset(agent, true);
 	ib_unregister_mad_agent(agent);
 
 	if (in_send < 0 || in_rmpp < 0)
 		return in_send < 0 ? in_send : in_rmpp;
-	if (!is_plausible(in_agent) || in_send != in_rmpp)
-		return -EPROTO;
+	if (!fits || in_send != in_rmpp)
+		return tap_kprobes_armed() ? -EPROTO : -EAGAIN;
 	agent_offset = in_agent;
 	send_offset = in_send;
 	/* Pairs with is_known(). */
@@ -102,12 +156,13 @@ static bool is_known(void)
 	return smp_load_acquire(&known);
 }
 
-/* This and the next two return NULL if they cannot tell. */
+/* Returns NULL until the layout is known. */
 struct ib_mad_agent *tap_layout_agent(void *private)
 {
 	return is_known() ? private + agent_offset : NULL;
 }
 
+/* Returns NULL if it cannot tell. */
 struct ib_mad_send_buf *tap_layout_send_buf(void *wr)
 {
 	struct ib_mad_send_buf *buf;
@@ -118,16 +173,17 @@ struct ib_mad_send_buf *tap_layout_send_buf(void *wr)
 	return (unsigned long)(wr - buf->mad) <= OPA_MGMT_MAD_SIZE ? buf : NULL;
 }
 
-/*
- * The sender chooses the size of an Omni-Path buffer, and what is in its packet. So the bytes that
- * would follow a short packet are not trusted, and such an SMP is passed over.
- */
-struct ib_mad_send_buf *tap_layout_send_buf_of_smp(struct ib_mad_hdr *hdr)
+/* ib_mad's table of agents, from hi_tid to the private struct. It is known once a port is added. */
+struct xarray *tap_layout_agents(void)
 {
-	struct ib_mad_send_buf *buf;
+	return agent_table;
+}
 
-	if (!is_known() || hdr->base_version != IB_MGMT_BASE_VERSION)
-		return NULL;
-	buf = (void *)hdr + IB_MGMT_MAD_SIZE + send_offset;
-	return buf->mad == hdr ? buf : NULL;
+/* The receive WQEs that ib_mad has on a QP now, and in @capacity those that it wants there. */
+int tap_layout_posted_receives(const void *qp_info, int *capacity)
+{
+	const struct qp_info_layout *info = qp_info;
+
+	*capacity = info->recv.capacity;
+	return READ_ONCE(info->recv.posted);
 }

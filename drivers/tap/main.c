@@ -17,13 +17,13 @@ static int learn_once(struct ibmf_port *ibmf)
 
 	if (layout_known || layout_refused)
 		return layout_known ? 0 : -EPROTO;
-	err = tap_layout_learn(ibmf);
+	/* Learning registers an agent, which ibmf would not take away if the device went. */
+	err = ibmf_port_call_if_present(ibmf, tap_layout_learn);
 	if (err == -EPROTO) {
 		pr_err("ibmf_tap: ib_mad's structs are not laid out as expected, so ibmf counts only its own clients\n");
 		WRITE_ONCE(layout_refused, true);
 	} else if (!err) {
 		layout_known = true;
-		tap_owners_scan();
 	}
 	return err;
 }
@@ -57,33 +57,42 @@ static int __init tap_init(void)
 	tap_wq = alloc_workqueue("ibmf_tap", WQ_UNBOUND, 0);
 	if (!tap_wq)
 		return -ENOMEM;
-	err = tap_agents_init();
+	err = tap_sends_init() ?: tap_received_init() ?: tap_kprobes_init();
 	if (err)
-		goto destroy_wq;
+		goto free_caches;
+	err = tap_calls_attach();
+	if (err)
+		goto exit_kprobes;
 	err = tap_hooks_attach();
 	if (err)
-		goto exit_agents;
+		goto detach_calls;
 	watcher = ibmf_watch(&attr);
 	err = READ_ONCE(layout_refused) ? -ENODEV : PTR_ERR_OR_ZERO(watcher);
 	if (!err)
 		return 0;
 
-	tap_hooks_detach();
 	ibmf_unwatch(watcher);
-	tap_owners_exit();
-exit_agents:
-	tap_agents_exit();
-destroy_wq:
+	tap_hooks_detach();
+detach_calls:
+	tap_calls_detach();
+exit_kprobes:
+	tap_kprobes_exit();
+free_caches:
+	tap_received_exit();
+	tap_sends_exit();
 	destroy_workqueue(tap_wq);
 	return err;
 }
 
+/* The ports go first. A port that was watched through only some of the probes would miscount. */
 static void __exit tap_exit(void)
 {
-	tap_hooks_detach();
 	ibmf_unwatch(watcher);
-	tap_owners_exit();
-	tap_agents_exit();
+	tap_hooks_detach();
+	tap_calls_detach();
+	tap_kprobes_exit();
+	tap_received_exit();
+	tap_sends_exit();
 	destroy_workqueue(tap_wq);
 }
 

@@ -4,26 +4,26 @@
 
 #include "tap.h"
 
-static void read_route(struct ibmf_addr *peer, const struct rdma_ah_attr *route,
-		       const struct ib_gid_attr *sgid_attr)
+static void read_route(struct ibmf_addr *peer, struct ib_ah *ah)
 {
-	peer->lid = rdma_ah_get_dlid(route);
-	peer->sl = rdma_ah_get_sl(route);
-	peer->path_bits = rdma_ah_get_path_bits(route);
-	if (!sgid_attr)
+	struct rdma_ah_attr route = {};
+
+	if (!ah || rdma_query_ah(ah, &route))
+		return;
+	peer->lid = rdma_ah_get_dlid(&route);
+	peer->sl = rdma_ah_get_sl(&route);
+	peer->path_bits = rdma_ah_get_path_bits(&route);
+	if (!ah->sgid_attr)
 		return;
 	peer->flags |= IBMF_ADDR_GRH;
-	peer->gid = route->grh.dgid;
-	peer->sgid_index = sgid_attr->index;
+	peer->gid = route.grh.dgid;
+	peer->sgid_index = ah->sgid_attr->index;
 }
 
-/* @route is NULL if the destination is unknown. */
-void tap_offer_sent(struct tap_agent *agent, const struct tap_departure *departure,
-		    const struct rdma_ah_attr *route)
+void tap_offer_sent(struct tap_agent *agent, struct ib_mad_send_buf *buf)
 {
-	const struct ib_mad_hdr *hdr = departure->event.hdr;
-	struct ib_mad_send_buf *buf = departure->buf;
-	u32 len = departure->event.len, qpn = !ibmf_class_is_smp(hdr->mgmt_class);
+	const struct ib_mad_hdr *hdr = buf->mad;
+	u32 len = tap_send_buf_len(buf), qpn = !ibmf_class_is_smp(hdr->mgmt_class);
 	struct ibmf_outgoing parts = { .hdr = hdr, .hdr_len = len, .len = len };
 	struct ibmf_packet about = {
 		.peer = { .flags = IBMF_ADDR_PKEY_INDEX, .qpn = qpn },
@@ -31,8 +31,7 @@ void tap_offer_sent(struct tap_agent *agent, const struct tap_departure *departu
 		.sent = true,
 	};
 
-	if (route)
-		read_route(&about.peer, route, buf->ah->sgid_attr);
+	read_route(&about.peer, buf->ah);
 	/* Only the headers are beside an RMPP buffer, and a control packet has no data. */
 	if (buf->seg_count) {
 		u32 seg = be32_to_cpu(ibmf_mad_rmpp(hdr)->seg_num);

@@ -5,7 +5,7 @@
  *
  * An agent belongs to the module that its send handler is in. An agent of
  * ib_umad belongs to a program: the task that registers it, or, for one that is
- * older than the tap, the process that had its file open when the tap loaded.
+ * older than the tap, the process that has its file open when the tap finds it.
  */
 #include <linux/fdtable.h>
 #include <linux/kallsyms.h>
@@ -16,9 +16,9 @@
 #include "../core/monitor/cm_msgs.h"
 #include "tap.h"
 
-#define MAX_FRAMES 24
+#define MAX_FRAMES 32
 
-/* The list is complete before any port is watched, and stays until the tap goes. */
+/* A file of ib_umad's that a process has open. */
 struct old_file {
 	struct list_head node;
 	const void *context;		/* ib_umad gives its agents the file's private data */
@@ -26,15 +26,15 @@ struct old_file {
 	pid_t pid;
 };
 
-static LIST_HEAD(old_files);
-static unsigned int old_file_count;
+struct file_scan {
+	struct task_struct *task;
+	struct list_head *files;
+	unsigned int count;
+};
 
 /* The modules that a connection passes through on its way from its user to the probe. */
 static const char * const carrier_names[] = { "ib_core", "ib_cm", "rdma_cm" };
 static struct module __rcu *carriers[ARRAY_SIZE(carrier_names)];
-
-/* That of ib_core's agents which send the driver's responses, once one has been met. */
-static ib_mad_send_handler driver_handler;
 
 static bool in_process(void)
 {
@@ -48,42 +48,43 @@ static struct ibmf_actor *process_actor(const char *name, struct task_struct *ta
 	return ibmf_actor_get(name ?: task->group_leader->comm, task, IBMF_RECORD_GFP);
 }
 
-static int note_file(const void *task, struct file *file, unsigned int fd)
+static int note_file(const void *context, struct file *file, unsigned int fd)
 {
+	struct file_scan *scan = (struct file_scan *)context;
 	struct old_file *old;
 
 	if (!file->f_op || !file->f_op->owner || strcmp(file->f_op->owner->name, "ib_umad") ||
-	    old_file_count >= tap_max_agents)
+	    scan->count >= tap_max_agents)
 		return 0;
 	old = kmalloc(sizeof(*old), IBMF_RECORD_GFP);
 	if (!old)
 		return 0;
 	old->context = file->private_data;
-	old->actor = process_actor(NULL, (struct task_struct *)task, &old->pid);
-	list_add_tail(&old->node, &old_files);
-	old_file_count++;
+	old->actor = process_actor(NULL, scan->task, &old->pid);
+	list_add_tail(&old->node, scan->files);
+	scan->count++;
 	return 0;
 }
 
-/* A server's agent is first met when a packet comes for it, in a task that is not its own. */
-void tap_owners_scan(void)
+/* Lists the open files of ib_umad with their processes, for tap_owner_of_agent(). */
+void tap_owners_list_files(struct list_head *files)
 {
-	struct task_struct *task;
+	struct file_scan scan = { .files = files };
 
 	rcu_read_lock();
-	for_each_process(task) {
-		task_lock(task);
-		iterate_fd(task->files, 0, note_file, task);
-		task_unlock(task);
+	for_each_process(scan.task) {
+		task_lock(scan.task);
+		iterate_fd(scan.task->files, 0, note_file, &scan);
+		task_unlock(scan.task);
 	}
 	rcu_read_unlock();
 }
 
-void tap_owners_exit(void)
+void tap_owners_free_files(struct list_head *files)
 {
 	struct old_file *old, *next;
 
-	list_for_each_entry_safe(old, next, &old_files, node) {
+	list_for_each_entry_safe(old, next, files, node) {
 		ibmf_actor_put(old->actor);
 		kfree(old);
 	}
@@ -105,7 +106,8 @@ static const char *look_up(unsigned long address, char symbol[KSYM_SYMBOL_LEN])
 
 	sprint_symbol_no_offset(symbol, address);
 	strsep(&module, " ");
-	if (!module || *module++ != '[')
+	/* The trampoline through which a kprobe is called passes for a module. */
+	if (!module || *module++ != '[' || str_has_prefix(module, "__builtin__"))
 		return NULL;
 	return strsep(&module, "] ");
 }
@@ -125,19 +127,19 @@ static const char *module_of_agent(const struct ib_mad_agent *mad_agent, char *s
 			  str_has_prefix(symbol, "send_handler")) ? "ib_sa" : "kernel";
 }
 
-bool tap_is_driver_agent(const struct ib_mad_agent *mad_agent)
+bool tap_is_program(const struct ib_mad_agent *mad_agent)
 {
-	return mad_agent->send_handler && mad_agent->send_handler == READ_ONCE(driver_handler);
+	char symbol[KSYM_SYMBOL_LEN];
+
+	return !strcmp(module_of_agent(mad_agent, symbol), "ib_umad");
 }
 
-static struct ibmf_actor *program_of_agent(const struct ib_mad_agent *mad_agent, bool in_its_task,
-					   pid_t *pid)
+static struct ibmf_actor *program_of_agent(const struct ib_mad_agent *mad_agent,
+					   const struct list_head *files, pid_t *pid)
 {
 	struct old_file *old;
 
-	if (in_its_task && in_process())
-		return process_actor(NULL, current, pid);
-	list_for_each_entry(old, &old_files, node) {
+	list_for_each_entry(old, files, node) {
 		if (old->context == mad_agent->context) {
 			*pid = old->pid;
 			return ibmf_actor_hold(old->actor);
@@ -146,23 +148,29 @@ static struct ibmf_actor *program_of_agent(const struct ib_mad_agent *mad_agent,
 	return ibmf_actor_get("ib_umad", NULL, IBMF_RECORD_GFP);
 }
 
-/* Returns a reference, or NULL for lack of memory. Needs the RCU read lock. */
+/*
+ * Returns a reference, or NULL for lack of memory. A program is the current task if @in_its_task
+ * is set, and is otherwise looked for in @files. With neither, its user is unknown and the result
+ * is NULL, so that it cannot take a place that is kept for the kernel. Needs the RCU read lock.
+ */
 struct ibmf_actor *tap_owner_of_agent(const struct ib_mad_agent *mad_agent, bool in_its_task,
-				      enum tap_kind *kind, pid_t *pid)
+				      const struct list_head *files, enum tap_kind *kind,
+				      pid_t *pid)
 {
 	char symbol[KSYM_SYMBOL_LEN];
 	const char *module = module_of_agent(mad_agent, symbol);
 
 	*pid = 0;
-	*kind = strcmp(module, "ib_cm") ? TAP_KERNEL : TAP_CM;
 	if (!strcmp(module, "ib_umad")) {
 		*kind = TAP_PROGRAM;
-		return program_of_agent(mad_agent, in_its_task, pid);
+		if (in_its_task && in_process())
+			return process_actor(NULL, current, pid);
+		return files ? program_of_agent(mad_agent, files, pid) : NULL;
 	}
-	if (!strcmp(module, "driver")) {
+	if (!strcmp(module, "driver"))
 		*kind = TAP_DRIVER;
-		WRITE_ONCE(driver_handler, mad_agent->send_handler);
-	}
+	else
+		*kind = strcmp(module, "ib_cm") ? TAP_KERNEL : TAP_CM;
 	return ibmf_actor_get(module, NULL, IBMF_RECORD_GFP);
 }
 
@@ -202,7 +210,8 @@ static noinline struct ibmf_actor *connections_user(pid_t *pid)
 	return ibmf_actor_get(module, NULL, IBMF_RECORD_GFP);
 }
 
-static bool settles_an_owner(const struct ib_mad_hdr *hdr)
+/* These messages begin or answer an attempt, and the attempt is counted under their sender. */
+static bool names_an_attempts_owner(const struct ib_mad_hdr *hdr)
 {
 	u16 type = be16_to_cpu(hdr->attr_id);
 
@@ -211,13 +220,13 @@ static bool settles_an_owner(const struct ib_mad_hdr *hdr)
 }
 
 /*
- * For a first try, in the task that posted it. Returns a reference to the actor for whom a kernel
- * agent is sending, or NULL.
+ * For the task that is posting a send. Returns a reference to the actor for whom a kernel agent is
+ * sending, or NULL.
  */
-struct ibmf_actor *tap_owner_of_packet(const struct tap_agent *agent, const struct ib_mad_hdr *hdr,
-				       pid_t *pid)
+struct ibmf_actor *tap_owner_of_send(const struct tap_agent *agent, const struct ib_mad_hdr *hdr,
+				     pid_t *pid)
 {
-	if (agent->kind == TAP_CM && in_task() && settles_an_owner(hdr))
+	if (agent->kind == TAP_CM && in_task() && names_an_attempts_owner(hdr))
 		return connections_user(pid);
 	if (agent->kind == TAP_KERNEL && in_process())
 		return process_actor(agent->account.sum.name, current, pid);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A watched port: finding it from a probe, its tap/ directory, and its worker. */
-#include <linux/hashtable.h>
+/* A watched port: finding it from a probe, its share of the counters, and its worker. */
+#include <linux/mm.h>
 
 #include "tap.h"
 
-/* The driver may look at an arrival for this long before an agent is given it. */
+/* ib_mad has done with a packet after this long, though no tracepoint says so. */
 #define ARRIVAL_MS 1000
 
 /*
@@ -25,55 +25,172 @@ struct tap_port *tap_port_find(const struct ib_device *device, u32 num)
 	return port;
 }
 
-/* No tracepoint says that no agent took a packet. It shows in what happens next, or in time. */
-void tap_port_settle_arrival(struct tap_port *port)
+static void forget_buffers(struct tap_port *port)
 {
-	struct tap_agent *driver;
-
-	lockdep_assert_held(&port->lock);
-	if (!port->arrival.receiver)
-		return;
-	port->arrival.receiver = NULL;
-	driver = tap_agent_driver(port);
-	if (driver)
-		tap_arrival_give(&port->arrival, driver);
-	else
-		tap_count_lost(port);
+	tap_table_forget(&port->sends, port);
+	tap_received_forget(port);
 }
 
 static void tend(struct work_struct *work)
 {
 	struct tap_port *port = container_of(work, struct tap_port, work.work);
+	unsigned int gaps = tap_kprobes_gaps();
 
+	/* The kprobes have been disarmed, so any buffer may have been freed unseen. */
+	if (gaps != port->gaps) {
+		forget_buffers(port);
+		tap_agents_forget_records(port);
+	}
+	port->gaps = gaps;
+	tap_table_expire(&port->sends);
+	tap_received_expire();
 	tap_agents_tend(port);
 	spin_lock_irq(&port->lock);
-	if (!port->gone && ktime_ms_delta(ktime_get(), port->arrival.event.time) >= ARRIVAL_MS)
-		tap_port_settle_arrival(port);
-	if (!port->gone && (port->arrival.receiver || !list_empty(&port->lingering)))
-		queue_delayed_work(tap_wq, &port->work, TAP_TICK);
+	if (port->state != TAP_PORT_GONE) {
+		if (ktime_ms_delta(ktime_get(), port->arrival.event.time) >= ARRIVAL_MS)
+			tap_arrival_settle(port);
+		queue_delayed_work(tap_wq, &port->work, round_jiffies_relative(HZ));
+	}
 	spin_unlock_irq(&port->lock);
 }
 
-enum { AGENTS, PENDING, LOST };
+enum { AGENTS, PENDING, LOST, ARMED };
 
 static const char * const counter_names[] = {
 	[AGENTS] = "agents",
 	[PENDING] = "pending",
 	[LOST] = "lost",
+	[ARMED] = "armed",
 };
 
 static u64 read_counter(void *context, unsigned int index)
 {
 	struct tap_port *port = context;
 
-	if (index == LOST)
-		return atomic64_read(&port->lost);
-	return index == AGENTS ? READ_ONCE(port->agent_count) : READ_ONCE(port->pending.count);
+	switch (index) {
+	case AGENTS:
+		return READ_ONCE(port->agent_count);
+	case PENDING:
+		return READ_ONCE(port->sends.count);
+	case LOST:
+		return atomic64_read(&port->lost) + tap_kprobes_missed() - port->missed_before;
+	default:
+		return tap_kprobes_armed();
+	}
+}
+
+/*
+ * Calls @visit for each of the port's agents that is not ibmf's, even one that the tap has no place
+ * for. ib_mad's table is locked meanwhile, so the agent, its QP and its handlers' module stay. RCU
+ * would not do, since ib_mad frees an agent at once if its registration fails.
+ */
+static void for_each_mad_agent(struct tap_port *port, void *context,
+			       void (*visit)(struct tap_port *port,
+					     const struct ib_mad_agent *mad_agent, void *context))
+{
+	struct xarray *table = tap_layout_agents();
+	const struct ib_mad_agent *mad_agent;
+	unsigned long hi_tid;
+	void *private;
+
+	xa_for_each(table, hi_tid, private) {
+		mad_agent = tap_layout_agent(private);
+		xa_lock(table);
+		if (xa_load(table, hi_tid) == private && mad_agent->device == port->device &&
+		    mad_agent->port_num == port->num && !ibmf_agent_is_ours(mad_agent))
+			visit(port, mad_agent, context);
+		xa_unlock(table);
+		cond_resched();
+	}
+}
+
+struct port_census {
+	u64 agents;
+	int posted[2];			/* by QP number */
+};
+
+static void count_mad_agent(struct tap_port *port, const struct ib_mad_agent *mad_agent,
+			    void *context)
+{
+	struct port_census *census = context;
+	int capacity;
+
+	census->agents++;
+	census->posted[mad_agent->qp->qp_type != IB_QPT_SMI] =
+		tap_layout_posted_receives(mad_agent->qp->qp_context, &capacity);
+}
+
+static void take_census(struct ibmf_observer *observer, struct ibmf_census *census)
+{
+	struct port_census counted = {};
+
+	for_each_mad_agent(container_of(observer, struct tap_port, observer), &counted,
+			   count_mad_agent);
+	census->agents = counted.agents;
+	census->recv_wqes = counted.posted[0] + counted.posted[1];
+}
+
+static void note_program(struct tap_port *port, const struct ib_mad_agent *mad_agent, void *any)
+{
+	*(bool *)any |= tap_is_program(mad_agent);
+}
+
+static void add_older_agent(struct tap_port *port, const struct ib_mad_agent *mad_agent,
+			    void *files)
+{
+	rcu_read_lock_sched();
+	tap_agent_add(port, mad_agent, false, files);
+	rcu_read_unlock_sched();
+}
+
+/* Records the agents that were there before the port was published. */
+static void add_older_agents(struct tap_port *port)
+{
+	bool any_program = false;
+	LIST_HEAD(files);
+
+	/* Looking through every process's files is slow, and a new port seldom has a program. */
+	for_each_mad_agent(port, &any_program, note_program);
+	if (any_program)
+		tap_owners_list_files(&files);
+	for_each_mad_agent(port, &files, add_older_agent);
+	tap_owners_free_files(&files);
+}
+
+static struct tap_port *port_new(struct ibmf_port *ibmf)
+{
+	struct tap_port *port = kvzalloc(sizeof(*port), GFP_KERNEL);
+
+	if (!port)
+		return NULL;
+	port->ibmf = ibmf;
+	port->device = ibmf_port_device(ibmf);
+	port->num = ibmf_port_num(ibmf);
+	port->mad_size = rdma_max_mad_size(port->device, port->num);
+	port->roce = rdma_protocol_roce(port->device, port->num);
+	port->observer.take_census = take_census;
+	port->observer.show_transactions = tap_show_transactions;
+	port->missed_before = tap_kprobes_missed();
+	port->gaps = tap_kprobes_gaps();
+	INIT_DELAYED_WORK(&port->work, tend);
+	spin_lock_init(&port->lock);
+	INIT_LIST_HEAD(&port->agents);
+	INIT_LIST_HEAD(&port->changed);
+	INIT_LIST_HEAD(&port->lingering);
+	tap_sends_add_port(port);
+	return port;
+}
+
+static void set_state(struct tap_port *port, int state)
+{
+	spin_lock_irq(&port->lock);
+	WRITE_ONCE(port->state, state);
+	spin_unlock_irq(&port->lock);
 }
 
 struct tap_port *tap_port_add(struct ibmf_port *ibmf)
 {
-	struct tap_port *port = kzalloc(sizeof(*port), GFP_KERNEL);
+	struct tap_port *port = port_new(ibmf);
 	const struct ibmf_counters_attr attr = {
 		.name = "tap",
 		.names = counter_names,
@@ -85,42 +202,39 @@ struct tap_port *tap_port_add(struct ibmf_port *ibmf)
 
 	if (!port)
 		return ERR_PTR(-ENOMEM);
-	port->ibmf = ibmf;
-	port->device = ibmf_port_device(ibmf);
-	port->num = ibmf_port_num(ibmf);
-	port->mad_size = rdma_max_mad_size(port->device, port->num);
-	port->roce = rdma_protocol_roce(port->device, port->num);
-	INIT_DELAYED_WORK(&port->work, tend);
-	spin_lock_init(&port->lock);
-	INIT_LIST_HEAD(&port->agents);
-	INIT_LIST_HEAD(&port->changed);
-	INIT_LIST_HEAD(&port->lingering);
-	ibmf_pending_init(&port->pending, &port->lock, tap_max_pending, sizeof(struct tap_send),
-			  tap_send_expire);
-	port->counters = ibmf_counters_add(ibmf, &attr);
-	err = PTR_ERR_OR_ZERO(port->counters);
-	if (err) {
-		kfree(port);
-		return ERR_PTR(err);
-	}
+	ibmf_port_observe(ibmf, &port->observer);
 	mutex_lock(&ports_lock);
 	hash_add_rcu(ports, &port->node, (unsigned long)port->device + port->num);
 	mutex_unlock(&ports_lock);
-	return port;
+	add_older_agents(port);
+	tap_handlers_flush();
+	set_state(port, TAP_PORT_WATCHED);
+	/* The worker shows those agents before modprobe returns, and from then on queues itself. */
+	mod_delayed_work(tap_wq, &port->work, 0);
+	flush_delayed_work(&port->work);
+
+	port->counters = ibmf_counters_add(ibmf, &attr);
+	err = PTR_ERR_OR_ZERO(port->counters);
+	if (!err)
+		return port;
+	tap_port_remove(port);
+	return ERR_PTR(err);
 }
 
 void tap_port_remove(struct tap_port *port)
 {
+	ibmf_counters_remove(port->counters);
+	ibmf_port_observe(port->ibmf, NULL);
 	mutex_lock(&ports_lock);
 	hash_del_rcu(&port->node);
 	mutex_unlock(&ports_lock);
-	/* After this no probe makes an agent, follows a send or wakes the worker. */
-	spin_lock_irq(&port->lock);
-	port->gone = true;
-	spin_unlock_irq(&port->lock);
+	/* After this no probe makes an agent, follows a buffer or wakes the worker. */
+	set_state(port, TAP_PORT_GONE);
 	cancel_delayed_work_sync(&port->work);
+	forget_buffers(port);
 	tap_agents_remove(port);
-	ibmf_pending_exit(&port->pending);
-	ibmf_counters_remove(port->counters);
-	kfree_rcu(port, rcu);
+	tap_sends_remove_port(port);
+	/* A probe may have found the port, and be about to see that it is gone. */
+	synchronize_rcu();
+	kvfree(port);
 }

@@ -1,259 +1,529 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * An observed agent's sends that wait for something: a request for its reply,
- * and a transfer by ib_mad's RMPP for its ACKs.
+ * A send buffer, from its allocation to its release.
  *
- * No tracepoint fires at a timeout or a cancel, and none says how many tries a
- * send has. So a send is judged by the wire: it has timed out once a try has run
- * out and no other has followed. It then stays for a while, so that a try which
- * was only held up does not begin a second request.
+ * The agent creates a buffer and posts it. ib_mad accepts it, and may keep it in
+ * a backlog. Its packets then go to the QP one at a time: a first, and perhaps
+ * retries or RMPP segments. At last ib_mad calls the agent's send handler with
+ * the outcome. A buffer that is freed or posted again without that call is one
+ * whose post ib_mad refused.
+ *
+ * The tracepoint for a packet fires before the QP has taken it. So a packet
+ * counts as sent only when it completes, or when its reply comes first. That
+ * also catches the SMPs that OFED posts from a queue with no tracepoint.
  */
 #include "tap.h"
 
-/* ib_mad waits no longer than this for an RMPP ACK. */
-#define RMPP_ACK_TIMEOUT_MS	2000U
-/* Its timers are rounded up to whole jiffies, of at most 10 ms, at both ends. */
-#define TIMER_ROUNDING_MS	20
-#define AFTERMATH_MS		(10 * MSEC_PER_SEC)
+/* An address handle, in its port's table, for as long as the agent's sends use it. */
+struct tap_ah {
+	struct tap_entry entry;
+	unsigned int users;
+};
 
-/* A response has its requester's TID, which is unique only for that peer. */
-static __always_inline void make_key(struct ibmf_key *key, const struct ibmf_mad_event *event,
-				     bool response)
+static struct kmem_cache *send_cache, *ah_cache;
+
+static noinline struct tap_ah *get_ah(struct tap_agent *agent, const struct ib_ah *handle)
 {
-	*key = (struct ibmf_key){
-		.subject = be64_to_cpu(event->hdr->tid),
-		.mgmt_class = event->hdr->mgmt_class,
-		.kind = response ? TAP_RESPONSE : TAP_REQUEST,
-	};
-	if (response)
-		key->peer = event->peer;
-}
+	struct tap_ah *ah = tap_table_find(&agent->port->ahs, handle, agent);
 
-static __always_inline struct tap_send *find(struct tap_agent *agent,
-					     const struct ibmf_mad_event *event, bool response)
-{
-	struct ibmf_key key;
-
-	make_key(&key, event, response);
-	return ibmf_pending_find(&agent->port->pending, &key);
-}
-
-static void forget(struct tap_send *send)
-{
-	ibmf_event_ended(&send->exchange, IBMF_OUTCOME_ABANDONED);
-	ibmf_pending_remove(&send->agent->port->pending, &send->entry);
-}
-
-static void time_out(struct tap_send *send)
-{
-	if (send->judged || send->local)
-		return;
-	send->judged = true;
-	ibmf_account_inc(&send->agent->account, timeouts);
-	ibmf_event_ended(&send->exchange, IBMF_OUTCOME_UNANSWERED);
-}
-
-/* Unregistering cancels whatever has not run out by then. */
-static void cancel(struct tap_send *send, ktime_t when)
-{
-	if (send->judged || send->local)
-		return;
-	if (when >= send->runs_out) {
-		time_out(send);
-		return;
+	if (!ah) {
+		ah = tap_table_add(&agent->port->ahs, handle, agent);
+		if (!ah) {
+			tap_count_lost(agent->port);
+			return NULL;
+		}
+		ah->users = 0;
+		tap_gauge_add(agent, ud_dests_alloced, 1);
 	}
-	ibmf_account_inc(&send->agent->account, canceled);
-	ibmf_event_ended(&send->exchange,
-			 ibmf_outcome_of_giving_up(&send->exchange, when, send->timeout_ms));
+	ah->users++;
+	return ah;
 }
 
-/* For every kind of entry in the table, like the next. The agent is closed, or the tap leaves. */
-void tap_send_end(struct ibmf_pending_table *table, struct ibmf_pending *entry)
+static noinline void put_ah(struct tap_agent *agent, struct tap_ah *ah)
+{
+	if (--ah->users)
+		return;
+	tap_table_remove(&agent->port->ahs, &ah->entry);
+	tap_gauge_add(agent, ud_dests_alloced, -1);
+}
+
+static __always_inline void count_accepted(struct tap_agent *agent, const struct tap_send *send,
+					   int change)
+{
+	tap_gauge_add(agent, send_wqes_alloced, change);
+	if (unlikely(send->control))
+		return;
+	tap_gauge_add(agent, sends_active, change);
+	/* ib_umad makes an address handle for each send, so a program's handles need no table. */
+	if (agent->kind == TAP_PROGRAM)
+		tap_gauge_add(agent, ud_dests_alloced, change);
+	if (send->request && ibmf_class_is_smp(send->mgmt_class))
+		atomic64_add(change, &agent->account.port_stats->qp0_mads_outstanding);
+}
+
+static void leave_backlog(struct tap_agent *agent, struct tap_send *send)
+{
+	if (send->in_backlog)
+		tap_gauge_add(agent, backlog, -1);
+	send->in_backlog = false;
+}
+
+/* The buffer is the agent's own again. */
+static __always_inline void end_send(struct tap_agent *agent, struct tap_send *send,
+				     enum ibmf_outcome outcome)
+{
+	if (send->exchange.account)
+		ibmf_event_ended(&send->exchange, outcome);
+	leave_backlog(agent, send);
+	count_accepted(agent, send, -1);
+	if (send->ah)
+		put_ah(agent, send->ah);
+	if (send->user)
+		ibmf_actor_put(send->user);
+	send->accepted = false;
+}
+
+static __always_inline void remove_send(struct tap_agent *agent, struct tap_send *send)
+{
+	agent->sends_held--;
+	tap_gauge_add(agent, msgs_alloced, -1);
+	tap_table_remove(&agent->port->sends, &send->entry);
+}
+
+/* The buffer may have been freed unseen, so this must not read it. */
+static void forget_send(struct tap_entry *entry)
 {
 	struct tap_send *send = container_of(entry, struct tap_send, entry);
+	struct tap_agent *agent = entry->agent;
 
-	if (entry->key.kind == TAP_INCOMING) {
-		ibmf_pending_remove(table, entry);
-		return;
-	}
-	if (send->agent->closed_at)
-		cancel(send, send->agent->closed_at);
-	forget(send);
+	tap_count_lost(agent->port);
+	if (send->accepted)
+		end_send(agent, send, IBMF_OUTCOME_ABANDONED);
+	remove_send(agent, send);
 }
 
-void tap_send_expire(struct ibmf_pending_table *table, struct ibmf_pending *entry)
+/* Returns NULL for a buffer that is older than the tap, or that the tap could not record. */
+static __always_inline struct tap_send *find_send(struct tap_agent *agent,
+						  const struct ib_mad_send_buf *buf)
 {
-	struct tap_send *send = container_of(entry, struct tap_send, entry);
-
-	if (entry->key.kind == TAP_INCOMING || send->judged || send->local ||
-	    send->agent->closed_at) {
-		tap_send_end(table, entry);
-		return;
-	}
-	time_out(send);
-	ibmf_pending_postpone(table, entry, ktime_add_ms(ktime_get(), AFTERMATH_MS));
+	return tap_table_find(&agent->port->sends, buf, agent);
 }
 
-static ktime_t begin_try(struct tap_send *send, ktime_t now, u32 timeout_ms)
+static __always_inline struct tap_send *find_accepted(struct tap_agent *agent,
+						      const struct ib_mad_send_buf *buf)
 {
-	send->runs_out = ktime_add_ms(now, timeout_ms + timeout_ms / 8 + TIMER_ROUNDING_MS);
-	return ibmf_retry_deadline(now, timeout_ms);
+	struct tap_send *send = find_send(agent, buf);
+
+	return send && send->accepted ? send : NULL;
 }
 
-static void wait_again(struct tap_send *send, ktime_t now, u32 timeout_ms)
+/* The buffer is given up if no probe fires for it by then. */
+static void set_expiry(struct tap_send *send, u32 timeout_ms)
 {
-	ibmf_pending_postpone(&send->agent->port->pending, &send->entry,
-			      begin_try(send, now, timeout_ms));
+	send->entry.expires = ktime_get_seconds() + timeout_ms / MSEC_PER_SEC + tap_max_idle_s;
 }
 
-static u32 try_timeout(const struct ibmf_mad_event *event, bool segmented)
+static __always_inline struct tap_send *add_send(struct tap_agent *agent,
+						 const struct ib_mad_send_buf *buf)
 {
-	return segmented ? min_not_zero(event->timeout_ms, RMPP_ACK_TIMEOUT_MS) : event->timeout_ms;
-}
-
-static struct tap_send *follow(struct tap_agent *agent, const struct tap_departure *departure,
-			       bool segmented)
-{
-	const struct ibmf_mad_event *event = &departure->event;
-	u32 timeout_ms = departure->local ? AFTERMATH_MS : try_timeout(event, segmented);
+	struct tap_table *table = &agent->port->sends;
 	struct tap_send *send;
-	struct ibmf_key key;
 
-	make_key(&key, event, event->response);
-	send = ibmf_pending_find(&agent->port->pending, &key);
-	/* ib_umad takes a TID again only once it is over, except in a program's own RMPP. */
-	if (send) {
-		if (segmented || !ibmf_mad_is_rmpp(event->hdr))
-			time_out(send);
-		forget(send);
-	}
-	send = ibmf_pending_add(&agent->port->pending, &agent->pending, &key,
-				ibmf_retry_deadline(event->time, timeout_ms));
-	if (!send) {
-		tap_count_lost(agent->port);
+	if (!tap_has_room(table, agent, agent->sends_held))
 		return NULL;
-	}
-	send->agent = agent;
-	send->exchange.account = NULL;
-	send->judged = false;
-	send->timeout_ms = event->timeout_ms;
-	send->local = departure->local;
-	send->segments = segmented ? departure->buf->seg_count : 0;
-	send->highest_sent = segmented;
-	begin_try(send, event->time, timeout_ms);
+	send = tap_table_add(table, buf, agent);
+	if (!send)
+		return NULL;
+	set_expiry(send, 0);
+	send->accepted = false;
+	agent->sends_held++;
+	tap_gauge_add(agent, msgs_alloced, 1);
 	return send;
 }
 
-static noinline void post_awaiting(struct tap_agent *agent, const struct tap_departure *departure,
-				   bool segmented, bool request)
+/* If there is no room for the buffer, tap_send_accepted() tries again and reports the loss. */
+void tap_send_created(struct tap_agent *agent, const struct ib_mad_send_buf *buf)
 {
-	struct tap_send *send = follow(agent, departure, segmented);
+	struct tap_entry *stale = tap_table_find(&agent->port->sends, buf, NULL);
 
-	ibmf_event_sent(&departure->event, send && request ? &send->exchange : NULL);
+	/* If the address is in use again, the kprobe has missed the release of the last buffer. */
+	if (unlikely(stale))
+		forget_send(stale);
+	add_send(agent, buf);
 }
 
-static void post_first(struct tap_agent *agent, const struct tap_departure *departure,
-		       bool segmented)
+/* The peer is unknown without an address handle, or with a driver that has no query_ah. */
+static __always_inline void read_peer(struct ibmf_peer *peer, bool roce,
+				      const struct ib_mad_send_buf *buf)
 {
-	const struct ibmf_mad_event *event = &departure->event;
-	bool request = !event->response && event->timeout_ms && !ibmf_mad_is_cm(event->hdr);
+	struct rdma_ah_attr route = {};
+	bool known = buf->ah && !rdma_query_ah(buf->ah, &route);
 
-	/* Only a program's reading shows the reply to a local request, which needs no timeout. */
-	if (departure->local)
-		request = agent->kind == TAP_PROGRAM && !event->response;
-	if (request || segmented)
-		post_awaiting(agent, departure, segmented, request);
-	else
-		ibmf_event_sent(event, NULL);
+	ibmf_peer_fill(peer, roce, known ? rdma_ah_get_dlid(&route) : 0,
+		       known && buf->ah->sgid_attr ? &route.grh.dgid : NULL, buf->mad, true);
 }
 
-static noinline void post_segment(struct tap_agent *agent, const struct ibmf_mad_event *event,
-				  u32 seg)
+static __always_inline void describe_send(struct tap_agent *agent, struct tap_send *send,
+					  const struct ib_mad_send_buf *buf)
 {
-	struct tap_send *send = find(agent, event, event->response);
+	const struct ib_mad_hdr *hdr = buf->mad;
+	u8 type = tap_rmpp_type(agent, hdr);
 
-	if (!send)
+	memset((void *)send + sizeof(send->entry), 0, sizeof(*send) - sizeof(send->entry));
+	read_peer(&send->peer, agent->port->roce, buf);
+	/* An SMP may leave with no tracepoint, and a connection's attempt begins at its post. */
+	if (ibmf_class_is_smp(hdr->mgmt_class) || ibmf_mad_is_cm(hdr))
+		send->time = ktime_get();
+	send->tid = hdr->tid;
+	send->timeout_ms = max(buf->timeout_ms, 0);
+	send->len = buf->hdr_len + buf->data_len;
+	send->attr_id = hdr->attr_id;
+	send->mgmt_class = hdr->mgmt_class;
+	send->method = hdr->method;
+	send->segmented = type == IB_MGMT_RMPP_TYPE_DATA;
+	send->control = type > IB_MGMT_RMPP_TYPE_DATA;
+	send->response = ib_response_mad(hdr);
+	send->request = send->timeout_ms && !send->response && !send->control &&
+			!ibmf_mad_is_cm(hdr);
+}
+
+static __always_inline void make_event(struct ibmf_mad_event *event, struct tap_agent *agent,
+				       const struct tap_send *send,
+				       const struct ib_mad_send_buf *buf)
+{
+	event->hdr = buf->mad;
+	event->len = tap_send_buf_len(buf);
+	event->timeout_ms = send->timeout_ms;
+	event->time = send->time;
+	event->response = send->response;
+	event->peer = send->peer;
+	tap_event_assign(event, agent);
+	if (send->user) {
+		event->actor = send->user;
+		event->pid = send->pid;
+	}
+}
+
+static noinline void count_failure(struct tap_agent *agent, const struct tap_send *send,
+				   const struct ib_mad_send_buf *buf)
+{
+	struct ibmf_mad_event event;
+
+	make_event(&event, agent, send, buf);
+	ibmf_event_fault(&event, true, IBMF_LOG_SEND_FAILED, 0);
+}
+
+/* The answer to a CM message may overtake its completion, so a connection hears of it at once. */
+static noinline void begin_cm_send(struct tap_agent *agent, const struct tap_send *send,
+				   const struct ib_mad_send_buf *buf)
+{
+	struct ibmf_mad_event event;
+
+	make_event(&event, agent, send, buf);
+	ibmf_event_cm_accepted(&event, send->probed);
+}
+
+static noinline void end_cm_send(struct tap_agent *agent, const struct tap_send *send,
+				 const struct ib_mad_send_buf *buf, int status)
+{
+	struct ibmf_mad_event event;
+
+	make_event(&event, agent, send, buf);
+	event.time = ktime_get();
+	ibmf_event_cm_ended(&event, status);
+}
+
+/* The agent has the buffer back, and no call of its send handler has been seen. */
+static noinline void end_without_outcome(struct tap_agent *agent, struct tap_send *send,
+					 const struct ib_mad_send_buf *buf)
+{
+	bool refused = !send->started && (send->probed || send->packet == TAP_PACKET_POSTED);
+
+	if (refused)
+		count_failure(agent, send, buf);
+	if (refused && !send->control)
+		ibmf_account_inc(&agent->account, sends_refused);
+	if (!refused && !send->control)
+		tap_count_lost(agent->port);
+	if (ibmf_mad_is_cm(buf->mad))
+		end_cm_send(agent, send, buf, refused ? -EIO : -ECANCELED);
+	end_send(agent, send, IBMF_OUTCOME_ABANDONED);
+}
+
+/* The agent is calling ib_post_send_mad(), for @user if that is not NULL. */
+void tap_send_accepted(struct tap_agent *agent, const struct ib_mad_send_buf *buf,
+		       struct ibmf_actor *user, pid_t pid)
+{
+	struct tap_send *send = find_send(agent, buf) ?: add_send(agent, buf);
+
+	if (unlikely(!send)) {
+		tap_count_lost(agent->port);
 		return;
-	if (seg <= send->highest_sent)
+	}
+	if (unlikely(send->accepted))
+		end_without_outcome(agent, send, buf);
+	describe_send(agent, send, buf);
+	send->accepted = true;
+	send->probed = agent->probed;
+	send->user = ibmf_actor_hold(user);
+	send->pid = pid;
+	count_accepted(agent, send, 1);
+	if (!send->control) {
+		send->in_backlog = true;
+		tap_gauge_add(agent, backlog, 1);
+		if (agent->kind != TAP_PROGRAM && buf->ah)
+			send->ah = get_ah(agent, buf->ah);
+	}
+	set_expiry(send, send->timeout_ms);
+	if (unlikely(ibmf_mad_is_cm(buf->mad)))
+		begin_cm_send(agent, send, buf);
+}
+
+static u32 segment_of(const struct ib_mad_send_buf *buf)
+{
+	return be32_to_cpu(ibmf_mad_rmpp(buf->mad)->seg_num);
+}
+
+/* The QP has taken the packet whose headers are in the buffer now. */
+static void count_packet(struct tap_agent *agent, struct tap_send *send,
+			 const struct ib_mad_send_buf *buf)
+{
+	const struct ib_rmpp_hdr *rmpp = ibmf_mad_rmpp(buf->mad);
+	struct ibmf_mad_event event;
+
+	make_event(&event, agent, send, buf);
+	ibmf_account_inc(&agent->account, pkts_sent);
+	if (unlikely(send->control)) {
+		if (rmpp->rmpp_type != IB_MGMT_RMPP_TYPE_ACK)
+			ibmf_event_fault(&event, true, IBMF_LOG_RMPP_ABORT, rmpp->rmpp_status);
+	} else if (likely(!send->started)) {
+		ibmf_event_sent(&event, send->request ? &send->exchange : NULL);
+	} else if (!send->segmented) {
+		send->retries++;
+		event.time = ktime_get();
+		ibmf_event_resent(&event, &send->exchange);
+	} else if (segment_of(buf) <= send->highest_segment) {
 		ibmf_account_inc(&agent->account, rmpp_resends);
-	send->highest_sent = max(send->highest_sent, seg);
-	wait_again(send, event->time, try_timeout(event, true));
+	}
+	if (send->segmented)
+		send->highest_segment = max(send->highest_segment, segment_of(buf));
+	send->started = true;
 }
 
-static noinline void post_again(struct tap_agent *agent, const struct ibmf_mad_event *event)
+/* The buffer's next packet is leaving ib_mad. */
+static __always_inline void begin_packet(struct tap_agent *agent, struct tap_send *send,
+					 struct ib_mad_send_buf *buf)
 {
-	struct tap_send *send = event->response ? NULL : find(agent, event, false);
-
-	ibmf_event_resent(event, send ? &send->exchange : NULL);
-	if (send)
-		wait_again(send, event->time, event->timeout_ms);
+	leave_backlog(agent, send);
+	if (unlikely(send->started))
+		set_expiry(send, send->timeout_ms);
+	if (unlikely(ibmf_port_has_filters(agent->port->ibmf)))
+		tap_offer_sent(agent, buf);
 }
 
-/* For any packet but ib_mad's own RMPP control packets. */
-void tap_send_posted(struct tap_agent *agent, const struct tap_departure *departure,
-		     bool segmented)
+/* A packet of a buffer that the tap does not follow is still counted, as far as it shows. */
+static noinline void count_unfollowed(struct tap_agent *agent, struct ib_mad_send_buf *buf)
 {
-	const struct ibmf_mad_event *event = &departure->event;
-	u32 seg = segmented ? be32_to_cpu(ibmf_mad_rmpp(event->hdr)->seg_num) : 0;
+	struct tap_send send;
 
-	if (!departure->repeat && seg <= 1)
-		post_first(agent, departure, segmented);
-	else if (segmented)
-		post_segment(agent, event, seg);
-	else
-		post_again(agent, event);
+	describe_send(agent, &send, buf);
+	send.time = ktime_get();
+	send.request = false;
+	send.started = buf->retries || (send.segmented && segment_of(buf) > 1);
+	if (!send.started && tap_has_room(&agent->port->sends, agent, agent->sends_held))
+		tap_count_lost(agent->port);
+	/* The kprobes may be disarmed, for so short a time that the port's worker would miss it. */
+	if (in_task())
+		tap_kprobes_armed();
+	if (!send.started && ibmf_mad_is_cm(buf->mad))
+		begin_cm_send(agent, &send, buf);
+	if (ibmf_port_has_filters(agent->port->ibmf))
+		tap_offer_sent(agent, buf);
+	count_packet(agent, &send, buf);
 }
 
-/* An ACK has the opposite method to the data that it acknowledges. */
-void tap_send_acked(struct tap_agent *agent, const struct ibmf_mad_event *event)
+/* ib_mad is about to ask the QP to take one of the buffer's packets. */
+void tap_send_posting(struct tap_agent *agent, struct ib_mad_send_buf *buf)
 {
-	struct tap_send *send = find(agent, event, !event->response);
+	struct tap_send *send = find_accepted(agent, buf);
 
-	if (!send || !send->segments ||
-	    be32_to_cpu(ibmf_mad_rmpp(event->hdr)->seg_num) != send->segments)
+	if (unlikely(!send)) {
+		count_unfollowed(agent, buf);
 		return;
-	send->segments = 0;
-	if (send->exchange.account)
-		wait_again(send, event->time, send->timeout_ms);
+	}
+	/* The last packet never completed, so the QP refused it. */
+	if (unlikely(send->packet == TAP_PACKET_POSTED))
+		count_failure(agent, send, buf);
+	if (!send->started)
+		send->time = ktime_get();
+	if (likely(send->packet != TAP_PACKET_COUNTED))
+		send->packet = TAP_PACKET_POSTED;
+	begin_packet(agent, send, buf);
+}
+
+/* The QP has given one of the buffer's packets back. */
+void tap_send_completed(struct tap_agent *agent, struct ib_mad_send_buf *buf,
+			enum ib_wc_status status)
+{
+	struct tap_send *send = find_accepted(agent, buf);
+
+	if (unlikely(!send)) {
+		if (status != IB_WC_SUCCESS)
+			ibmf_account_inc(&agent->account, send_pkt_failed);
+		return;
+	}
+	/* OFED has posted an SMP that it had parked. */
+	if (unlikely(send->packet == TAP_PACKET_NONE)) {
+		if (!send->started)
+			send->time = ktime_get();
+		begin_packet(agent, send, buf);
+	}
+	if (likely(send->packet != TAP_PACKET_COUNTED))
+		count_packet(agent, send, buf);
+	send->packet = TAP_PACKET_NONE;
+	send->wc_status = status;
+	if (likely(status == IB_WC_SUCCESS))
+		send->transmitted = true;
 	else
-		forget(send);
+		count_failure(agent, send, buf);
 }
 
-/* NULL if ib_mad has no request for this reply. */
-struct tap_send *tap_send_awaiting(struct tap_agent *agent, const struct ibmf_mad_event *event)
+/* For a send that has had its effect with no completion: a local SMP, or one answered early. */
+static noinline void count_uncompleted(struct tap_agent *agent, struct tap_send *send,
+				       struct ib_mad_send_buf *buf)
 {
-	struct tap_send *send = find(agent, event, false);
-
-	if (!send || send->agent != agent || !send->exchange.account)
-		return NULL;
-	return send->local || event->time < send->runs_out ? send : NULL;
+	if (send->packet == TAP_PACKET_NONE) {
+		/* Any other send is still queued, and has been given a reply to an earlier one. */
+		if (!ibmf_class_is_smp(send->mgmt_class))
+			return;
+		begin_packet(agent, send, buf);
+	}
+	count_packet(agent, send, buf);
+	send->packet = TAP_PACKET_COUNTED;
 }
 
-/* Returns true if the reply has ended a request, and has been counted as delivered. */
-bool tap_send_answered(struct tap_agent *agent, const struct ibmf_mad_event *event)
+/*
+ * ib_mad has paired @reply with @buf, which for a local SMP may be another agent's buffer. Returns
+ * true if the reply has ended a request, and has been counted as delivered.
+ */
+bool tap_send_answered(struct tap_agent *agent, struct ib_mad_send_buf *buf,
+		       const struct ibmf_mad_event *reply)
 {
-	struct tap_send *send = tap_send_awaiting(agent, event);
+	struct tap_send *send = find_accepted(agent, buf);
 
 	if (!send)
 		return false;
-	ibmf_event_answered(event, &send->exchange);
-	ibmf_pending_remove(&agent->port->pending, &send->entry);
+	if (unlikely(!send->started))
+		count_uncompleted(agent, send, buf);
+	if (!send->exchange.account)
+		return false;
+	ibmf_event_answered(reply, &send->exchange);
 	return true;
 }
 
-void tap_send_failed(struct tap_agent *agent, const struct ibmf_mad_event *event)
+/* Counts a send that has not succeeded, and returns what that says about the peer. */
+static noinline enum ibmf_outcome count_unsuccessful(struct tap_agent *agent, struct tap_send *send,
+						     const struct ib_mad_send_buf *buf, int status)
 {
-	struct tap_send *send = find(agent, event, event->response);
+	bool refused = send->packet == TAP_PACKET_POSTED;
+	struct ibmf_mad_event event;
 
-	if (send)
-		forget(send);
+	/* A packet that has completed in error has been counted already. */
+	if (refused || (status == -EIO && send->wc_status == IB_WC_SUCCESS))
+		count_failure(agent, send, buf);
+	/* Newer kernels wait for the reply to a packet that has failed, and so report a timeout. */
+	if (status == -ETIMEDOUT && !send->in_backlog && !send->transmitted)
+		status = -EIO;
+	if (ibmf_mad_is_cm(buf->mad))
+		end_cm_send(agent, send, buf, status);
+
+	if (status == -ECANCELED && send->transmitted)
+		return ibmf_outcome_of_giving_up(&send->exchange, ktime_get(), send->timeout_ms);
+	if (status != -ETIMEDOUT)
+		return IBMF_OUTCOME_ABANDONED;
+	if (send->in_backlog && send->request) {
+		make_event(&event, agent, send, buf);
+		ibmf_event_expired(&event);
+	}
+	return IBMF_OUTCOME_UNANSWERED;
 }
 
-/* A STOP or an ABORT ends a transfer, but a request whose reply it ends is tried again. */
-void tap_send_aborted(struct tap_agent *agent, const struct ibmf_mad_event *event, bool response)
+static int errno_of(const struct tap_send *send, enum ib_wc_status status)
 {
-	struct tap_send *send = find(agent, event, response);
+	switch (status) {
+	case IB_WC_SUCCESS:
+		return 0;
+	case IB_WC_RESP_TIMEOUT_ERR:
+		return -ETIMEDOUT;
+	case IB_WC_REM_ABORT_ERR:
+		return -ECONNABORTED;
+	case IB_WC_WR_FLUSH_ERR:
+		/* ib_mad reports a cancel with the status that a QP in error gives its packets. */
+		return send && send->wc_status == status ? -EIO : -ECANCELED;
+	default:
+		return -EIO;
+	}
+}
 
-	if (send && send->segments)
-		forget(send);
+/* ib_mad is calling the agent's send handler. */
+void tap_send_done(struct tap_agent *agent, struct ib_mad_send_buf *buf, enum ib_wc_status status)
+{
+	struct tap_send *send = find_accepted(agent, buf);
+	int err = errno_of(send, status);
+
+	if (err == -ETIMEDOUT)
+		ibmf_account_inc(&agent->account, timeouts);
+	else if (err == -ECANCELED)
+		ibmf_account_inc(&agent->account, canceled);
+	if (unlikely(!send))
+		return;
+	if (unlikely(!err && !send->started))
+		count_uncompleted(agent, send, buf);
+	/* If a reply came, it has ended the exchange already. */
+	end_send(agent, send,
+		 err ? count_unsuccessful(agent, send, buf, err) : IBMF_OUTCOME_ABANDONED);
+}
+
+void tap_send_freed(struct tap_agent *agent, const struct ib_mad_send_buf *buf)
+{
+	struct tap_send *send = find_send(agent, buf);
+
+	if (unlikely(!send))
+		return;
+	if (unlikely(send->accepted))
+		end_without_outcome(agent, send, buf);
+	remove_send(agent, send);
+}
+
+void tap_sends_add_port(struct tap_port *port)
+{
+	port->sends.lock = &port->lock;
+	port->sends.cache = send_cache;
+	port->sends.entry_size = sizeof(struct tap_send);
+	port->sends.forget = forget_send;
+	/* A handle goes with its last send, so this table is never asked to forget one. */
+	port->ahs.lock = &port->lock;
+	port->ahs.cache = ah_cache;
+	port->ahs.entry_size = sizeof(struct tap_ah);
+}
+
+/* For a port whose sends have been forgotten. */
+void tap_sends_remove_port(struct tap_port *port)
+{
+	ibmf_spares_free(&port->sends.spares, send_cache);
+	ibmf_spares_free(&port->ahs.spares, ah_cache);
+}
+
+/* tap_sends_exit() undoes it even if it fails. */
+int tap_sends_init(void)
+{
+	send_cache = KMEM_CACHE(tap_send, 0);
+	ah_cache = KMEM_CACHE(tap_ah, 0);
+	return send_cache && ah_cache ? 0 : -ENOMEM;
+}
+
+void tap_sends_exit(void)
+{
+	kmem_cache_destroy(send_cache);
+	kmem_cache_destroy(ah_cache);
 }

@@ -1,55 +1,62 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * ibmf_tap: counts the MADs of every ib_mad agent that is not ibmf's, from
- * ib_core's tracepoints. Documentation/tap.rst has what it can and cannot see.
+ * ibmf_tap: counts the MADs of every ib_mad agent that is not ibmf's.
+ * Documentation/tap.rst says what it can and cannot see.
  *
- *	main	loading, and following ibmf's ports
- *	hooks	finding the tracepoints, and attaching to them
- *	probes	from a tracepoint's arguments to a packet and its agent
- *	port	a watched port, and its worker
- *	agent	an observed agent's life
- *	wire	from packets to messages
- *	offer	copies of packets for the port's filters
- *	send	sends that wait for an answer, judged by the wire
- *	owner	whose an agent is, and for whom a kernel agent is sending
- *	layout	where the public structs are inside ib_mad's private ones
+ * The tap has two sources. Kprobes show what an agent asks of ib_mad, and what
+ * ib_mad tells the agent's handlers. Tracepoints show the packets in between.
+ * The tap follows each of an agent's buffers by its address, and reads a buffer
+ * only while a probe's own arguments prove that it exists.
  *
- * Calls go down that list. Probes run in other people's paths, often with
- * interrupts off. They find ports and agents under RCU-sched, and then take
- * the port's lock, which guards all that the port and its agents hold. What needs
- * to sleep, such as sysfs, is left to the port's worker, which also frees the
- * agents. Only ibmf's spinlocks and that of the table of agents nest inside.
+ *	main		loading, and following ibmf's ports
+ *	hooks		finding the tracepoints, and attaching to them
+ *	packets		the probes on ib_mad's tracepoints
+ *	calls		the kprobes on ib_mad's calls and on the agents' handlers
+ *	port		a watched port, and its worker
+ *	transactions	the lines of a port's transactions file
+ *	arrival		a packet that has arrived, and the agent that takes it
+ *	agent		an observed agent's life
+ *	send		a send buffer, from its allocation to its release
+ *	receive		a received message, from its first packet to its release
+ *	table		the tables in which buffers are found by their addresses
+ *	offer		copies of packets for the port's filters
+ *	owner		whose an agent is, and for whom a kernel agent is sending
+ *	handler		placing kprobes on the agents' handlers
+ *	layout		what the tap knows of ib_mad's private structs
+ *	kprobe		registering kprobes, and telling when they did not fire
+ *
+ * Calls go down that list. Probes run in other modules' paths, often with
+ * interrupts off. They find ports and agents under RCU-sched, and then take the
+ * port's lock, which guards all that the port and its agents hold. Work that
+ * sleeps, such as sysfs, is left to the port's worker, which also frees agents.
+ * The locks of the received messages, of the handlers and of the table of agents
+ * nest inside a port's lock, and so do ibmf's spinlocks. ib_mad's locks, that of
+ * its own table of agents included, nest outside.
  */
 #ifndef IBMF_TAP_H
 #define IBMF_TAP_H
 
+#include <linux/hashtable.h>
+#include <linux/kprobes.h>
+
 #include "../core/observer.h"
-
-/* How often a port's worker runs while something is left for later. */
-#define TAP_TICK (HZ / 2)
-
-/* A packet that is being sent. Its probe fills in all that does not depend on its agent. */
-struct tap_departure {
-	struct ibmf_mad_event event;
-	struct ib_mad_send_buf *buf;
-	bool local;			/* a directed route of no hops, which reaches no QP */
-	bool repeat;			/* ib_mad has timed out on this send before */
-	bool in_senders_task;
-};
+#include "ibmf_arguments.h"
+#include "table.h"
 
 /* Where a packet has come from, as a filter is told. */
 struct tap_source {
 	struct ibmf_addr addr;
-	union ib_gid own_gid;		/* these two are of a packet with a GRH */
+	/* These are set only for a packet with a GRH. */
+	union ib_gid own_gid;
 	enum ib_gid_type gid_type;
 };
 
-/*
- * A packet that has arrived, while it is not yet known who takes it. One worker
- * receives all of a port's packets, so there is only ever one.
- */
+/* A port's latest packet. One worker receives all of a port's packets, one after another. */
 struct tap_arrival {
-	const struct task_struct *receiver;	/* NULL if there is none; only compared */
+	const struct task_struct *receiver;	/* only compared; NULL once it is counted */
+	const struct ib_mad_hdr *mad;		/* only compared; ib_mad's own buffer */
+	struct tap_agent *taker;		/* NULL once its handler has had the packet */
+	bool whole;				/* it is a message by itself */
 	struct ibmf_mad_event event;
 	bool for_filters;			/* or else bytes may hold only the headers */
 	struct tap_source source;		/* read for filters, and on RoCE */
@@ -58,158 +65,266 @@ struct tap_arrival {
 
 /* tap_port_remove() frees it. The fields before the lock are atomic, or never change. */
 struct tap_port {
-	struct rcu_head rcu;
 	struct hlist_node node;
-	struct ibmf_port *ibmf;		/* valid until gone is set */
+	struct ibmf_port *ibmf;		/* valid until the port is gone */
 	struct ib_device *device;
 	u32 num;
 	u32 mad_size;
 	bool roce;
+	struct ibmf_observer observer;
 	struct ibmf_counters *counters;
 	atomic64_t lost;
+	u64 missed_before;		/* tap_kprobes_missed() when the port was added */
 	struct delayed_work work;
+	unsigned int gaps;		/* the worker's last reading of tap_kprobes_gaps() */
 
 	spinlock_t lock;		/* the rest, and the port's agents */
-	bool gone;
+	enum {
+		TAP_PORT_STARTING,	/* agents are recorded, but not yet their traffic */
+		TAP_PORT_WATCHED,
+		TAP_PORT_GONE,
+	} state;
 	struct list_head agents;
 	struct list_head changed;	/* agents that the worker has to show or to hide */
 	struct list_head lingering;	/* hidden ones, oldest first */
 	unsigned int agent_count;
-	struct tap_agent *driver;
-	struct ibmf_pending_table pending;
+	struct tap_agent *drivers[2];	/* by QP number */
 	struct tap_arrival arrival;
+	struct tap_table sends;
+	struct tap_table ahs;
 };
 
 enum tap_kind {
 	TAP_PROGRAM,			/* on ib_umad */
 	TAP_KERNEL,
 	TAP_CM,
-	TAP_DRIVER,			/* also stands for nobody */
+	TAP_DRIVER,			/* it also counts the packets that no agent takes */
 };
 
 struct tap_agent {
 	struct rcu_head rcu;
-	struct hlist_node hash;		/* by hi_tid; the driver's record is not there */
+	struct hlist_node hash;		/* by hi_tid */
 	struct tap_port *port;
 	enum tap_kind kind;
 	u32 hi_tid;
-	const void *context;		/* only compared */
+	u8 qpn;
 	bool kernel_rmpp;
-	bool on_qp0;
+	bool privileged;		/* root's, or the kernel's own */
 
 	/* port->lock */
 	enum {
 		TAP_OPEN,
-		TAP_CLOSED,		/* unregistered, though packets that it queued may follow */
+		TAP_CLOSED,		/* unregistered, though its buffers may remain */
 		TAP_GONE,		/* its account is not to be touched */
 	} state;
-	ktime_t closed_at;		/* 0 if it is the tap that is leaving */
+	bool probed;			/* its handlers have their kprobes */
+	ktime_t closed_at;
 	struct list_head node;
 	struct list_head queue;		/* in changed or in lingering */
-	struct ibmf_holder pending;
+	unsigned int sends_held;
 	struct ibmf_account account;
+
+	unsigned int messages_held;	/* receive.c has its lock */
 };
 
-/* The kinds of entry in a port's pending table. The first two are sends. */
-enum { TAP_REQUEST, TAP_RESPONSE, TAP_INCOMING };
+/* What is known of the packet that a send buffer has on the QP. It never has more than one. */
+enum tap_packet {
+	TAP_PACKET_NONE,
+	TAP_PACKET_POSTED,		/* the QP has been asked to take it, and may have refused */
+	TAP_PACKET_COUNTED,		/* a reply has overtaken its completion */
+};
 
+/* A send buffer, in its port's table. The other fields are valid only while accepted is set. */
 struct tap_send {
-	struct ibmf_pending entry;
-	struct tap_agent *agent;
-	struct ibmf_exchange exchange;	/* not under way for a response */
-	ktime_t runs_out;		/* ib_mad takes no reply to this try after that */
+	struct tap_entry entry;
+	struct ibmf_exchange exchange;
+	struct ibmf_peer peer;
+	struct ibmf_actor *user;	/* for whom a kernel agent sends it, or NULL */
+	struct tap_ah *ah;		/* NULL unless other sends may share the handle */
+	ktime_t time;			/* of its first packet */
+	__be64 tid;
+	pid_t pid;
 	u32 timeout_ms;
-	u32 segments;			/* 0 unless RMPP has yet to acknowledge them all */
-	u32 highest_sent;
-	bool local;			/* ib_mad does not time it */
-	bool judged;
+	u32 len;
+	union {
+		u32 retries;
+		u32 highest_segment;	/* if it is segmented */
+	};
+	__be16 attr_id;
+	u8 mgmt_class;
+	u8 method;
+	u8 wc_status;			/* of its latest packet */
+	u8 packet;			/* enum tap_packet */
+	bool accepted;			/* ib_mad has it */
+	bool probed;			/* the send handler had its kprobe from the start */
+	bool control;			/* ib_mad's own RMPP packet, which no handler hears of */
+	bool segmented;
+	bool response;
+	bool request;			/* it waits for a reply */
+	bool in_backlog;
+	bool started;			/* its first packet has been counted */
+	bool transmitted;		/* one of its packets has completed well */
+};
+
+/* A kprobe whose misses are added up. */
+struct tap_kprobe {
+	struct kretprobe probe;		/* a plain kprobe if it has no handler */
+	struct list_head node;
 };
 
 /* params.c */
 extern unsigned int tap_max_agents;
 extern unsigned int tap_max_pending;
+extern unsigned int tap_max_idle_s;
 
 /* hooks.c */
 int tap_hooks_attach(void);
 void tap_hooks_detach(void);
 
-/* probes.c; drivers/compat/probes/mad_tracepoints.c checks these types against the kernel's. */
+/* packets.c; drivers/compat/probes/mad_tracepoints.c checks these types against the kernel's. */
 struct ib_mad_agent_private;
 struct ib_mad_qp_info;
 struct ib_mad_send_wr_private;
-struct ib_umad_file;
-struct ib_user_mad_hdr;
 
 void tap_probe_created(void *data, struct ib_mad_agent_private *private);
 void tap_probe_unregistering(void *data, struct ib_mad_agent_private *private);
-void tap_probe_posted(void *data, struct ib_mad_send_wr_private *wr, struct ib_mad_qp_info *qp);
-void tap_probe_dequeued(void *data, struct ib_mad_send_wr_private *wr, struct ib_mad_qp_info *qp);
+void tap_probe_posting(void *data, struct ib_mad_send_wr_private *wr, struct ib_mad_qp_info *qp);
 void tap_probe_completed(void *data, struct ib_mad_send_wr_private *wr, struct ib_wc *wc);
 void tap_probe_received(void *data, struct ib_mad_qp_info *qp, struct ib_wc *wc,
 			struct ib_mad_hdr *hdr);
 void tap_probe_taken(void *data, struct ib_mad_agent_private *private);
-void tap_probe_routed(void *data, struct ib_smp *smp);
-void tap_probe_read(void *data, struct ib_umad_file *file, struct ib_user_mad_hdr *umad,
-		    struct ib_mad_hdr *hdr);
+
+/* calls.c */
+int tap_calls_attach(void);
+void tap_calls_detach(void);
 
 /* port.c */
 struct tap_port *tap_port_add(struct ibmf_port *ibmf);
 void tap_port_remove(struct tap_port *port);
 struct tap_port *tap_port_find(const struct ib_device *device, u32 num);
-void tap_port_settle_arrival(struct tap_port *port);
 
-/* wire.c, offer.c and send.c: all need the port's lock. */
-void tap_wire_sent(struct tap_agent *agent, struct tap_departure *departure);
-void tap_wire_failed(struct tap_agent *agent, struct ibmf_mad_event *event);
-void tap_wire_received(struct tap_agent *agent, struct ibmf_mad_event *event,
-		       const struct tap_source *source);
+/* transactions.c */
+void tap_show_transactions(struct ibmf_observer *observer, struct seq_file *seq);
 
-void tap_offer_sent(struct tap_agent *agent, const struct tap_departure *departure,
-		    const struct rdma_ah_attr *route);
+/* arrival.c: all need the port's lock. */
+void tap_arrival_note(struct tap_port *port, const struct ib_wc *wc, const struct ib_mad_hdr *hdr);
+void tap_arrival_take(struct tap_agent *agent);
+void tap_arrival_give_to_driver(struct tap_port *port);
+void tap_arrival_settle(struct tap_port *port);
+void tap_arrival_deliver(struct tap_agent *agent, struct ib_mad_send_buf *request,
+			 const struct ib_mad_recv_wc *wc);
+
+/* agent.c */
+#define TAP_AGENT_BITS 12
+
+extern struct workqueue_struct *tap_wq;
+extern DECLARE_HASHTABLE(tap_agents, TAP_AGENT_BITS);
+
+struct tap_agent *tap_agent_add(struct tap_port *port, const struct ib_mad_agent *mad_agent,
+				bool in_its_task, const struct list_head *files);
+void tap_agent_unregistered(u32 hi_tid);
+void tap_agents_tend(struct tap_port *port);
+void tap_agents_forget_records(struct tap_port *port);
+void tap_agents_remove(struct tap_port *port);
+
+/* send.c: those for one send need the port's lock. */
+int tap_sends_init(void);
+void tap_sends_exit(void);
+void tap_sends_add_port(struct tap_port *port);
+void tap_sends_remove_port(struct tap_port *port);
+void tap_send_created(struct tap_agent *agent, const struct ib_mad_send_buf *buf);
+void tap_send_accepted(struct tap_agent *agent, const struct ib_mad_send_buf *buf,
+		       struct ibmf_actor *user, pid_t pid);
+void tap_send_posting(struct tap_agent *agent, struct ib_mad_send_buf *buf);
+void tap_send_completed(struct tap_agent *agent, struct ib_mad_send_buf *buf,
+			enum ib_wc_status status);
+bool tap_send_answered(struct tap_agent *agent, struct ib_mad_send_buf *buf,
+		       const struct ibmf_mad_event *reply);
+void tap_send_done(struct tap_agent *agent, struct ib_mad_send_buf *buf, enum ib_wc_status status);
+void tap_send_freed(struct tap_agent *agent, const struct ib_mad_send_buf *buf);
+
+/* receive.c */
+int tap_received_init(void);
+void tap_received_exit(void);
+void tap_received_expire(void);
+void tap_received_forget(struct tap_port *port);
+bool tap_received_any_held(const struct tap_agent *agent);
+void tap_received_first_segment(struct tap_agent *agent, const struct ib_mad_hdr *mad, bool reply);
+void tap_received_delivered(struct tap_agent *agent, const struct ib_mad_hdr *mad);
+void tap_received_freed(const struct ib_mad_hdr *mad);
+
+/* offer.c: both need the port's lock. */
+void tap_offer_sent(struct tap_agent *agent, struct ib_mad_send_buf *buf);
 void tap_offer_received(struct tap_agent *agent, const struct ibmf_mad_event *event,
 			const struct tap_source *source);
 
-void tap_send_posted(struct tap_agent *agent, const struct tap_departure *departure,
-		     bool segmented);
-void tap_send_acked(struct tap_agent *agent, const struct ibmf_mad_event *event);
-struct tap_send *tap_send_awaiting(struct tap_agent *agent, const struct ibmf_mad_event *event);
-bool tap_send_answered(struct tap_agent *agent, const struct ibmf_mad_event *event);
-void tap_send_failed(struct tap_agent *agent, const struct ibmf_mad_event *event);
-void tap_send_aborted(struct tap_agent *agent, const struct ibmf_mad_event *event, bool response);
-void tap_send_expire(struct ibmf_pending_table *table, struct ibmf_pending *entry);
-void tap_send_end(struct ibmf_pending_table *table, struct ibmf_pending *entry);
-
-/* agent.c */
-extern struct workqueue_struct *tap_wq;
-
-int tap_agents_init(void);
-void tap_agents_exit(void);
-struct tap_agent *tap_agent_find(u32 hi_tid);
-struct tap_agent *tap_agent_find_on_qp0(const void *context);
-struct tap_agent *tap_agent_meet(struct tap_port *port, const struct ib_mad_agent *mad_agent,
-				 bool in_its_task);
-struct tap_agent *tap_agent_driver(struct tap_port *port);
-void tap_agent_registered(u32 hi_tid);
-void tap_agent_unregistered(u32 hi_tid);
-void tap_agents_tend(struct tap_port *port);
-void tap_agents_remove(struct tap_port *port);
-
 /* owner.c */
-void tap_owners_scan(void);
-void tap_owners_exit(void);
+void tap_owners_list_files(struct list_head *files);
+void tap_owners_free_files(struct list_head *files);
 void tap_owners_note_module(struct module *module, bool present);
-bool tap_is_driver_agent(const struct ib_mad_agent *mad_agent);
+bool tap_is_program(const struct ib_mad_agent *mad_agent);
 struct ibmf_actor *tap_owner_of_agent(const struct ib_mad_agent *mad_agent, bool in_its_task,
-				      enum tap_kind *kind, pid_t *pid);
-struct ibmf_actor *tap_owner_of_packet(const struct tap_agent *agent, const struct ib_mad_hdr *hdr,
-				       pid_t *pid);
+				      const struct list_head *files, enum tap_kind *kind,
+				      pid_t *pid);
+struct ibmf_actor *tap_owner_of_send(const struct tap_agent *agent, const struct ib_mad_hdr *hdr,
+				     pid_t *pid);
+
+/* handler.c */
+int tap_handlers_init(kprobe_pre_handler_t on_send_done, kprobe_pre_handler_t on_receive);
+void tap_handlers_exit(void);
+void tap_handlers_add_module(struct module *module);
+bool tap_handlers_probe(const struct ib_mad_agent *mad_agent);
+void tap_handlers_flush(void);
 
 /* layout.c */
 int tap_layout_learn(struct ibmf_port *port);
 bool tap_layout_note_agent(void *private);
 struct ib_mad_agent *tap_layout_agent(void *private);
 struct ib_mad_send_buf *tap_layout_send_buf(void *wr);
-struct ib_mad_send_buf *tap_layout_send_buf_of_smp(struct ib_mad_hdr *hdr);
+struct xarray *tap_layout_agents(void);
+int tap_layout_posted_receives(const void *qp_info, int *capacity);
+
+/* kprobe.c */
+int tap_kprobes_init(void);
+void tap_kprobes_exit(void);
+int tap_kprobe_add(struct tap_kprobe *kprobe);
+void tap_kprobe_remove(struct tap_kprobe *kprobe);
+u64 tap_kprobes_missed(void);
+bool tap_kprobes_armed(void);
+unsigned int tap_kprobes_gaps(void);
+
+#define tap_argument(regs, n) ((void *)ibmf_kernel_argument(regs, n))
+
+#define tap_gauge_add(agent, stat, change) atomic64_add(change, &(agent)->account.sum.stats.stat)
+
+/* Needs the RCU read lock. The agent may be gone once its port is locked. */
+static __always_inline struct tap_agent *tap_agent_find(u32 hi_tid)
+{
+	struct tap_agent *agent;
+
+	hash_for_each_possible_rcu(tap_agents, agent, hash, hi_tid)
+		if (agent->hi_tid == hi_tid)
+			break;
+	return agent;
+}
+
+static inline void tap_count_lost(struct tap_port *port)
+{
+	atomic64_inc(&port->lost);
+}
+
+/* Users' programs leave a quarter of every limit to root's, and to the kernel. */
+static inline unsigned int tap_share_of(unsigned int limit, bool privileged)
+{
+	return privileged ? limit : limit - limit / 4;
+}
+
+/* An agent that has @held entries in the table may have no more than it leaves free. */
+static inline bool tap_has_room(const struct tap_table *table, const struct tap_agent *agent,
+				unsigned int held)
+{
+	return (u64)table->count + held < tap_share_of(tap_max_pending, agent->privileged);
+}
 
 /* The type of an RMPP packet that ib_mad handles for the agent, or 0. */
 static inline u8 tap_rmpp_type(const struct tap_agent *agent, const struct ib_mad_hdr *hdr)
@@ -219,14 +334,29 @@ static inline u8 tap_rmpp_type(const struct tap_agent *agent, const struct ib_ma
 	return ibmf_mad_rmpp(hdr)->rmpp_type ?: U8_MAX;
 }
 
-static inline void tap_arrival_give(struct tap_arrival *arrival, struct tap_agent *agent)
+/* How many bytes can be read at buf->mad. The data of an RMPP buffer is elsewhere. */
+static inline u32 tap_send_buf_len(const struct ib_mad_send_buf *buf)
 {
-	tap_wire_received(agent, &arrival->event, arrival->for_filters ? &arrival->source : NULL);
+	const struct ib_mad_hdr *hdr = buf->mad;
+
+	if (buf->seg_count)
+		return buf->hdr_len;
+	/* The buffer is never shorter than that, whatever version its header claims. */
+	if (hdr->base_version == OPA_MGMT_BASE_VERSION)
+		return buf->hdr_len + buf->data_len;
+	return IB_MGMT_MAD_SIZE;
 }
 
-static inline void tap_count_lost(struct tap_port *port)
+/* Makes @event the agent's own. An agent's class is that of its first packet. */
+static inline void tap_event_assign(struct ibmf_mad_event *event, struct tap_agent *agent)
 {
-	atomic64_inc(&port->lost);
+	struct ibmf_account *account = &agent->account;
+
+	event->account = account;
+	event->actor = account->actor;
+	event->pid = account->pid;
+	if (unlikely(!account->mgmt_class) && agent->kind != TAP_DRIVER)
+		WRITE_ONCE(account->mgmt_class, event->hdr->mgmt_class);
 }
 
 #endif

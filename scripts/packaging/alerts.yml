@@ -34,7 +34,7 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "On {{ $labels.instance }}, only ibmf's own clients of {{ $labels.device }} are counted"
-          description: Run "modprobe ibmf_tap". If it refuses, the kernel's log says why.
+          description: The tap is not loaded, or its kprobes are disarmed. "ibmfctl check" gives the cure.
 
       - alert: IbmfRequestsTimingOut
         expr: |

@@ -75,14 +75,18 @@ wait_idle() {
 
 # wait_empty PORT..: until, besides, the port's clients hold nothing.
 wait_empty() {
-	local port gauge
+	local port gauge posted
 
 	for port; do
 		wait_idle "$port"
 		for gauge in msgs_alloced recv_bufs_alloced ud_dests_alloced alt_qps_alloced; do
 			wait_counter "$port/totals" "$gauge" 0
 		done
-		wait_counter "$port" recv_wqes_alloced 0
+		# With the tap, this also counts the WQEs that ib_mad keeps on the two QPs of the card.
+		posted=0
+		[[ ! -e $IBMF/$port/tap ]] ||
+			posted=$((2 * $(< /sys/module/ib_core/parameters/recv_queue_size)))
+		wait_counter "$port" recv_wqes_alloced $posted
 	done
 }
 

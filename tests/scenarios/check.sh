@@ -127,7 +127,7 @@ case_tap_that_loses_events() {
 	lab lab0 down
 	load ibmf_tap max_pending=0
 	finds 7 'fault:lab0-1:port_down fault:lab0-1:miscounted fault:lab0-1:tap_losing' --traffic -C lab0
-	says miscounted 'msgs_received rose by 0, not by 1'
+	says miscounted 'msgs_sent rose by 0, not by 1'
 	finds 7 'fault:lab0-1:port_down note:lab0-1:tap_lost' -C lab0
 
 	unload ibmf_tap

@@ -42,7 +42,7 @@ case_every_file_is_in_the_abi() {
 	grep -rh '' "$abi" | sed -n 's|^What:\s*/sys/class/ibmf/[^/]*/||p' |
 		sed 's|<bound>||' | sort -u > documented
 	(cd "$IBMF/lab0-1" && find . -type f ! -path './power/*' ! -name uevent) |
-		sed -E 's@^\./@@; s@^(clients/1|owners/ibmf_ping|totals)/(counters|traffic)@<ledger>/\2@
+		sed -E 's@^\./@@; s@^(clients/1|owners/ibmf_ping|totals)/(counters|traffic|unmeasured)@<ledger>/\2@
 			s@^clients/1@clients/<id>@; s@rtt_le_[0-9]+@rtt_le_@' | sort -u > shown
 	assert_ge "$(wc -l < shown)" 50
 	assert_empty comm -13 documented shown
@@ -54,8 +54,8 @@ case_kstat_has_what_sysfs_has() {
 	puppet a counters name=extra
 	puppet a request lid=2 count=7 wait=1
 	wait_idle lab0-1
-	(cd "$IBMF/lab0-1" && grep -r '' counters subnet filters extra totals owners \
-		clients/*/{counters,traffic}) | sed -E 's/:/\t/; s@^clients/([0-9]+)/@\1:@
+	(cd "$IBMF/lab0-1" && grep -r --exclude unmeasured '' counters subnet filters extra totals \
+		owners clients/*/{name,counters,traffic}) | sed -E 's/:/\t/; s@^clients/([0-9]+)/@\1:@
 			/^[0-9]/! s/^/0:/; s@^([0-9]+):(counters/)?@ibmf:\1:lab0-1:@' | sort > sysfs
 	grep :lab0-1: $DEBUG/kstat | sort > kstat
 	diff sysfs kstat

@@ -82,6 +82,7 @@ case_every_counter_is_a_metric() {
 		name=${file##*/}
 		name=${name/answer_sum_us/answer_seconds}
 		[[ -f $file && ! $file =~ /(device|subsystem|power)/ && $name != rtt_* ]] || continue
+		[[ $name != unmeasured ]] || continue
 		[[ $metrics =~ _$name(_total|_bytes)?\ |\ $name\. ]] || fail "no metric stands for $file"
 	done
 	assert_contains "$metrics" "ibmf_umad_data_max_bytes $(($(< /sys/kernel/ibmf_umad/data_max) * 256))"

@@ -27,7 +27,8 @@ case_requests_and_retries() {
 	wait_for client lab1-1 server
 	place=$IBMF/$(client lab1-1 server)
 	assert_eq "$(< "$place/observed") $(< "$place/pid")" "1 ${PEER_PIDS[server]}"
-	assert_counter lab1-1 clients_registered 0
+	# ib_core has an agent on each QP for the driver, and one for ib_sa.
+	assert_counter lab1-1 clients_registered 4
 
 	# More than ib_mad's send queue holds, so that some are posted from its overflow list.
 	asks asker ok=300 --lid 2 --count 300 --depth 200
@@ -53,7 +54,7 @@ case_unanswered_requests() {
 	figures lab0-1/owners/hasty canceled 1 unanswered 0 timeouts 0
 	figures lab0-1/owners/patient canceled 1 unanswered 1 timeouts 0
 
-	# This program stays, so only the silence on the wire tells.
+	# The reply to this program's request comes after ib_mad has given up.
 	peer_start server as server respond -d lab1 --delay 400
 	mkfifo steps
 	(as stayer raw -d lab0 --lid 2 --timeout 200 < steps) &
@@ -130,6 +131,7 @@ case_agents_older_than_the_tap() {
 	wait_for test -s answers
 
 	load ibmf_tap
+	client lab1-1 server
 	for _ in 1 2 3; do
 		printf 'request %s\nrecv\n' "01320101$(printf '%066d' 0)001405" >&"$steps"
 	done
@@ -219,7 +221,7 @@ case_directed_routes_and_the_driver() {
 case_limits() {
 	tapped_lab max_pending=8
 	asks asker timeout=7 --lid 9 --count 7 --depth 7 --timeout 100
-	figures $ASKER msgs_sent 7 unanswered 4
+	figures $ASKER msgs_sent 7 timeouts 7 unanswered 4
 	assert_counter lab0-1/tap lost 3
 
 	unload ibmf_tap
@@ -251,7 +253,7 @@ case_refusals() {
 	unload misfit_tap
 
 	assert_fails 1 load absent_tap
-	assert_contains "$(busybox dmesg)" "this kernel lacks ib_mad's tracepoints"
+	assert_contains "$(busybox dmesg)" "this kernel lacks kprobes or ib_mad's tracepoints"
 }
 
 # btf_offset STRUCT MEMBER

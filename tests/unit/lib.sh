@@ -53,7 +53,7 @@ IBMF=sys/class/ibmf
 port() {
 	put "$IBMF/$1-1" "ibdev=$1" port=1
 	put "$IBMF/$1-1/counters" clients_registered=0
-	put "$IBMF/$1-1/tap" lost=0
+	put "$IBMF/$1-1/tap" lost=0 armed=1
 	counters "$IBMF/$1-1/totals" "${@:2}"
 }
 

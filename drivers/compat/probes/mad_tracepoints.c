@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Nothing checks a probe's type when it is attached by name, so this pins what the tap expects. */
-#include <rdma/ib_user_mad.h>
 #include <rdma/opa_smi.h>
 
 #ifndef CONFIG_TRACEPOINTS
@@ -10,11 +9,9 @@
 struct ib_mad_agent_private;
 struct ib_mad_qp_info;
 struct ib_mad_send_wr_private;
-struct ib_umad_file;
 struct trace_event_raw_ib_mad_send_template;
 
 #include <trace/events/ib_mad.h>
-#include <trace/events/ib_umad.h>
 
 #define PIN(name, ...) register_trace_##name((void (*)(void *, __VA_ARGS__))NULL, NULL)
 
@@ -27,7 +24,4 @@ void probe(void)
 	PIN(ib_mad_send_done_resend, struct ib_mad_send_wr_private *, struct ib_mad_qp_info *);
 	PIN(ib_mad_send_done_handler, struct ib_mad_send_wr_private *, struct ib_wc *);
 	PIN(ib_mad_recv_done_handler, struct ib_mad_qp_info *, struct ib_wc *, struct ib_mad_hdr *);
-	PIN(ib_mad_handle_out_ib_smi, struct ib_smp *);
-	PIN(ib_umad_read_recv, struct ib_umad_file *, struct ib_user_mad_hdr *,
-	    struct ib_mad_hdr *);
 }

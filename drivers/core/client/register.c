@@ -252,7 +252,7 @@ void ibmf_clients_revoke(struct ibmf_port *port)
 	struct ibmf_registration *whole;
 
 	mutex_lock(&port->lock);
-	port->gone = true;
+	WRITE_ONCE(port->gone, true);
 	list_for_each_entry(whole, &port->clients, node)
 		client_close(&whole->client, -ENODEV);
 	while ((whole = list_first_entry_or_null(&port->clients, struct ibmf_registration, node))) {

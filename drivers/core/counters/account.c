@@ -13,6 +13,7 @@
 #include "../port.h"
 #include "dirs.h"
 #include "ibmf_namespace.h"
+#include "observer.h"
 
 #define INDEX(name) (offsetof(struct ibmf_stats, name) / sizeof(atomic64_t))
 #define STAT_COUNT (sizeof(struct ibmf_stats) / sizeof(atomic64_t))
@@ -46,6 +47,11 @@ static const char * const stat_names[DIR_COUNT][STAT_COUNT] = {
 	[DIR_##directory][INDEX(name)] = #name
 #include "list.h"
 #undef IBMF_COUNTER
+};
+
+static const struct ibmf_file sum_files[] = {
+	{ "unmeasured", ibmf_sum_unmeasured_show },
+	{}
 };
 
 static atomic64_t *stat_at(struct ibmf_stats *stats, unsigned int index)
@@ -103,8 +109,12 @@ static u64 read_port_stat(void *context, unsigned int index)
 {
 	struct ibmf_port *port = context;
 
-	if (index == INDEX(send_wqes_alloced) || index == INDEX(recv_wqes_alloced))
+	if (index == INDEX(send_wqes_alloced))
 		return read_sum(&port->totals, index);
+	if (index == INDEX(recv_wqes_alloced))
+		return read_sum(&port->totals, index) + ibmf_port_census(port).recv_wqes;
+	if (index == INDEX(clients_registered))
+		return read_stat(&port->stats, index) + ibmf_port_census(port).agents;
 	return read_stat(&port->stats, index);
 }
 
@@ -185,6 +195,8 @@ static void adopt(struct ibmf_sum *parent, struct ibmf_sum *child)
 	lockdep_assert_held(&parent->port->accounts_lock);
 	child->parent = parent;
 	list_add_tail(&child->sibling, &parent->children);
+	for (; parent; parent = parent->parent)
+		WRITE_ONCE(parent->kinds, parent->kinds | child->kinds);
 }
 
 /* Takes a sum without children out of the tree, and adds its counters to @heir. */
@@ -195,6 +207,7 @@ static void fold(struct ibmf_sum *sum, struct ibmf_sum *heir)
 		if (stat_names[DIR_CLIENT][i] || stat_names[DIR_TRAFFIC][i])
 			ibmf_stat_add(stat_at(&heir->stats, i),
 				      atomic64_read(stat_at(&sum->stats, i)));
+	WRITE_ONCE(heir->kinds, heir->kinds | sum->kinds);
 	list_del(&sum->sibling);
 }
 
@@ -210,7 +223,9 @@ static bool name_is_less(struct rb_node *a, const struct rb_node *b)
 
 static struct owner *get_owner(struct ibmf_port *port, const char *name)
 {
-	struct ibmf_dir_attr attr = { .set = { .name = name, .parent = port->owners_dir } };
+	struct ibmf_dir_attr attr = {
+		.set = { .name = name, .parent = port->owners_dir, .files = sum_files },
+	};
 	struct rb_node *found = rb_find(name, &port->owners, compare_name);
 	struct owner *owner;
 	int err;
@@ -222,6 +237,7 @@ static struct owner *get_owner(struct ibmf_port *port, const char *name)
 		return ERR_PTR(-ENOMEM);
 	sum_init(&owner->sum, port, name);
 	INIT_LIST_HEAD(&owner->idle_node);
+	attr.set.context = &owner->sum;
 	err = show_sum(&owner->sum, &attr);
 	if (err) {
 		kfree(owner);
@@ -298,11 +314,19 @@ static ssize_t observed_show(void *context, char *buf)
 	return sysfs_emit(buf, "%d\n", account->observed);
 }
 
+static ssize_t unmeasured_show(void *context, char *buf)
+{
+	struct ibmf_account *account = context;
+
+	return ibmf_sum_unmeasured_show(&account->sum, buf);
+}
+
 static const struct ibmf_file client_files[] = {
 	{ "name", name_show },
 	{ "mgmt_class", mgmt_class_show },
 	{ "pid", pid_show },
 	{ "observed", observed_show },
+	{ "unmeasured", unmeasured_show },
 	{}
 };
 
@@ -336,12 +360,14 @@ int ibmf_account_publish_locked(struct ibmf_account *account, bool show)
 			.files = client_files,
 		},
 		.client_id = port->last_client_id + 1,
+		.client_name = sum->name,
 	};
 	struct owner *owner;
 	int err;
 
 	lockdep_assert_held(&port->lock);
 	snprintf(id, sizeof(id), "%llu", attr.client_id);
+	sum->kinds = account->observed ? IBMF_SUM_OBSERVED : IBMF_SUM_OWN;
 	err = show ? show_sum(sum, &attr) : 0;
 	if (err)
 		return err;
@@ -414,7 +440,9 @@ int ibmf_accounts_add_port(struct ibmf_port *port)
 {
 	static const struct ibmf_dir_attr clients = { .set.name = "clients" };
 	static const struct ibmf_dir_attr owners = { .set.name = "owners" };
-	static const struct ibmf_dir_attr totals = { .set.name = "totals" };
+	const struct ibmf_dir_attr totals = {
+		.set = { .name = "totals", .context = &port->totals, .files = sum_files },
+	};
 	int err;
 
 	err = add_dir(&port->clients_dir, port, &clients) ?:

@@ -25,6 +25,9 @@ static inline void ibmf_holder_init(struct ibmf_holder *holder)
 	INIT_LIST_HEAD(&holder->entries);
 }
 
+/* The kinds of client that a sum has ever had. */
+enum { IBMF_SUM_OWN = BIT(0), IBMF_SUM_OBSERVED = BIT(1) };
+
 /* A node in the tree of a port's totals, its owners, and their accounts. */
 struct ibmf_sum {
 	struct ibmf_stats stats;
@@ -38,6 +41,7 @@ struct ibmf_sum {
 	struct ibmf_sum *parent;
 	struct list_head children;
 	struct list_head sibling;
+	u8 kinds;			/* it is written like the links, and read unlocked */
 
 	/* port->lock guards the directories. A port that is being added or removed needs none. */
 	struct ibmf_counters *dir;

@@ -21,6 +21,7 @@ struct ibmf_counters {
 	u64 (*read)(void *context, unsigned int index);
 	void *context;
 	u64 client_id;
+	const char *client_name;	/* NULL except in a client's own directory */
 	char *kstat_prefix;
 	unsigned int count;		/* of counters, which come first */
 	unsigned int file_count;
@@ -94,6 +95,7 @@ static struct ibmf_counters *counters_alloc(struct ibmf_port *port,
 	set->port = ibmf_port_hold(port);
 	set->read = attr->set.read;
 	set->context = attr->set.context;
+	set->client_name = attr->client_name;
 	set->client_id = attr->client_id ?: parent ? parent->client_id : 0;
 	for (unsigned int i = 0; i < attr->set.count; i++)
 		if (attr->set.names[i])
@@ -204,6 +206,9 @@ void ibmf_dirs_kstat(struct ibmf_port *port, struct seq_file *seq, const char *p
 
 	mutex_lock(&port->dirs_lock);
 	list_for_each_entry(set, &port->dirs, node) {
+		if (set->client_name)
+			seq_printf(seq, "ibmf:%llu:%s:name\t%s\n", set->client_id, port_name,
+				   set->client_name);
 		for (unsigned int i = 0; i < set->count && !seq_has_overflowed(seq); i++)
 			seq_printf(seq, "ibmf:%llu:%s:%s%s\t%llu\n", set->client_id, port_name,
 				   set->kstat_prefix, set->files[i].attr.attr.name,

@@ -9,7 +9,9 @@ struct seq_file;
 /* What the core's own directories need beyond the public attributes. */
 struct ibmf_dir_attr {
 	struct ibmf_counters_attr set;
-	u64 client_id;		/* makes it a client's own directory, for kstat */
+	/* These make it a client's own directory, for kstat. The name must outlive it. */
+	u64 client_id;
+	const char *client_name;
 };
 
 struct ibmf_counters *ibmf_dir_add(struct ibmf_port *port, const struct ibmf_dir_attr *attr);

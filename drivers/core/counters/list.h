@@ -75,7 +75,7 @@ IBMF_COUNTER(malformed, TRAFFIC, TOTAL, "Packets dropped because they made no se
 IBMF_COUNTER(rmpp_resends, TRAFFIC, TOTAL, "RMPP segments sent again."),
 IBMF_COUNTER(sends_refused, TRAFFIC, TOTAL, "Sends that were not accepted."),
 IBMF_COUNTER(backlog_refused, TRAFFIC, TOTAL, "Requests refused because the backlog was full."),
-IBMF_COUNTER(backlog, TRAFFIC, GAUGE, "Requests waiting for a window."),
+IBMF_COUNTER(backlog, TRAFFIC, GAUGE, "Sends waiting for a window or for the QP."),
 
 /* Every counter from here on is written only under the lock of the port's records. */
 IBMF_COUNTER(unanswered, TRAFFIC, TOTAL, "Requests that reached the wire and got no reply."),

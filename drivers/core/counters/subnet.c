@@ -64,21 +64,14 @@ static bool sa_mad_is_defined(const struct ib_mad_hdr *hdr)
 	return false;
 }
 
-/*
- * request/ counts an SMP of ibmf's own as outstanding as soon as it accepts it. An observed agent's
- * SMP is first seen on the wire, so it is counted here.
- */
 static void count_outstanding(struct ibmf_account *account, u8 mgmt_class, int change)
 {
 	struct ibmf_stats *stats = account->port_stats;
 
-	if (ibmf_class_is_smp(mgmt_class)) {
+	if (ibmf_class_is_smp(mgmt_class))
 		atomic64_add(change, &stats->qp0_mads_outstanding_on_wire);
-		if (account->observed)
-			atomic64_add(change, &stats->qp0_mads_outstanding);
-	} else if (mgmt_class == IB_MGMT_CLASS_SUBN_ADM) {
+	else if (mgmt_class == IB_MGMT_CLASS_SUBN_ADM)
 		atomic64_add(change, &stats->sa_mads_outstanding);
-	}
 }
 
 void ibmf_subnet_sent(struct ibmf_account *account, u8 mgmt_class, bool request)

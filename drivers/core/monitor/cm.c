@@ -24,6 +24,8 @@
 
 /* For a message whose sender's timeout is not known. rdma_cm tries for about 70 s in all. */
 #define DEFAULT_WAIT_MS	(90 * MSEC_PER_SEC)
+/* For a message whose outcome the tap will report. It is reached only if the tap loses the send. */
+#define OUTCOME_WAIT_MS	(24 * 3600 * MSEC_PER_SEC)
 
 /* The attempts of one actor, in one direction, with one peer and service. */
 struct attempts_row {
@@ -53,6 +55,7 @@ struct connection {
 	u32 early_retries;		/* those that came before it had a row */
 	u32 timeout_ms;			/* of our last message, or 0 */
 	pid_t pid;
+	bool outcome_follows;		/* ibmf_cm_ended() will be called for our last message */
 };
 
 /* One message on its way through this file. */
@@ -62,6 +65,7 @@ struct message {
 	struct ibmf_records *records;
 	struct ibmf_cm_fields fields;
 	bool sent;
+	bool outcome_follows;
 };
 
 static bool is_incoming(const struct connection *conn)
@@ -218,6 +222,8 @@ static ktime_t deadline(const struct message *msg)
 
 	if (!timeout_ms)
 		return ktime_add_ms(msg->event->time, DEFAULT_WAIT_MS);
+	if (msg->outcome_follows)
+		return ktime_add_ms(msg->event->time, OUTCOME_WAIT_MS);
 	return ibmf_retry_deadline(msg->event->time, timeout_ms);
 }
 
@@ -231,6 +237,7 @@ static void await_answer(struct connection *conn, const struct message *msg)
 	event.actor = conn->account->actor;
 	conn->last = msg->fields.type;
 	conn->timeout_ms = event.timeout_ms;
+	conn->outcome_follows = msg->outcome_follows;
 	ibmf_exchange_begin(&conn->exchange, &event, !msg->sent);
 	ibmf_pending_postpone(&msg->records->handshakes, &conn->entry, deadline(msg));
 }
@@ -510,28 +517,88 @@ static bool dispatch(const struct message *msg)
 	}
 }
 
-void ibmf_cm_message(const struct ibmf_mad_event *event, bool sent)
+/* Returns false for a message that is cut short or of no known type. */
+static bool decode(struct message *msg, const struct ibmf_mad_event *event, bool sent)
 {
-	struct ibmf_account *account = event->account;
-	struct message msg = {
+	*msg = (struct message){
 		.event = event,
 		.as_agent = *event,
-		.records = account->records,
+		.records = event->account->records,
 		.sent = sent,
 	};
+	lockdep_assert_held(&msg->records->lock);
+	msg->as_agent.actor = event->account->actor;
+	return ibmf_cm_decode(&msg->fields, event->hdr, event->len);
+}
 
-	lockdep_assert_held(&msg.records->lock);
-	msg.as_agent.actor = account->actor;
-	if (!ibmf_cm_decode(&msg.fields, event->hdr, event->len))
-		ibmf_record_inc(account, cm_malformed);
-	else if (!dispatch(&msg) && !sent)
-		ibmf_record_inc(account, cm_unmatched);
+void ibmf_cm_sent(const struct ibmf_mad_event *event, bool outcome_follows)
+{
+	struct message msg;
+
+	if (!decode(&msg, event, true)) {
+		ibmf_record_inc(event->account, cm_malformed);
+		return;
+	}
+	msg.outcome_follows = outcome_follows && event->timeout_ms;
+	dispatch(&msg);
+}
+
+/* A retry may cross the answer that has ended its connection, and must not begin another. */
+void ibmf_cm_resent(const struct ibmf_mad_event *event)
+{
+	struct message msg;
+
+	if (decode(&msg, event, true) &&
+	    (find(&msg.records->handshakes, &msg) || find(&msg.records->connections, &msg)))
+		dispatch(&msg);
+}
+
+/* ib_mad has finished with a message. That matters only if the message still awaits its answer. */
+void ibmf_cm_ended(const struct ibmf_mad_event *event, int status)
+{
+	struct ibmf_pending_table *handshakes = &event->account->records->handshakes;
+	struct connection *conn;
+	struct message msg;
+
+	conn = decode(&msg, event, true) ? find(handshakes, &msg) : NULL;
+	if (!conn || conn->last != msg.fields.type || conn->exchange.inbound)
+		return;
+	conn->outcome_follows = false;
+	if (status == -ETIMEDOUT)
+		time_out(handshakes, &conn->entry);
+	else if (status && status != -ECANCELED)
+		forget(handshakes, &conn->entry);
+	else
+		/* The sender's REJ, or the answer that it no longer waits for, may yet come. */
+		ibmf_pending_postpone(handshakes, &conn->entry, deadline(&msg));
+}
+
+void ibmf_cm_received(const struct ibmf_mad_event *event)
+{
+	struct message msg;
+
+	if (!decode(&msg, event, false))
+		ibmf_record_inc(event->account, cm_malformed);
+	else if (!dispatch(&msg))
+		ibmf_record_inc(event->account, cm_unmatched);
+}
+
+static void expire_handshake(struct ibmf_pending_table *table, struct ibmf_pending *entry)
+{
+	struct connection *conn = container_of(entry, struct connection, entry);
+
+	if (!conn->outcome_follows) {
+		time_out(table, entry);
+		return;
+	}
+	ibmf_record_inc(conn->account, unrecorded);
+	forget(table, entry);
 }
 
 void ibmf_cm_init(struct ibmf_records *records)
 {
 	ibmf_pending_init(&records->handshakes, &records->lock, ibmf_limits.max_pending,
-			  sizeof(struct connection), time_out);
+			  sizeof(struct connection), expire_handshake);
 	ibmf_pending_init(&records->connections, &records->lock, ibmf_limits.max_pending,
 			  sizeof(struct connection), forget);
 }

@@ -13,6 +13,8 @@
 /* For a message whose sender waits for no response. */
 static void record_unawaited(const struct ibmf_mad_event *event)
 {
+	if (ibmf_mad_continues(event->hdr))
+		return;
 	if (event->response)
 		ibmf_server_answered(event);
 	else
@@ -34,10 +36,10 @@ void ibmf_event_sent(const struct ibmf_mad_event *event, struct ibmf_exchange *e
 	spin_lock_irqsave(&records->lock, flags);
 	if (exchange)
 		ibmf_exchange_begin(exchange, event, false);
-	else if (ibmf_mad_is_cm(hdr))
-		ibmf_cm_message(event, true);
-	else if (!ibmf_mad_continues(hdr))
+	else if (!ibmf_mad_is_cm(hdr))
 		record_unawaited(event);
+	else if (!account->observed)
+		ibmf_cm_sent(event, false);
 	spin_unlock_irqrestore(&records->lock, flags);
 }
 EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_event_sent);
@@ -50,12 +52,47 @@ void ibmf_event_resent(const struct ibmf_mad_event *event, struct ibmf_exchange 
 	ibmf_account_inc(event->account, retries);
 	spin_lock_irqsave(&records->lock, flags);
 	if (ibmf_mad_is_cm(event->hdr))
-		ibmf_cm_message(event, true);
+		ibmf_cm_resent(event);
 	else if (exchange && exchange->account)
 		ibmf_exchange_retried(exchange);
 	spin_unlock_irqrestore(&records->lock, flags);
 }
 EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_event_resent);
+
+void ibmf_event_expired(const struct ibmf_mad_event *event)
+{
+	struct ibmf_records *records = event->account->records;
+	struct ibmf_exchange exchange;
+	unsigned long flags;
+
+	spin_lock_irqsave(&records->lock, flags);
+	ibmf_exchange_begin(&exchange, event, false);
+	ibmf_exchange_end(&exchange, IBMF_OUTCOME_UNANSWERED);
+	spin_unlock_irqrestore(&records->lock, flags);
+}
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_event_expired);
+
+void ibmf_event_cm_accepted(const struct ibmf_mad_event *event, bool outcome_follows)
+{
+	struct ibmf_records *records = event->account->records;
+	unsigned long flags;
+
+	spin_lock_irqsave(&records->lock, flags);
+	ibmf_cm_sent(event, outcome_follows);
+	spin_unlock_irqrestore(&records->lock, flags);
+}
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_event_cm_accepted);
+
+void ibmf_event_cm_ended(const struct ibmf_mad_event *event, int status)
+{
+	struct ibmf_records *records = event->account->records;
+	unsigned long flags;
+
+	spin_lock_irqsave(&records->lock, flags);
+	ibmf_cm_ended(event, status);
+	spin_unlock_irqrestore(&records->lock, flags);
+}
+EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_event_cm_ended);
 
 void ibmf_event_error_reply(struct ibmf_exchange *exchange, u16 status)
 {
@@ -115,7 +152,7 @@ void ibmf_event_arrived(const struct ibmf_mad_event *event)
 		return;
 	spin_lock_irqsave(&records->lock, flags);
 	if (ibmf_mad_is_cm(hdr))
-		ibmf_cm_message(event, false);
+		ibmf_cm_received(event);
 	else if (ibmf_mad_wants_reply(hdr))
 		ibmf_server_asked(event);
 	else

@@ -84,6 +84,15 @@ static inline ktime_t ibmf_retry_deadline(ktime_t time, u32 timeout_ms)
 void ibmf_event_sent(const struct ibmf_mad_event *event, struct ibmf_exchange *exchange);
 /* A message is posted again, for want of an answer. @exchange may be NULL. */
 void ibmf_event_resent(const struct ibmf_mad_event *event, struct ibmf_exchange *exchange);
+/* A request has timed out in a queue of ib_mad's, without a packet. */
+void ibmf_event_expired(const struct ibmf_mad_event *event);
+/*
+ * An observed agent has posted a message of the connection manager's, which ibmf_event_sent() will
+ * only count. With @outcome_follows, ibmf_event_cm_ended() will say when it has had its last try.
+ */
+void ibmf_event_cm_accepted(const struct ibmf_mad_event *event, bool outcome_follows);
+/* That send has ended with @status: -ETIMEDOUT, -ECANCELED, or another error if it failed. */
+void ibmf_event_cm_ended(const struct ibmf_mad_event *event, int status);
 /* A reply with this non-zero status has come, whether or not it ends the exchange. */
 void ibmf_event_error_reply(struct ibmf_exchange *exchange, u16 status);
 /* This does nothing for an exchange that has not begun. */

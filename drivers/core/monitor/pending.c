@@ -13,7 +13,6 @@
  * keys collide.
  */
 #include "../spare.h"
-#include "ibmf_namespace.h"
 #include "pending.h"
 
 /* Entries to deal with before interrupts are let in again. */
@@ -96,7 +95,6 @@ void ibmf_pending_init(struct ibmf_pending_table *table, spinlock_t *lock, unsig
 	timerqueue_init_head(&table->deadlines);
 	INIT_DELAYED_WORK(&table->work, age_and_expire);
 }
-EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_pending_init);
 
 /* Sleeps. For a table that is empty, and stays so. */
 void ibmf_pending_exit(struct ibmf_pending_table *table)
@@ -107,7 +105,6 @@ void ibmf_pending_exit(struct ibmf_pending_table *table)
 	list_for_each_entry_safe(entry, next, &table->young, link)
 		kfree(entry);
 }
-EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_pending_exit);
 
 /* Sleeps. Calls @end, which must remove the entry, under the lock for each of the holder's. */
 void ibmf_pending_drain(struct ibmf_pending_table *table, struct ibmf_holder *holder,
@@ -128,7 +125,6 @@ void ibmf_pending_drain(struct ibmf_pending_table *table, struct ibmf_holder *ho
 		cond_resched();
 	} while (more);
 }
-EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_pending_drain);
 
 /* A spare entry is still young, so the work is already due. Only a new entry must ask for it. */
 static noinline struct ibmf_pending *entry_new(struct ibmf_pending_table *table)
@@ -169,7 +165,6 @@ void *ibmf_pending_add(struct ibmf_pending_table *table, struct ibmf_holder *hol
 	rb_add(&entry->by_key, ibmf_pending_bucket(table, key), key_is_less);
 	return entry;
 }
-EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_pending_add);
 
 void ibmf_pending_postpone(struct ibmf_pending_table *table, struct ibmf_pending *entry,
 			   ktime_t deadline)
@@ -184,7 +179,6 @@ void ibmf_pending_postpone(struct ibmf_pending_table *table, struct ibmf_pending
 	timerqueue_add(&table->deadlines, &entry->timer);
 	run_by(table, deadline);
 }
-EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_pending_postpone);
 
 void ibmf_pending_remove(struct ibmf_pending_table *table, struct ibmf_pending *entry)
 {
@@ -201,4 +195,3 @@ void ibmf_pending_remove(struct ibmf_pending_table *table, struct ibmf_pending *
 		ibmf_set_usable_size(entry, offsetof(struct ibmf_pending, timer));
 	}
 }
-EXPORT_SYMBOL_IBMF_INTERNAL(ibmf_pending_remove);

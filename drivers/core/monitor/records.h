@@ -64,7 +64,10 @@ void ibmf_server_forget(struct ibmf_account *account, bool client_gone);
 
 /* cm.c */
 void ibmf_cm_init(struct ibmf_records *records);
-void ibmf_cm_message(const struct ibmf_mad_event *event, bool sent);
+void ibmf_cm_sent(const struct ibmf_mad_event *event, bool outcome_follows);
+void ibmf_cm_resent(const struct ibmf_mad_event *event);
+void ibmf_cm_ended(const struct ibmf_mad_event *event, int status);
+void ibmf_cm_received(const struct ibmf_mad_event *event);
 void ibmf_cm_forget(struct ibmf_account *account);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "ib/agent.h"
 #include "kernel/ports.h"
+#include "kernel/snapshot.h"
 #include "kernel/sysfs.h"
 
 /* findings.c */
@@ -60,7 +61,7 @@ struct checked_port {
 	const char *umad;	/* its device node, or NULL */
 	bool infiniband;
 	bool active;
-	bool watched;		/* by ibmf_tap */
+	enum tap_state tap;
 	uint64_t lost;		/* by the tap, when it was first looked at */
 };
 

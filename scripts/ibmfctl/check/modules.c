@@ -111,7 +111,8 @@ static bool report_stand_in(const struct module *module, const char *info)
 	if (module != &tap || line_after(info, "parm:"))
 		return false;
 	finding(module->level, module->name, "tap_absent", NULL,
-		"cannot work on a kernel without ib_mad's tracepoints, so %s", module->loss);
+		"cannot work on a kernel without kprobes or ib_mad's tracepoints, so %s",
+		module->loss);
 	return true;
 }
 

@@ -62,7 +62,7 @@ void checked_port_init(struct checked_port *port, const struct local_port *local
 	port->umad = find_umad(port);
 	port->infiniband = !strcmp(port_text(port, "link_layer"), "InfiniBand");
 	port->active = local->state >= STATE_ACTIVE;
-	port->watched = sysfs_has(phrase("%s/tap", port->ibmf_dir));
+	port->tap = tap_state_of(port->name);
 	port->lost = tap_lost(port);
 }
 
@@ -139,8 +139,12 @@ static void check_counting(const struct checked_port *port)
 	else if (!known)
 		finding(LEVEL_NOTE, port->name, "no_mads", NULL,
 			"is not in " CLASS_DIR ", as for a port that carries no MADs");
-	else if (!port->watched && module_is_loaded("ibmf_tap"))
+	else if (port->tap == TAP_ABSENT && module_is_loaded("ibmf_tap"))
 		report_unwatched(port);
+	else if (port->tap == TAP_DISARMED)
+		finding(LEVEL_FAULT, port->name, "tap_disarmed",
+			"echo 1 | tee /proc/sys/kernel/ftrace_enabled /sys/kernel/debug/kprobes/enabled",
+			"the tap sees no answer and no timeout, because kprobes are disarmed");
 }
 
 void check_ports(const struct checked_port *ports, size_t count)
@@ -174,7 +178,8 @@ void check_losses(const struct checked_port *ports, size_t count, double began)
 	for (const struct checked_port *port = ports; port < ports + count; port++) {
 		uint64_t lost;
 
-		if (!tap_lost(port))
+		/* A disarmed tap loses everything, which check_counting() has reported. */
+		if (!tap_lost(port) || port->tap == TAP_DISARMED)
 			continue;
 		if (monotonic_seconds() < began + LOSS_SECONDS)
 			sleep_after(began, LOSS_SECONDS);

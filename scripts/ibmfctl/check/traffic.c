@@ -234,7 +234,7 @@ static void try_kind(const struct checked_port *port, enum query_kind kind, int 
 
 bool check_traffic(const struct checked_port *port, int timeout_ms)
 {
-	bool counted = port->watched ||
+	bool counted = port->tap == TAP_WATCHING ||
 		       (module_is_loaded("ibmf_umad") && sysfs_has(port->ibmf_dir));
 
 	if (!port->umad)

@@ -41,9 +41,16 @@ static void add_subject(struct subjects *subjects, const struct sysfs_node *dir,
 	subjects->items[subjects->count++] = (struct subject) { dir, labels };
 }
 
+static bool is_unmeasured(const struct sysfs_node *owner, const char *file)
+{
+	return strstr(phrase(" %s ", sysfs_find_text(owner, "unmeasured")), phrase(" %s ", file));
+}
+
 static const struct sysfs_node *find_counter(const struct metric_set *set,
 					     const struct sysfs_node *dir, const char *file)
 {
+	if (set == &owner_metrics && is_unmeasured(dir, file))
+		return NULL;
 	if (set == &owner_metrics)
 		return sysfs_find_number(sysfs_find(dir, "counters"), file) ?:
 		       sysfs_find_number(sysfs_find(dir, "traffic"), file);
@@ -124,7 +131,7 @@ static void write_watched(const struct subjects *ports)
 
 	for (size_t i = 0; i < ports->count; i++)
 		metric_u64(&family, ports->items[i].labels,
-			   !!sysfs_find(ports->items[i].dir, "tap"));
+			   sysfs_find_value(sysfs_find(ports->items[i].dir, "tap"), "armed"));
 }
 
 static void list_subjects(const struct snapshot *snapshot, struct subjects *ports,

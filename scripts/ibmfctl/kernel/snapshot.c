@@ -105,6 +105,15 @@ static void free_port(struct snapshot_port *port)
 	free(port);
 }
 
+enum tap_state tap_state_of(const char *port)
+{
+	const char *armed = sysfs_text(phrase(CLASS_DIR "/%s/tap/armed", port));
+
+	if (!*armed)
+		return TAP_ABSENT;
+	return strcmp(armed, "0") ? TAP_WATCHING : TAP_DISARMED;
+}
+
 /* Puts the port at the head of the list, unless it has gone. */
 static bool read_port(struct snapshot *snapshot, const char *name, const struct request *request)
 {
@@ -120,7 +129,7 @@ static bool read_port(struct snapshot *snapshot, const char *name, const struct 
 	port = must(calloc(1, sizeof(*port)));
 	port->inode = fstat(fd, &info) ? 0 : info.st_ino;
 	port->dir.name = must(strdup(name));
-	port->watched = !faccessat(fd, "tap", F_OK, 0);
+	port->tap = tap_state_of(name);
 	if (request->parts & PART_NAMES_ONLY) {
 		close(fd);
 	} else {
@@ -222,10 +231,12 @@ const char *snapshot_blindness(const struct snapshot *snapshot)
 {
 	const struct snapshot_port *port = snapshot->ports;
 
-	while (port && port->watched)
+	while (port && port->tap == TAP_WATCHING)
 		port = port->next;
 	if (!port)
 		return NULL;
+	if (port->tap == TAP_DISARMED)
+		return "kprobes are disarmed, so ibmf_tap sees no outcome: see 'ibmfctl check'";
 	if (sysfs_has(TAP_DIR))
 		return "ibmf_tap cannot watch every port, so traffic is missing: see 'dmesg'";
 	return "only ibmf's own clients are seen; as root, run 'modprobe ibmf_tap'";

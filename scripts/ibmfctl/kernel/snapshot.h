@@ -17,11 +17,20 @@ enum part {
 	PART_NAMES_ONLY	= 1 << 4,	/* read no counters at all, and only list the ports */
 };
 
+enum tap_state {
+	TAP_ABSENT,
+	TAP_DISARMED,		/* it sees packets, but its kprobes do not fire */
+	TAP_WATCHING,
+};
+
+/* What ibmf_tap sees of a port, such as "mlx5_0-1". */
+enum tap_state tap_state_of(const char *port);
+
 struct snapshot_port {
 	struct sysfs_node dir;
 	/* The inode survives a rename, and tells a port from one that had its name before. */
 	ino_t inode;
-	bool watched;		/* by ibmf_tap */
+	enum tap_state tap;
 	struct snapshot_port *next;
 };
 

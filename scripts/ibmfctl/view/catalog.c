@@ -23,8 +23,9 @@ static const struct metric core[] = {
 
 static const struct metric tap[] = {
 	GAUGE(agents, "Agents that ibmf_tap is following."),
-	GAUGE(pending, "Sends and transfers that ibmf_tap is following."),
-	TOTAL(lost, "Packets and requests that ibmf_tap could not record."),
+	GAUGE(pending, "Send buffers that ibmf_tap is following."),
+	GAUGE(armed, "Whether ibmf_tap's kprobes fire."),
+	TOTAL(lost, "Agents, packets and buffers that ibmf_tap could not record."),
 	{}
 };
 

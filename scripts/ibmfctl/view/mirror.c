@@ -15,6 +15,11 @@ static bool is_text(const struct sysfs_node *file)
 	       !strcmp(file->name, "hw_chip");
 }
 
+static bool is_words(const struct sysfs_node *file)
+{
+	return !strcmp(file->name, "hw_saturated") || !strcmp(file->name, "unmeasured");
+}
+
 static void print_words(const struct sysfs_node *file)
 {
 	char *copy = must(strdup(file->text)), *rest;
@@ -73,7 +78,7 @@ static void print_entries(const struct sysfs_node *dir, const struct sysfs_node 
 			json_end_object();
 		} else if (!is_text(child)) {
 			json_u64(child->name, child->value);
-		} else if (child->text && !strcmp(child->name, "hw_saturated")) {
+		} else if (child->text && is_words(child)) {
 			print_words(child);
 		} else if (child->text) {
 			json_text(child->name, child->text);

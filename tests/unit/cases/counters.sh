@@ -43,6 +43,10 @@ case_says_what_is_missing() {
 	refuses 4 'no name matches' stat --name nobody
 	refuses 2 'top needs a terminal' top
 	assert_fails 1 ibmfctl stat > /dev/full
+	echo 0 > $IBMF/lab1-1/tap/armed
+	refuses 0 'kprobes are disarmed' stat
+	ctl 0 export
+	grep -x 'ibmf_port_watched{device="lab1",port="1"} 0' out
 	rm -r $IBMF/lab1-1/tap
 	refuses 0 "run 'modprobe ibmf_tap'" stat
 	mkdir -p sys/module/ibmf_tap
