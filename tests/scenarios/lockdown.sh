@@ -14,6 +14,7 @@ case_sweeping_and_debugfs() {
 
 	fake_wire
 	fake 128 129,data=7
+	load ibmf_tap
 	mount -t securityfs securityfs /sys/kernel/security
 	echo integrity > /sys/kernel/security/lockdown
 	assert_fails 1 lab lab0 heal
@@ -25,6 +26,11 @@ case_sweeping_and_debugfs() {
 	assert_eq "$(head -c 100 <&3 | wc -c)" 100 'bytes of the capture'
 	assert_contains "$(< $debug/kstat)" $'ibmf:0:lab0-1:pm/clears\t1\n'
 	cat $debug/lab0-1/transactions
+
+	# Only a kprobe can tell the tap of a timeout.
+	assert_fails 1 madpeer request -d lab0 --lid 9 --timeout 100
+	wait_counter lab0-1/owners/madpeer timeouts 1
+	assert_counter lab0-1/tap lost 0
 }
 
 case_check_explains_a_rejected_module() {

@@ -49,6 +49,32 @@ counters_agree() {
 	[[ $OURS == "$THEIRS" ]]
 }
 
+# stat_of COLUMN: the subnet manager's port in the table of "ibmfctl stat".
+stat_of() {
+	ibmfctl stat -C sim0 |
+		awk -v name="$1" 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i } NR == 2 { print $at[name] }'
+}
+
+stat_is() { [[ $(stat_of "$1") == "$2" ]]; }
+
+# OpenSM's SMPs stay active while its card holds them back.
+active_and_clients_move() {
+	local clients agents=("$IBMF"/sim0-1/clients/*)
+
+	clients=$(stat_of CLIENTS)
+	assert_eq "$clients" ${#agents[@]} CLIENTS
+	assert_ge "$(cat "$IBMF"/sim0-1/clients/*/name | grep -c opensm)" 3 "OpenSM's agents"
+	wait_for stat_is ACTIVE 0
+	lab sim0 hold_packets
+	sm 'resweep heavy' > /dev/null
+	wait_for eval '! stat_is ACTIVE 0'
+	assert_ge "$(stat_of ACTIVE)" 1 ACTIVE
+	peer_start server madpeer respond -d sim0
+	assert_eq "$(stat_of CLIENTS)" $((clients + 1)) CLIENTS
+	lab sim0 release_packets
+	wait_for stat_is ACTIVE 0
+}
+
 case_counters_agree_with_opensm() {
 	sminfo -C sim1 -t 60000 > /dev/null
 	sim 'Unlink "host4"' > /dev/null
@@ -59,6 +85,7 @@ case_counters_agree_with_opensm() {
 	assert_eq "$(grep -o '[a-z0_]*=0 ' <<< "$OURS")" 'qp0_mads_outstanding_on_wire=0 ' 'at zero'
 	figures sim0-1/tap lost 0
 	figures sim1-1/owners/saquery msgs_sent 1 msgs_received 1
+	active_and_clients_move
 	fabric_crash_sm sim0
 	fabric_down
 }

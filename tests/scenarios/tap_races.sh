@@ -12,7 +12,10 @@ until_stopped() {
 
 serve() { madpeer respond -d lab1 --rmpp; }
 ask() { madpeer request -d lab0 --timeout 200 --patience 500 "$@"; }
-read_tables() { ibmfctl flows --numeric && ibmfctl log --numeric; }
+read_tables() {
+	cat "$IBMF"/*/counters/* /sys/kernel/debug/ibmf/*/transactions &&
+		ibmfctl flows --numeric && ibmfctl log --numeric
+}
 
 has_sent() { (($(counter lab0-1/totals pkts_sent 2> /dev/null || echo 0) > $1)); }
 
@@ -20,6 +23,8 @@ case_everything_comes_and_goes() {
 	local round sent
 
 	tapped_lab
+	# The second server is refused over and over, while the counters walk ib_mad's agents.
+	until_stopped serve
 	until_stopped serve
 	until_stopped ask --lid 2 --count 40 --depth 8 --size 700
 	until_stopped ask --lid 9 --count 200 --depth 200
@@ -44,6 +49,37 @@ case_everything_comes_and_goes() {
 	figures lab0-1/owners/asker msgs_sent 20 msgs_received 20
 	figures lab1-1/totals requests_pending 0
 	wait_for -t 60 counter_is lab0-1/tap pending 0
+	wait_nothing_held lab0-1
+	wait_nothing_held lab1-1
+}
+
+# A module's handlers have kprobes, which must go with it and come back with it.
+case_probed_modules_come_and_go() {
+	local round
+
+	load ibmf_tap
+	lab_pair lab0 lab1
+	for round in 1 2 3; do
+		load ib_umad
+		load mix_agent
+		peer_start server mixpeer serve lab1
+		echo "$((round * 2))" > /sys/module/mix_agent/parameters/mix &
+		asks asker timeout=3 --lid 9 --count 3 --timeout 50
+		wait $!
+		peer_stop server
+		unload mix_agent ib_umad
+		figures lab0-1/owners/asker timeouts $((round * 3))
+	done
+
+	# Here the tap goes at the same time as the modules.
+	load mix_agent
+	load ib_umad
+	echo 1 > /sys/module/mix_agent/parameters/idle
+	unload ibmf_tap &
+	unload ib_umad mix_agent
+	wait $!
+	wait_idle lab0-1
+	figures lab0-1/totals msgs_alloced 0
 }
 
 # Each agent is freed before the next is made, so the allocator hands out the same few addresses.

@@ -24,6 +24,23 @@ figures() {
 	done
 }
 
+# wait_nothing_held PORT: every gauge of its clients is back at 0.
+wait_nothing_held() {
+	wait_idle "$1"
+	figures "$1/totals" msgs_alloced 0 recv_bufs_alloced 0 ud_dests_alloced 0
+	figures "$1/tap" pending 0
+}
+
+# at_rest PORT..: the clients hold nothing, and the tap has lost nothing.
+at_rest() {
+	local port
+
+	for port; do
+		wait_nothing_held "$port"
+		assert_counter "$port/tap" lost 0
+	done
+}
+
 # asks NAME SUMMARY OPTION..: madpeer's requests from lab0, and how they must end.
 asks() { assert_contains "$(as "$1" request -d lab0 "${@:3}" || :)" "$2" "the outcome of $1"; }
 
