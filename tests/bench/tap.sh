@@ -41,7 +41,7 @@ with_and_without() {
 group_tap() {
 	use_main_ports
 	use_umad ib_umad
-	with_and_without 'bare ib_mad' 1.40 bare
+	with_and_without 'bare ib_mad' '' bare
 	with_and_without 'libibumad on ib_umad' 1.15 through_ib_umad
 }
 
@@ -51,7 +51,7 @@ group_crowd() {
 	use_main_ports
 	use_umad ib_umad
 	for agents in 100 1000; do
-		with_and_without "bare ib_mad beside $agents agents" 1.40 \
+		with_and_without "bare ib_mad beside $agents agents" '' \
 			beside_crowd "$(scaled $agents)" bare
 		with_and_without "libibumad on ib_umad beside $agents agents" 1.15 \
 			beside_crowd "$(scaled $agents)" through_ib_umad

@@ -265,6 +265,49 @@ static void connections_that_vanish_make_way_for_new_ones(struct kunit *test)
 	EXPECT_ATTR(host->rows, ESTABLISHED, FAKE_PENDING);
 }
 
+/* ib_mad's backlog can hold a retry up for any time, so only the tap can say when a REQ is over. */
+static void an_observed_req_waits_for_its_outcome(struct kunit *test)
+{
+	struct ibmf_account *cm = fake_open(test, "cm", 0);
+
+	ibmf_event_cm_accepted(ours(cm, IBMF_CM_REQ), true);
+	fake_advance_ms(100 * TIMEOUT_MS);
+	ibmf_event_resent(ours(cm, IBMF_CM_REQ), NULL);
+	fake_advance_ms(100 * TIMEOUT_MS);
+	EXPECT_STAT(cm, unanswered, 0);
+	ibmf_event_cm_ended(ours(cm, IBMF_CM_REQ), -ETIMEDOUT);
+	EXPECT_STAT(cm, unanswered, 1);
+	EXPECT_ATTR(only_row(test, IBMF_CMD_GET_CONNECTIONS), UNANSWERED, 1);
+	EXPECT_ATTR(host->rows, RETRIES, 1);
+}
+
+static void a_req_that_fails_or_is_lost_blames_no_peer(struct kunit *test)
+{
+	struct ibmf_account *cm = fake_open(test, "cm", 0);
+
+	ibmf_event_cm_accepted(ours(cm, IBMF_CM_REQ), true);
+	ibmf_event_cm_ended(ours(cm, IBMF_CM_REQ), -EIO);
+	KUNIT_EXPECT_EQ(test, cm->handshakes.count, 0);
+	ibmf_event_cm_accepted(ours(cm, IBMF_CM_REQ), true);
+	fake_advance_ms(25 * 3600 * MSEC_PER_SEC);
+	KUNIT_EXPECT_EQ(test, cm->handshakes.count, 0);
+	EXPECT_STAT(cm, unrecorded, 1);
+	EXPECT_STAT(cm, unanswered, 0);
+}
+
+static void a_retry_that_crosses_a_rej_is_no_new_attempt(struct kunit *test)
+{
+	struct ibmf_account *cm = fake_open(test, "cm", 0);
+
+	ibmf_event_cm_accepted(ours(cm, IBMF_CM_REQ), true);
+	receive_rej(cm, IB_CM_REJ_INVALID_SERVICE_ID);
+	ibmf_event_resent(ours(cm, IBMF_CM_REQ), NULL);
+	ibmf_event_cm_ended(ours(cm, IBMF_CM_REQ), -ECANCELED);
+	fake_advance_ms(10 * TIMEOUT_MS);
+	EXPECT_ATTR(only_row(test, IBMF_CMD_GET_CONNECTIONS), COUNT, 1);
+	EXPECT_ATTR(host->rows, UNANSWERED, 0);
+}
+
 static struct kunit_case cm_cases[] = {
 	KUNIT_CASE(a_connection_is_made_and_closed),
 	KUNIT_CASE(a_rejection_is_counted_and_logged_with_its_reason),
@@ -276,6 +319,9 @@ static struct kunit_case cm_cases[] = {
 	KUNIT_CASE(a_lying_peer_ends_no_attempt),
 	KUNIT_CASE(two_agents_share_a_connection),
 	KUNIT_CASE(connections_that_vanish_make_way_for_new_ones),
+	KUNIT_CASE(an_observed_req_waits_for_its_outcome),
+	KUNIT_CASE(a_req_that_fails_or_is_lost_blames_no_peer),
+	KUNIT_CASE(a_retry_that_crosses_a_rej_is_no_new_attempt),
 	{}
 };
 

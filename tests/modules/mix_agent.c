@@ -5,9 +5,9 @@
  * an agent of its own, and the parameter "told" has the sums.
  */
 #include <linux/delay.h>
+#include <linux/jhash.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
-#include <linux/random.h>
 #include <rdma/ib_mad.h>
 #include <rdma/ib_sa.h>
 
@@ -24,7 +24,7 @@ MODULE_PARM_DESC(device, "The device from whose first port to send");
 static struct ib_device *device;
 static struct ib_mad_agent *idle_agent, *agent;
 static struct ib_ah *ah;
-static struct rnd_state dice;
+static u32 dice_seed, rolls;
 
 static DEFINE_SPINLOCK(sends_lock);	/* a buffer in sends[] has not been freed */
 static struct ib_mad_send_buf *sends[MAX_SENDS];
@@ -34,7 +34,7 @@ static atomic_t refused, received, errors, timeouts, canceled;
 
 static u32 roll(u32 sides)
 {
-	return prandom_u32_state(&dice) % sides;
+	return jhash_1word(rolls++, dice_seed) % sides;
 }
 
 static void release(struct ib_mad_send_buf *buf)
@@ -123,7 +123,8 @@ static int trial_mix(unsigned int seed)
 	unsigned int count;
 	int err = 0;
 
-	prandom_seed_state(&dice, seed);
+	dice_seed = seed;
+	rolls = 0;
 	count = 40 + roll(MAX_SENDS - 40);
 	for (unsigned int slot = 0; slot < count && !err; slot++) {
 		enum mix_order order = roll(MIX_ORDERS);

@@ -8,8 +8,7 @@ timeout=240
 
 . "$SRC/tests/tools/tap.sh"
 
-: "${MIX_SEED:=1}"
-
+MIX_SEED=1
 TRIAL=/sys/module/mix_agent/parameters
 
 storm_lab() {
