@@ -41,7 +41,7 @@ traffic_through() {
 	lab lab0 fail post_send 1
 	assert_fails 1 madpeer request -d lab0 --lid 2
 	lab lab0 send_errors 1
-	asks asker =1 --lid 2 --timeout 100 --patience 500
+	asks asker ok=1 --lid 2 --one-way
 	assert_fails 1 madpeer respond -d lab1 2> /dev/null
 	lab lab1 inject mad="01320101$(printf '%040d' 0)0101010000000001$(printf '%010d' 0)001405"
 	note_counters faults
@@ -53,7 +53,7 @@ traffic_through() {
 		waiting+=($!)
 		(as asker request -d lab0 --lid 2 --one-way) > /dev/null
 	done
-	lab lab1 inject mad="01320101$(printf '%040d' 0)01010300000000010000040000001405"
+	lab lab1 inject mad="01320101$(printf '%040d' 0)0101030000000001000000fc00001405"
 	note_counters busy
 
 	lab lab1 inject mad="01320101$(printf '%040d' 0)01010500000000020000002000001405"
@@ -237,8 +237,8 @@ case_disarmed_kprobes_are_reported() {
 	trap rearm EXIT
 	tapped_lab
 	disarmed_by /sys/kernel/debug/kprobes/enabled
-	# Elsewhere a kprobe does not depend on ftrace.
-	[[ $HOSTTYPE != x86_64 ]] || disarmed_by /proc/sys/kernel/ftrace_enabled
+	# On arm64 a kprobe does not depend on ftrace, and the newest kernel cannot switch that off.
+	[[ $HOSTTYPE != x86_64 || $KERNEL == newest ]] || disarmed_by /proc/sys/kernel/ftrace_enabled
 	asks later timeout=2 --lid 9 --count 2 --timeout 100
 	figures lab0-1/owners/later timeouts 2 unanswered 2
 

@@ -34,8 +34,8 @@ case_storm() {
 	told=$(mixpeer storm lab0 2 300)
 	echo "$told"
 	agrees lab0-1/owners/mixpeer "$told"
-	# OFED lets most of the queries expire without ever posting them.
-	[[ -e /sys/class/infiniband/lab0/mad_sa_cc ]] ||
+	# OFED lets most of the queries expire unposted, and the debug kernel is too slow for them.
+	[[ $SLOW || -e /sys/class/infiniband/lab0/mad_sa_cc ]] ||
 		assert_contains "$told" 'received=270 errors=0 timeouts=30 '
 	assert_shows 'map([.requests, .replies, .unanswered])' \
 		"[[300,$(counter lab0-1/owners/mixpeer rtt_count),$(counter lab0-1/owners/mixpeer timeouts)]]" \

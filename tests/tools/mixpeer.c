@@ -22,6 +22,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 
 #include "../modules/mix_orders.h"
@@ -245,6 +246,9 @@ int main(int argc, char **argv)
 	fd = umad_open_port(argv[2], 1);
 	if (fd < 0 || umad_register2(fd, &attr, &agent))
 		errx(1, "cannot register on %s", argv[2]);
+	/* A guest's clock races on while a page is read from the host, and queries would time out. */
+	if (mlockall(MCL_CURRENT))
+		err(1, "mlockall");
 	if (serves) {
 		serve();
 	} else if (!strcmp(argv[1], "storm")) {
