@@ -10,7 +10,9 @@ static inline unsigned long ibmf_kernel_argument(struct pt_regs *regs, unsigned 
 #if defined(CONFIG_HAVE_FUNCTION_ARG_ACCESS_API)
 	return regs_get_kernel_argument(regs, n);
 #elif defined(CONFIG_X86_64)
-	return (unsigned long []){ regs->di, regs->si, regs->dx, regs->cx, regs->r8, regs->r9 }[n];
+	const unsigned long args[] = { regs->di, regs->si, regs->dx, regs->cx, regs->r8, regs->r9 };
+
+	return args[n];
 #elif defined(CONFIG_ARM64)
 	return regs->regs[n];
 #elif defined(CONFIG_PPC)

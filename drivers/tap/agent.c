@@ -85,7 +85,7 @@ struct tap_agent *tap_agent_add(struct tap_port *port, const struct ib_mad_agent
 		actor = tap_owner_of_agent(mad_agent, in_its_task, files, &kind, &pid);
 	spin_lock_irqsave(&port->lock, flags);
 	agent = tap_agent_find(mad_agent->hi_tid);
-	/* A device that changes its namespace gets new agents before its old port is removed here. */
+	/* A device that changes its namespace gets new agents before its old port has gone. */
 	if (!agent && actor && port->state != TAP_PORT_GONE && !ibmf_port_is_gone(port->ibmf) &&
 	    port->agent_count < tap_share_of(tap_max_agents, is_privileged(actor)))
 		agent = agent_new(port, mad_agent, actor, kind, pid);

@@ -230,9 +230,9 @@ void tap_arrival_deliver(struct tap_agent *agent, struct ib_mad_send_buf *reques
 	} else if (unlikely(arrival->taker != agent)) {
 		tap_count_lost(agent->port);
 	} else {
-		/* An RMPP message has the headers of its first segment, and the time of its last. */
+		/* An RMPP message has its first segment's headers, and its last one's time. */
 		if (unlikely(arrival->mad != mad))
-			memcpy(arrival->bytes, mad, IB_MGMT_RMPP_HDR);
+			memcpy(arrival->bytes, wc->recv_buf.mad, IB_MGMT_RMPP_HDR);
 		arrival->taker = NULL;
 		count_message(agent, request, &arrival->event);
 	}

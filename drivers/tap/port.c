@@ -84,9 +84,9 @@ static u64 read_counter(void *context, unsigned int index)
  * for. ib_mad's table is locked meanwhile, so the agent, its QP and its handlers' module stay. RCU
  * would not do, since ib_mad frees an agent at once if its registration fails.
  */
-static void for_each_mad_agent(struct tap_port *port, void *context,
-			       void (*visit)(struct tap_port *port,
-					     const struct ib_mad_agent *mad_agent, void *context))
+static void visit_mad_agents(struct tap_port *port, void *context,
+			     void (*visit)(struct tap_port *port,
+					   const struct ib_mad_agent *mad_agent, void *context))
 {
 	struct xarray *table = tap_layout_agents();
 	const struct ib_mad_agent *mad_agent;
@@ -124,8 +124,8 @@ static void take_census(struct ibmf_observer *observer, struct ibmf_census *cens
 {
 	struct port_census counted = {};
 
-	for_each_mad_agent(container_of(observer, struct tap_port, observer), &counted,
-			   count_mad_agent);
+	visit_mad_agents(container_of(observer, struct tap_port, observer), &counted,
+			 count_mad_agent);
 	census->agents = counted.agents;
 	census->recv_wqes = counted.posted[0] + counted.posted[1];
 }
@@ -150,10 +150,10 @@ static void add_older_agents(struct tap_port *port)
 	LIST_HEAD(files);
 
 	/* Looking through every process's files is slow, and a new port seldom has a program. */
-	for_each_mad_agent(port, &any_program, note_program);
+	visit_mad_agents(port, &any_program, note_program);
 	if (any_program)
 		tap_owners_list_files(&files);
-	for_each_mad_agent(port, &files, add_older_agent);
+	visit_mad_agents(port, &files, add_older_agent);
 	tap_owners_free_files(&files);
 }
 

@@ -274,7 +274,11 @@ static void remove_device(struct ib_device *removed, void *data)
 	kernel_param_unlock(THIS_MODULE);
 }
 
-static struct ib_client client = { .name = "mix_agent", .add = add_device, .remove = remove_device };
+static struct ib_client client = {
+	.name = "mix_agent",
+	.add = add_device,
+	.remove = remove_device,
+};
 
 static int __init mix_agent_init(void)
 {

@@ -36,7 +36,7 @@ static struct rdma_cm_id *resolve(struct sockaddr_in *from, struct sockaddr_in *
 	    rdma_resolve_addr(id, (void *)from, (void *)to, RESOLVE_MS) ||
 	    next_event() != RDMA_CM_EVENT_ADDR_RESOLVED || rdma_resolve_route(id, RESOLVE_MS) ||
 	    next_event() != RDMA_CM_EVENT_ROUTE_RESOLVED)
-		err(1, "cannot resolve the route");
+		err(1, "no route");
 	return id;
 }
 
@@ -66,9 +66,12 @@ int main(int argc, char **argv)
 	sigwait(&go, &signal);
 
 	/* No connection will be made, so a number can stand for each QP. */
-	for (int i = 0; i < count; i++)
-		if (rdma_connect(ids[i], &(struct rdma_conn_param){ .qp_num = 1000 + i }))
+	for (int i = 0; i < count; i++) {
+		struct rdma_conn_param param = { .qp_num = 1000 + i };
+
+		if (rdma_connect(ids[i], &param))
 			err(1, "rdma_connect");
+	}
 	for (int i = 0; i < count; i++) {
 		enum rdma_cm_event_type type = next_event();
 

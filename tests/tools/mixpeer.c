@@ -246,7 +246,7 @@ int main(int argc, char **argv)
 	fd = umad_open_port(argv[2], 1);
 	if (fd < 0 || umad_register2(fd, &attr, &agent))
 		errx(1, "cannot register on %s", argv[2]);
-	/* A guest's clock races on while a page is read from the host, and queries would time out. */
+	/* The clock races on while a page is read from the host, and queries would time out. */
 	if (mlockall(MCL_CURRENT))
 		err(1, "mlockall");
 	if (serves) {
