@@ -100,7 +100,7 @@ int tap_kprobes_init(void)
 {
 	int err;
 
-	canary_probe.addr = dereference_function_descriptor(canary);
+	canary_probe.addr = dereference_function_descriptor((void *)canary);
 	err = register_kprobe(&canary_probe);
 	if (err || tap_kprobes_armed())
 		return err;

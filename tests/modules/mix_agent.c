@@ -186,7 +186,7 @@ static int trial_nested(unsigned int unused)
 	int err;
 
 	kprobe = (struct kprobe){
-		.addr = dereference_function_descriptor(probed),
+		.addr = dereference_function_descriptor((void *)probed),
 		.pre_handler = ask_from_kprobe,
 	};
 	err = register_kprobe(&kprobe);
