@@ -193,6 +193,8 @@ case_reply_to_a_queued_send() {
 }
 
 case_missed_kprobes_are_reported() {
+	local missed=2
+
 	tapped_lab
 	peer_start server mixpeer serve lab1
 	load mix_agent
@@ -200,9 +202,11 @@ case_missed_kprobes_are_reported() {
 	nap 1
 	figures lab0-1/tap lost 0
 	echo 1 > $TRIAL/nested
-	# The kernel does not say on which port it has missed the allocation and the post.
-	figures lab1-1/tap lost 2
-	assert_ge "$(counter lab0-1/tap lost)" 2
+	# The kernel does not say on which port it has missed the allocation and the post. RHEL 8
+	# does not count these two at all, and there only the packet without a buffer shows the loss.
+	[[ $(uname -r) != 4.* ]] || missed=0
+	figures lab1-1/tap lost $missed
+	figures lab0-1/tap lost $((missed + 1))
 	figures lab0-1/owners/mix_agent msgs_sent 1 msgs_received 1
 	wait_nothing_held lab0-1
 }
