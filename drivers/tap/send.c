@@ -479,6 +479,9 @@ void tap_send_done(struct tap_agent *agent, struct ib_mad_send_buf *buf, enum ib
 		return;
 	if (unlikely(!err && !send->started))
 		count_uncompleted(agent, send, buf);
+	/* A peer can end a CM message's tries with a response that is no message of the CM's. */
+	if (unlikely(!err && send->timeout_ms && ibmf_mad_is_cm(buf->mad)))
+		end_cm_send(agent, send, buf, 0);
 	/* If a reply came, it has ended the exchange already. */
 	end_send(agent, send,
 		 err ? count_unsuccessful(agent, send, buf, err) : IBMF_OUTCOME_ABANDONED);

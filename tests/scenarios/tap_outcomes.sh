@@ -174,6 +174,18 @@ case_roce_over_ipv4() {
 	at_rest rxe0-1
 }
 
+# ib_mad takes any response of the class with the REQ's TID for its answer, and ib_cm does not.
+case_a_req_that_ends_with_a_bogus_response() {
+	local steps
+
+	tapped_lab
+	peer_start liar as liar raw -d lab1 --class 7 --version 2 --method 3 recv 'reply 01070281'
+	steps=("request 01070203$(printf '%024d' 0)0010$(printf '%012d' 0)00000001" recv)
+	(as asker raw -d lab0 --class 7 --version 2 --lid 2 --timeout 1000 "${steps[@]}") > answer
+	grep '^mad 01070281' answer
+	figures lab0-1/owners/asker unanswered 1 timeouts 0 unrecorded 0
+}
+
 # burst_of_connects COUNT NETEM..: all by one user, and more than ib_mad's window for ib_cm.
 burst_of_connects() {
 	load rdma_ucm
@@ -205,5 +217,6 @@ case_connects_time_out_in_the_backlog() {
 	figures rxe0-1/owners/ib_cm timeouts 160 unanswered 160 msgs_sent 160
 }
 
+only_on 6.12 a_req_that_ends_with_a_bogus_response
 only_on newest connects_time_out_in_the_backlog
 only_on '6.12 newest' connects_keep_their_user
