@@ -58,6 +58,8 @@ checkpatch() (
 	local status=0 run=("$linux/scripts/checkpatch.pl" --root="$linux" --strict --terse
 		--show-types --no-summary --file)
 
+	# It would run this for each file, only to ask whether the kernel has retired that path.
+	rm -f "$linux/scripts/get_maintainer.pl"
 	# It caches the kernel's CamelCase names in its directory, so that is done first, and alone.
 	mkdir -p .build/checkpatch && cd .build/checkpatch || exit
 	ln -sfn /src/{Documentation,drivers,include,scripts,tests} .

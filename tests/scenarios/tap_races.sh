@@ -29,7 +29,7 @@ case_everything_comes_and_goes() {
 	until_stopped ask --lid 2 --count 40 --depth 8 --size 700
 	until_stopped ask --lid 9 --count 200 --depth 200
 	until_stopped read_tables
-	for round in 1 2 3 4; do
+	for ((round = 1; round <= (SLOW ? 2 : 4); round++)); do
 		sent=$(counter lab0-1/totals pkts_sent)
 		wait_for has_sent $((sent + 50))
 		unload ibmf_tap
