@@ -179,7 +179,9 @@ case_a_req_that_ends_with_a_bogus_response() {
 	local steps
 
 	tapped_lab
-	peer_start liar as liar raw -d lab1 --class 7 --version 2 --method 3 recv 'reply 01070281'
+	# ClassPortInfo is the class's only attribute for which ib_mad lets a response in.
+	peer_start liar as liar raw -d lab1 --class 7 --version 2 --method 3 recv \
+		"reply 01070281$(printf '%024d' 0)0001"
 	steps=("request 01070203$(printf '%024d' 0)0010$(printf '%012d' 0)00000001" recv)
 	(as asker raw -d lab0 --class 7 --version 2 --lid 2 --timeout 1000 "${steps[@]}") > answer
 	grep '^mad 01070281' answer
