@@ -16,6 +16,7 @@
 #   rig.sh soak           run tests/scenarios/soak.sh for as long as asked
 #   rig.sh lint [FILE..]  check the files, or all of them
 #   rig.sh cross [ARCH..] compile for other architectures, with warnings as errors
+#   rig.sh fetch LIST..   unpack the packages of those lists in scripts/packages
 #   rig.sh exec COMMAND.. run a command in the sandbox
 #   rig.sh kdir           print KERNEL's build directory, as the sandbox sees it
 set -eu -o pipefail
@@ -150,6 +151,12 @@ lint)
 cross)
 	run_cross "${@:2}"
 	;;
+fetch)
+	# One at a time, since apt would refuse the conflicts between the lists.
+	for list in "${@:2}"; do
+		need_packages "$list"
+	done
+	;;
 exec)
 	need_packages test
 	sandbox "${@:2}"
@@ -160,6 +167,6 @@ kdir)
 	echo "$KERNEL_DIR/build"
 	;;
 *)
-	die "usage: rig.sh test|unit|coverage|build|run|shell|demo|bench|fuzz|soak|lint|cross|exec|kdir"
+	die "no such command: the top of scripts/rig.sh lists them"
 	;;
 esac

@@ -142,7 +142,7 @@ tree_complete() {
 	((${#LACKING[@]} == 0)) || tree_unpack "${LACKING[@]}"
 }
 
-# need_lists LIST..: the tree only ever grows, so running guests are not disturbed.
+# need_lists LIST..: apt may fetch some packages again, which can disturb a build that is running.
 need_lists() {
 	tree_lacks "$@"
 	((${#LACKING[@]} == 0)) || locked "$CACHE/locks/apt" tree_complete "$@"
