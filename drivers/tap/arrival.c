@@ -105,12 +105,12 @@ void tap_arrival_give_to_driver(struct tap_port *port)
 }
 
 /* An agent has taken a whole message, and its handler has not been seen to get it. */
-static void count_undelivered(struct tap_agent *agent, bool response)
+static void count_undelivered(const struct tap_arrival *arrival)
 {
-	if (!agent->probed || !tap_kprobes_armed())
-		tap_count_lost(agent->port);
-	else if (response)
-		ibmf_account_inc(&agent->account, unmatched);
+	if (!arrival->probed || !tap_kprobes_armed())
+		tap_count_lost(arrival->taker->port);
+	else if (arrival->event.response)
+		ibmf_account_inc(&arrival->taker->account, unmatched);
 }
 
 /*
@@ -124,7 +124,7 @@ void tap_arrival_settle(struct tap_port *port)
 	if (arrival->receiver)
 		tap_arrival_give_to_driver(port);
 	else if (arrival->taker && arrival->whole)
-		count_undelivered(arrival->taker, arrival->event.response);
+		count_undelivered(arrival);
 	arrival->whole = false;
 }
 
@@ -181,6 +181,7 @@ void tap_arrival_take(struct tap_agent *agent)
 	if (!count_arrival(agent, type))
 		return;
 	arrival->taker = agent;
+	arrival->probed = agent->probed;
 	arrival->whole = !type;
 	if (unlikely(type))
 		take_rmpp(agent, type);

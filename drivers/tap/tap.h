@@ -57,6 +57,7 @@ struct tap_arrival {
 	const struct ib_mad_hdr *mad;		/* only compared; ib_mad's own buffer */
 	struct tap_agent *taker;		/* NULL once its handler has had the packet */
 	bool whole;				/* it is a message by itself */
+	bool probed;				/* taker->probed when it was taken */
 	struct ibmf_mad_event event;
 	bool for_filters;			/* or else bytes may hold only the headers */
 	struct tap_source source;		/* read for filters, and on RoCE */
